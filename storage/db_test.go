@@ -1,0 +1,132 @@
+package storage
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"github.com/ooc/ooc/internal/fault"
+)
+
+func sample(ref Ref) []byte {
+	return bytes.Repeat([]byte{byte(ref), byte(ref.Table())}, ref.index()%5*300)
+}
+
+// load adds one table of so many values.
+func load(db *DB, table Table, values int) error {
+	w := NewWriter(db.fs, db.dir, func() Table { return table })
+	for i := range values {
+		if _, err := w.Append(sample(table.At(i))); err != nil {
+			return err
+		}
+	}
+	tables, err := w.Finish()
+	if err != nil {
+		return err
+	}
+	return db.Load(db.dir, tables)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestValuesSurviveSealingAndRetention(t *testing.T) {
+	fs := Simulated(vfs.NewMem())
+	db, err := Open(fs, "db")
+	must(t, err)
+	const tables = 3 * maxOpenFiles
+	for table := Table(1); table <= tables; table++ {
+		must(t, load(db, table, 7))
+	}
+	must(t, load(db, tables+2, 3000))
+	must(t, db.Retain(func(table Table) bool { return table%4 >= 2 }))
+	must(t, db.Close())
+
+	db, err = OpenSealed(fs, "db")
+	must(t, err)
+	defer db.Close()
+	if got := len(db.Tables()); got != tables/2+1 {
+		t.Fatalf("%d tables are left, want %d", got, tables/2+1)
+	}
+	for _, table := range slices.Repeat(db.Tables(), 2) {
+		for i := range db.Values(table) {
+			value, err := db.Read(table.At(i), nil)
+			must(t, err)
+			if !bytes.Equal(value, sample(table.At(i))) {
+				t.Fatalf("value %d of table %d changed", i, table)
+			}
+		}
+	}
+	if _, err := db.Read(Table(1).At(0), nil); !errors.Is(err, fault.ErrDamaged) {
+		t.Fatalf("reading a dropped table: %v", err)
+	}
+}
+
+func TestAFlippedBitIsNeverAWrongValue(t *testing.T) {
+	dir := t.TempDir()
+	db, err := Open(FS{}, dir)
+	must(t, First(err, load(db, 1, 3), db.Close()))
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.sst"))
+	clean, err := os.ReadFile(paths[0])
+	must(t, err)
+	for at := 0; at < len(clean); at += 23 {
+		damaged := slices.Clone(clean)
+		damaged[at] ^= 0x10
+		must(t, os.WriteFile(paths[0], damaged, 0o644))
+		db, err := OpenSealed(FS{}, dir)
+		must(t, err)
+		for i := range 3 {
+			value, err := db.Read(Table(1).At(i), nil)
+			if !errors.Is(err, fault.ErrDamaged) && !bytes.Equal(value, sample(Table(1).At(i))) {
+				t.Fatalf("byte %d flipped: value %d is wrong, with error %v", at, i, err)
+			}
+		}
+		must(t, db.Close())
+	}
+}
+
+func TestAFullDiskIsAnErrorAtEveryWrite(t *testing.T) {
+	for room := int64(0); ; room++ {
+		disk := vfs.NewMem()
+		var writes atomic.Int64
+		full := errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && op.Kind != errorfs.OpFileClose && writes.Add(1) > room {
+				return &os.PathError{Op: "write", Path: op.Path, Err: syscall.ENOSPC}
+			}
+			return nil
+		}))
+		loaded := false
+		db, err := Open(Simulated(full), "db")
+		if err == nil {
+			if err = load(db, 1, 3); err == nil {
+				loaded = true
+				err = First(load(db, 2, 3), db.Retain(func(table Table) bool { return table == 1 }))
+			}
+			_ = db.Close()
+		}
+		if err == nil {
+			return
+		}
+		if !errors.Is(err, syscall.ENOSPC) {
+			t.Fatalf("after %d writes: %v", room, err)
+		}
+		db, err = Open(Simulated(disk), "db")
+		must(t, err)
+		if loaded {
+			must(t, db.Verify(1))
+		}
+		must(t, First(load(db, 3, 1), db.Close()))
+	}
+}
