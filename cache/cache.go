@@ -1,0 +1,195 @@
+// Package cache keeps immutable pages in a fixed number of frames.
+//
+// Ristretto decides which pages stay. It does not bound memory by itself, since it queues what it
+// is given and cannot know who still reads what it evicts, so each page has a reference count, and
+// a frame is used again only when that reaches zero.
+package cache
+
+import (
+	"math"
+	"math/bits"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dgraph-io/ristretto/v2"
+
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+)
+
+const (
+	// PageBytes is the size of the largest page.
+	PageBytes = 16 << 10
+	// FrameBytes leaves a loader some room around a page.
+	FrameBytes = PageBytes + 64
+	// bookkeeping is what a resident page costs on the Go heap, here and in Ristretto.
+	bookkeeping = 320
+
+	leastFramesEach = 16
+	mostPinsEach    = 8192
+)
+
+// A Cache holds pages by key. Goroutines read it through their own Pins.
+type Cache struct {
+	policy   *ristretto.Cache[uint64, *page]
+	memory   *budget.Block
+	pinsEach int
+
+	mu     sync.Mutex
+	unused []byte // frames that no page has had yet
+	free   []*page
+}
+
+type page struct {
+	references atomic.Int32 // Ristretto's, and one for each Pins; key and data are fixed while it is above zero
+	key        uint64
+	data       []byte
+	frame      []byte
+}
+
+// New returns a cache of about size bytes, for at most so many Pins at a time.
+func New(size int64, readers int) (*Cache, error) {
+	frames := max(int(size/(FrameBytes+bookkeeping)), leastFramesEach*readers)
+	memory, err := budget.Alloc(frames * FrameBytes)
+	if err != nil {
+		return nil, err
+	}
+	// Up to half the frames may be pinned after Ristretto has let them go, and a few wait in its queue.
+	c := &Cache{memory: memory, unused: memory.Bytes}
+	c.pinsEach = min(mostPinsEach, 1<<(bits.Len(uint(frames/2/readers))-1))
+	c.policy, err = ristretto.NewCache(&ristretto.Config[uint64, *page]{
+		NumCounters:        10 * int64(frames),
+		MaxCost:            int64(frames - (c.pinsEach+leastFramesEach/4)*readers),
+		BufferItems:        64,
+		IgnoreInternalCost: true,
+		KeyToHash:          func(key uint64) (uint64, uint64) { return bits.RotateLeft64(key*0x9e3779b97f4a7c15, 32), 0 },
+		OnExit:             c.release,
+	})
+	if err != nil {
+		memory.Free()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close frees the cache. No page may be used afterwards.
+func (c *Cache) Close() {
+	c.policy.Close()
+	c.memory.Free()
+}
+
+func (c *Cache) release(p *page) {
+	if p != nil && p.references.Add(-1) == 0 {
+		c.recycle(p)
+	}
+}
+
+func (c *Cache) recycle(p *page) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.free = append(c.free, p)
+}
+
+// find returns the page of key with a reference taken, or nil.
+func (c *Cache) find(key uint64) *page {
+	p, found := c.policy.Get(key)
+	for found {
+		references := p.references.Load()
+		if references == 0 {
+			break
+		}
+		if p.references.CompareAndSwap(references, references+1) {
+			if p.key == key {
+				return p
+			}
+			c.release(p) // evicted and used again since Get
+			break
+		}
+	}
+	return nil
+}
+
+// blank returns a page that nobody refers to.
+func (c *Cache) blank() (p *page) {
+	for {
+		c.mu.Lock()
+		if last := len(c.free) - 1; last >= 0 {
+			p, c.free = c.free[last], c.free[:last]
+		} else if len(c.unused) > 0 {
+			p, c.unused = &page{frame: c.unused[:FrameBytes:FrameBytes]}, c.unused[FrameBytes:]
+		}
+		c.mu.Unlock()
+		if p != nil {
+			return p
+		}
+		c.policy.Wait() // the missing frames are in its queue
+		runtime.Gosched()
+	}
+}
+
+// A Loader reads the page of key into frame, and returns the part that it takes.
+type Loader func(key uint64, frame []byte) ([]byte, error)
+
+// Pins is one goroutine's way into a Cache. It holds on to the pages that it used last, so that
+// reading one again costs a comparison. It works best when keys used together are consecutive.
+type Pins struct {
+	cache *Cache
+	load  Loader
+	slots []pin
+	// Hits and Misses count the pages that were found in memory, and those that were loaded.
+	Hits, Misses int64
+}
+
+type pin struct {
+	key  uint64
+	data []byte
+	page *page
+}
+
+const noKey = math.MaxUint64
+
+// Pins returns a new Pins, which fills the cache with load.
+func (c *Cache) Pins(load Loader) *Pins {
+	p := &Pins{cache: c, load: load, slots: make([]pin, c.pinsEach)}
+	p.Release()
+	return p
+}
+
+// Page returns the page of key, which is valid until the next call. It throws the Loader's error.
+func (p *Pins) Page(key uint64) []byte {
+	slot := &p.slots[key&uint64(len(p.slots)-1)]
+	if p.Hits++; slot.key != key {
+		p.fill(slot, key)
+	}
+	return slot.data
+}
+
+func (p *Pins) fill(slot *pin, key uint64) {
+	p.cache.release(slot.page)
+	*slot = pin{key: noKey}
+	found := p.cache.find(key)
+	if found == nil {
+		p.Hits, p.Misses = p.Hits-1, p.Misses+1
+		found = p.cache.blank()
+		data, err := p.load(key, found.frame)
+		if err != nil {
+			p.cache.recycle(found)
+			fault.Throw(err)
+		}
+		found.key, found.data = key, data
+		found.references.Store(2)
+		if !p.cache.policy.Set(key, found, 1) {
+			p.cache.release(found)
+		}
+	}
+	*slot = pin{key, found.data, found}
+}
+
+// Release lets go of every page.
+func (p *Pins) Release() {
+	for i := range p.slots {
+		p.cache.release(p.slots[i].page)
+		p.slots[i] = pin{key: noKey}
+	}
+}

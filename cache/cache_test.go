@@ -1,0 +1,39 @@
+package cache
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"sync"
+	"testing"
+)
+
+func stamp(key uint64, frame []byte) ([]byte, error) {
+	return binary.LittleEndian.AppendUint64(frame[:0], key), nil
+}
+
+func TestAFrameIsNeverReusedUnderAReader(t *testing.T) {
+	const readers = 8
+	c, err := New(0, readers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	var group sync.WaitGroup
+	for seed := range uint64(readers) {
+		group.Go(func() {
+			pins, random := c.Pins(stamp), rand.New(rand.NewPCG(seed, 0))
+			defer pins.Release()
+			for range 20_000 {
+				key := random.Uint64N(1 + random.Uint64N(1000))
+				if got := binary.LittleEndian.Uint64(pins.Page(key)); got != key {
+					t.Errorf("page %d holds page %d", key, got)
+					return
+				}
+			}
+			if pins.Hits == 0 || pins.Misses == 0 {
+				t.Errorf("%d hits and %d misses: want both", pins.Hits, pins.Misses)
+			}
+		})
+	}
+	group.Wait()
+}

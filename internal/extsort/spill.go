@@ -1,0 +1,166 @@
+// Package extsort sorts more records than fit in memory.
+//
+// Writers deal records into the buckets of a Spill, by ranges of key that the caller chooses. A
+// Sorter then takes one bucket at a time, and splits it further if it is too large. Nothing is ever
+// merged. Records that one Writer gave equal keys keep their order.
+package extsort
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/raw"
+)
+
+// A Record is a key with a value, which is free of pointers and may be empty.
+type Record[V any] struct {
+	Value V
+	Key   uint64
+}
+
+// A Device holds spilled bytes. It is used from many goroutines, at distinct offsets.
+type Device interface {
+	io.ReaderAt
+	io.WriterAt
+}
+
+// A Link locates a chunk. On the Device a chunk is the Link to its bucket's chunk before, then its
+// records. The checksum covers both.
+type Link struct {
+	Offset   int64
+	Count    uint32
+	Checksum uint32
+}
+
+const linkBytes = 16
+
+// A Bucket is a chain of chunks, and the number of records in it.
+type Bucket struct {
+	Last  Link
+	Count int64
+}
+
+// State is all that a Spill keeps in memory. Saved while no Writer is at work, it reopens the Spill
+// as it then was: later chunks never change earlier ones.
+type State struct {
+	End     int64
+	Buckets []Bucket
+}
+
+// A Spill is a set of buckets on a Device.
+type Spill[V any] struct {
+	State
+	device Device
+	mu     sync.Mutex
+}
+
+// NewSpill returns empty buckets, which fill the device from its start.
+func NewSpill[V any](device Device, buckets int) *Spill[V] {
+	return &Spill[V]{device: device, State: State{Buckets: make([]Bucket, buckets)}}
+}
+
+// Reset empties every bucket.
+func (s *Spill[V]) Reset() {
+	s.End = 0
+	clear(s.Buckets)
+}
+
+// Take empties a bucket and returns what it held, which stays readable until Reset.
+// It is safe beside Writers, but a chunk is readable only once its Writer's call has returned.
+func (s *Spill[V]) Take(bucket int) Bucket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	taken := s.Buckets[bucket]
+	s.Buckets[bucket] = Bucket{}
+	return taken
+}
+
+// append writes a chunk, whose first linkBytes are left for it to fill in.
+func (s *Spill[V]) append(bucket int, chunk []byte, count int) error {
+	s.mu.Lock()
+	chain, offset := &s.Buckets[bucket], s.End
+	copy(chunk, raw.BytesOf(&chain.Last))
+	*chain = Bucket{Link{offset, uint32(count), uint32(xxh3.Hash(chunk))}, chain.Count + int64(count)}
+	s.End += int64(len(chunk))
+	s.mu.Unlock()
+	_, err := s.device.WriteAt(chunk, offset)
+	return err
+}
+
+// linkRecords is how many records' room a Link takes.
+func linkRecords[V any]() int { return (linkBytes + raw.Size[Record[V]]() - 1) / raw.Size[Record[V]]() }
+
+// Scan yields a bucket's records in the order they were written, in as few batches as fit in
+// buffer, which must have at least LeastBuffer records. The batches may be changed.
+func (s *Spill[V]) Scan(bucket Bucket, buffer []Record[V], yield func([]Record[V]) error) error {
+	lead := linkRecords[V]()
+	if room := int64(len(buffer) - lead); bucket.Count > room {
+		batches, err := s.divide(bucket, room)
+		for i := 0; err == nil && i < len(batches); i++ {
+			err = s.Scan(batches[i], buffer, yield)
+		}
+		return err
+	}
+	if bucket.Count == 0 {
+		return nil
+	}
+	// The chain runs backwards, so fill from the end. Each Link lands where the next read will go.
+	bytes, size := raw.Bytes(buffer), raw.Size[Record[V]]()
+	for link, end := bucket.Last, lead+int(bucket.Count); end > lead; {
+		start := end - int(link.Count)
+		if start < lead || start == end {
+			return errDamaged
+		}
+		chunk := bytes[start*size-linkBytes : end*size]
+		if err := s.read(chunk, link); err != nil {
+			return err
+		}
+		if uint32(xxh3.Hash(chunk)) != link.Checksum {
+			return errDamaged
+		}
+		copy(raw.BytesOf(&link), chunk)
+		end = start
+	}
+	return yield(buffer[lead : lead+int(bucket.Count)])
+}
+
+// divide cuts a chain into stretches of at most room records, oldest first.
+func (s *Spill[V]) divide(bucket Bucket, room int64) ([]Bucket, error) {
+	var stretches []Bucket
+	for link, left := bucket.Last, bucket.Count; left > 0; {
+		count := int64(link.Count)
+		if count == 0 || count > min(left, room) {
+			return nil, errDamaged
+		}
+		if len(stretches) == 0 || stretches[len(stretches)-1].Count+count > room {
+			stretches = append(stretches, Bucket{Last: link})
+		}
+		stretches[len(stretches)-1].Count += count
+		left -= count
+		if err := s.read(raw.BytesOf(&link), link); err != nil {
+			return nil, err
+		}
+	}
+	slices.Reverse(stretches)
+	return stretches, nil
+}
+
+func (s *Spill[V]) read(into []byte, link Link) error {
+	if link.Offset < 0 {
+		return errDamaged
+	}
+	if n, err := s.device.ReadAt(into, link.Offset); n < len(into) {
+		if errors.Is(err, io.EOF) {
+			return errDamaged
+		}
+		return err
+	}
+	return nil
+}
+
+var errDamaged = fault.Damaged("a scratch file", errors.New("wrong checksum"))

@@ -1,0 +1,184 @@
+package shards
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/ooc/ooc/cache"
+	"github.com/ooc/ooc/storage"
+)
+
+// A Graph is an open, sealed graph. It is safe for many goroutines, and for many processes.
+type Graph struct {
+	Info
+	Layout *Layout
+
+	db                            *storage.DB
+	tables                        []storage.Table
+	sides                         [2]*side
+	ids, labels, positions, ranks section
+	// sections lists all that is read through the cache, in order of key.
+	sections []*section
+	keys     uint64
+}
+
+// A section is a column of pages with consecutive keys in the cache.
+type section struct {
+	Pages
+	firstKey uint64
+	decode   decoder
+}
+
+type side struct {
+	halves                        []half
+	adjacency, degrees, strengths section
+	weights                       [rules]section
+	// pageNear gives the first adjacency page of every 1<<nearBits-th position.
+	pageNear []uint32
+	negative WeightedEdge
+}
+
+const nearBits = 8
+
+// A half has its blocks, and says where it starts in its side's edges and sections.
+type half struct {
+	Blocks
+	firstEdge, edges                        int64
+	firstWeight, firstDegree, firstStrength uint64
+}
+
+// Open opens the graph that Seal made in dir.
+func Open(fs storage.FS, dir string) (*Graph, error) {
+	sealed, err := storage.ReadRecord[seal](fs, filepath.Join(dir, sealName))
+	if err != nil {
+		return nil, err
+	}
+	db, err := storage.OpenSealed(fs, filepath.Join(dir, databaseName))
+	if err != nil {
+		return nil, err
+	}
+	g := &Graph{Info: sealed.Info, db: db, tables: sealed.Tables}
+	if err := g.readCatalog(gob.NewDecoder(db.OpenBlob(sealed.Catalog))); err != nil {
+		return nil, storage.First(err, db.Close())
+	}
+	return g, nil
+}
+
+func (g *Graph) readCatalog(catalog *gob.Decoder) error {
+	var starts []uint32
+	var columns Columns
+	err := storage.First(catalog.Decode(&starts), catalog.Decode(&columns))
+	if err != nil {
+		return err
+	}
+	g.Layout = NewLayout(starts)
+	g.ids.Pages, g.labels.Pages, g.positions.Pages, g.ranks.Pages = columns.IDs, columns.Labels, columns.Positions, columns.Ranks
+	if g.TextIDs {
+		g.register(&g.ids, nil)
+	} else {
+		g.register(&g.ids, decodeIntegers[uint64])
+	}
+	g.register(&g.labels, nil)
+	g.register(&g.positions, decodeIntegers[uint32])
+	g.register(&g.ranks, decodeIntegers[uint32])
+
+	g.sides[In], err = g.readSide(catalog)
+	if g.sides[Out] = g.sides[In]; err == nil && g.Directed {
+		g.sides[Out], err = g.readSide(catalog)
+	}
+	return err
+}
+
+func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
+	s := &side{halves: make([]half, g.Layout.Count())}
+	var weights []storage.Ref
+	var edges int64
+	for i := range s.halves {
+		var stored Half
+		if err := catalog.Decode(&stored); err != nil {
+			return nil, err
+		}
+		lists := stored.Lists
+		s.halves[i] = half{stored.Blocks, edges, lists.Edges, uint64(len(weights)), uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs))}
+		s.adjacency.Refs, s.adjacency.Last = append(s.adjacency.Refs, lists.Adjacency.Refs...), append(s.adjacency.Last, lists.Adjacency.Last...)
+		s.degrees.Refs, s.strengths.Refs = append(s.degrees.Refs, lists.Degrees...), append(s.strengths.Refs, lists.Strengths...)
+		weights, edges = append(weights, lists.Weights...), edges+lists.Edges
+		if s.negative.Weight == 0 {
+			s.negative = lists.Negative
+		}
+	}
+	s.pageNear = make([]uint32, g.Vertices>>nearBits+2)
+	page := 0
+	for i := range s.pageNear {
+		for page < len(s.adjacency.Last)-1 && int(s.adjacency.Last[page]) < i<<nearBits {
+			page++
+		}
+		s.pageNear[i] = uint32(page)
+	}
+	g.register(&s.adjacency, nil)
+	g.register(&s.degrees, decodeIntegers[uint32])
+	g.register(&s.strengths, decodeFloats)
+	for rule := range s.weights {
+		s.weights[rule].Refs = weights
+		g.register(&s.weights[rule], Rule(rule).decode)
+	}
+	return s, nil
+}
+
+func (g *Graph) register(s *section, decode decoder) {
+	s.firstKey, s.decode = g.keys, decode
+	g.sections, g.keys = append(g.sections, s), g.keys+uint64(len(s.Refs))
+}
+
+// Close closes the graph's files.
+func (g *Graph) Close() error { return g.db.Close() }
+
+// Resident estimates the memory that the open graph holds: its catalog and its tables' indexes.
+func (g *Graph) Resident() int64 {
+	bytes := int64(g.Vertices>>nearBits)*8 + int64(len(g.Layout.early))*4 + int64(g.Layout.Count())*256
+	for _, table := range g.tables {
+		bytes += 18 * int64(g.db.Values(table))
+	}
+	return bytes
+}
+
+// NewCache returns a cache for so many Readers, of size bytes or as much as the graph could fill.
+func (g *Graph) NewCache(size int64, readers int) (*cache.Cache, error) {
+	return cache.New(min(size, 2*int64(g.keys)*cache.FrameBytes*int64(readers)), readers)
+}
+
+// Ends returns the number of entries in one side's lists. An undirected edge has two, a loop one.
+func (g *Graph) Ends() int64 {
+	last := g.sides[In].halves[g.Layout.Count()-1]
+	return last.firstEdge + last.edges
+}
+
+// ShardEdges returns the number of entries in the lists of one shard.
+func (g *Graph) ShardEdges(s Side, shard int) int64 { return g.sides[s].halves[shard].edges }
+
+// NegativeEdge returns an edge whose weight is below zero, as side In sees it, if there is one.
+func (g *Graph) NegativeEdge() (WeightedEdge, bool) {
+	return g.sides[In].negative, g.sides[In].negative.Weight < 0
+}
+
+// Verify reads every table, and returns an error for each that is damaged.
+func (g *Graph) Verify(ctx context.Context, progress func(done, total int)) error {
+	var failures []error
+	for i, table := range g.tables {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		failures = append(failures, g.db.Verify(table))
+		progress(i+1, len(g.tables))
+	}
+	return errors.Join(failures...)
+}
+
+// pageOf returns the first page that holds an entry, in a section whose pages vary in length.
+func (s *section) pageOf(entry uint32) uint64 {
+	page, _ := slices.BinarySearch(s.Last, entry)
+	return s.firstKey + uint64(page)
+}

@@ -1,0 +1,158 @@
+package shards
+
+import (
+	"slices"
+
+	"github.com/ooc/ooc/internal/raw"
+)
+
+// A List reads one vertex's neighbours after another, in order of position, a piece at a time:
+//
+//	for list.Open(side, v); list.Next(); {
+//		use(list.Neighbors)
+//	}
+//
+// It owns its buffers, so several Lists of one Reader may be open at once.
+type List struct {
+	// Neighbors is the piece that Next found. It must not be changed.
+	Neighbors []uint32
+
+	reader    *Reader
+	side      *side
+	master    uint32
+	page      uint64 // the key of the next piece's page
+	firstEdge uint64 // of the piece, within its Half
+	state     listState
+	weights   []float64
+}
+
+type listState uint8
+
+const (
+	atFirstPiece listState = iota
+	atLaterPiece
+	// wholeUnread and wholeRead: Neighbors is the whole list, which Open need not decode again.
+	wholeUnread
+	wholeRead
+	exhausted
+)
+
+// NewList returns a List.
+func (r *Reader) NewList() *List { return &List{reader: r} }
+
+// Open starts on a vertex's list.
+func (l *List) Open(s Side, master uint32) {
+	side := l.reader.graph.sides[s]
+	if l.side == side && l.master == master && (l.state == wholeRead || l.state == wholeUnread) {
+		l.state = wholeUnread
+		return
+	}
+	lo, hi := side.pageNear[master>>nearBits], side.pageNear[master>>nearBits+1]
+	for lo < hi {
+		if middle := (lo + hi) / 2; side.adjacency.Last[middle] < master {
+			lo = middle + 1
+		} else {
+			hi = middle
+		}
+	}
+	l.side, l.master, l.page, l.state = side, master, side.adjacency.firstKey+uint64(lo), atFirstPiece
+}
+
+// Next moves to the next piece, which is never empty, and reports whether there is one.
+func (l *List) Next() bool {
+	for l.state <= atLaterPiece {
+		continues := l.decode(l.reader.pins.Page(l.page))
+		switch l.page++; {
+		case continues:
+			l.state = atLaterPiece
+		case l.state == atFirstPiece:
+			l.state = wholeRead
+		default:
+			l.state = exhausted
+		}
+		if len(l.Neighbors) > 0 {
+			return true
+		}
+	}
+	if l.state == wholeUnread {
+		l.state = wholeRead
+		return len(l.Neighbors) > 0
+	}
+	return false
+}
+
+// decode reads the master's piece from a page, and reports whether the list goes on.
+func (l *List) decode(page []byte) bool {
+	header := &raw.View[listHeader](page, 1)[0]
+	index := int(l.master - header.First)
+	entries := raw.View[listEntry](page[listHeaderBytes+listEntryBytes*index:], 2)
+	l.firstEdge = header.FirstEdge + uint64(entries[0].Edge)
+	if count := int(entries[1].Edge - entries[0].Edge); count <= cap(l.Neighbors) {
+		l.Neighbors = l.Neighbors[:count]
+	} else {
+		l.Neighbors = resized(l.Neighbors, count)
+	}
+	if len(l.Neighbors) > 0 {
+		start := listHeaderBytes + listEntryBytes*(int(header.Masters)+1) + int(entries[0].Byte)
+		unpackList(page[start:cap(page)], l.Neighbors)
+	}
+	return header.Continues != 0 && index+1 == int(header.Masters)
+}
+
+func unpackList(data []byte, neighbors []uint32) {
+	previous := little.Uint32(data)
+	neighbors[0] = previous
+	for at, rest := uint(4), neighbors[1:]; len(rest) > 0; {
+		group, width := rest[:min(groupGaps, len(rest))], uint(data[at])
+		mask, bit := uint32(uint64(1)<<(width&63)-1), 8*(at+1)
+		for i := range group {
+			previous += uint32(little.Uint64(data[bit>>3:bit>>3+8])>>(bit&7))&mask + 1
+			group[i] = previous
+			bit += width
+		}
+		at, rest = (bit+7)>>3, rest[len(group):]
+	}
+}
+
+// Weights returns the weights of the piece's edges, in a graph that is Weighted.
+func (l *List) Weights(rule Rule) []float64 {
+	if cap(l.weights) < len(l.Neighbors) {
+		l.weights = resized(l.weights, len(l.Neighbors))
+	}
+	weights := l.weights[:len(l.Neighbors)]
+	key := l.side.weights[rule].firstKey + l.half().firstWeight + l.firstEdge/floatsPerPage
+	for rest, skip := raw.Bytes(weights), l.firstEdge%floatsPerPage*8; len(rest) > 0; key, skip = key+1, 0 {
+		rest = rest[copy(rest, l.reader.pins.Page(key)[skip:]):]
+	}
+	return weights
+}
+
+func (l *List) half() *half { return &l.side.halves[l.reader.graph.Layout.Of(l.master)] }
+
+// EdgeSlots returns the length of a column that has a place for every edge.
+func (g *Graph) EdgeSlots() int64 {
+	if g.Directed {
+		return 2 * g.Ends()
+	}
+	return g.Ends()
+}
+
+// Slot returns the place in an edge column of the piece's i-th edge, which is the same from both
+// its ends: that of its entry in the list of the end with the greater position. That end has the
+// lesser degree, so the other finds the entry quickly, with the help of search.
+func (l *List) Slot(i int, search *List) int64 {
+	graph, neighbor := l.reader.graph, l.Neighbors[i]
+	side := In
+	if l.side != graph.sides[In] {
+		side = Out
+	}
+	if neighbor < l.master || neighbor == l.master && side == In {
+		return int64(side)*graph.Ends() + l.half().firstEdge + int64(l.firstEdge) + int64(i)
+	}
+	for search.Open(side.Opposite(), neighbor); search.Next(); {
+		if at, found := slices.BinarySearch(search.Neighbors, l.master); found {
+			return search.Slot(at, nil)
+		}
+	}
+	panic("shards: an edge is missing from one of its ends")
+}

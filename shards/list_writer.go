@@ -1,0 +1,184 @@
+package shards
+
+import (
+	"math/bits"
+
+	"github.com/ooc/ooc/cache"
+	"github.com/ooc/ooc/internal/raw"
+	"github.com/ooc/ooc/storage"
+)
+
+const (
+	// PieceEdges is the most edges in an adjacency page, and so in one piece of a list.
+	PieceEdges = 1 << 13
+	// groupGaps is how many gaps share a width.
+	groupGaps = 32
+	// groupBytes bounds what a list's first neighbour and one group take.
+	groupBytes = 4 + 1 + 4*groupGaps
+)
+
+// An adjacency page is this header; a listEntry for each master, and one for the end; and the
+// lists. A list is its first neighbour in 32 bits, then groups of gaps less one: a byte that gives
+// their width in bits, and the bits.
+type listHeader struct {
+	// FirstEdge counts the edges of the Half that come before this page.
+	FirstEdge uint64
+	First     uint32
+	Masters   uint16
+	// Continues is 1 if the last master's list goes on in the next page.
+	Continues uint16
+}
+
+// A listEntry gives the bytes and the edges that come before a master's list in its page.
+type listEntry struct{ Byte, Edge uint16 }
+
+const listHeaderBytes, listEntryBytes = 16, 4
+
+// A ListWriter writes the adjacency pages, weights and degrees of one Half after another.
+type ListWriter struct {
+	sink
+	weighted bool
+	lists    Lists
+	hi       uint32
+
+	// The page in hand.
+	header  listHeader
+	entries []listEntry
+	data    []byte
+	edges   int
+
+	// The master in hand. pending has neighbours not yet packed, and previous the last one that is.
+	master, degree, previous uint32
+	strength                 float64
+	pending                  []uint32
+
+	weights   weightPacker
+	degrees   []uint32
+	strengths []float64
+}
+
+// NewListWriter returns a ListWriter.
+func NewListWriter(tables *storage.Writer, weighted bool) *ListWriter {
+	return &ListWriter{sink: sink{tables: tables}, weighted: weighted}
+}
+
+// Begin starts the Half of the shard with positions from lo up to hi.
+func (w *ListWriter) Begin(lo, hi uint32) {
+	w.lists, w.master, w.hi = Lists{}, lo, hi
+	w.beginPage()
+}
+
+// Add appends distinct edges, each master<<32|neighbour, in order. weights has one for each, or is nil.
+func (w *ListWriter) Add(edges []uint64, weights []Weight) {
+	for i, edge := range edges {
+		master, neighbor := uint32(edge>>32), uint32(edge)
+		for w.master != master {
+			w.endMaster()
+		}
+		if len(w.pending) > groupGaps {
+			w.packGroup()
+		}
+		w.pending = append(w.pending, neighbor)
+		if master == neighbor {
+			w.lists.Loops++
+		}
+		if weights != nil {
+			w.addWeight(neighbor, weights[i])
+		}
+	}
+}
+
+func (w *ListWriter) addWeight(neighbor uint32, weight Weight) {
+	if weight.Least < 0 && w.lists.Negative.Weight == 0 {
+		w.lists.Negative = WeightedEdge{w.master, neighbor, weight.Least}
+	}
+	w.strength += weight.Sum
+	if w.weights.add(weight); len(w.weights.least) == floatsPerPage {
+		w.put(&w.lists.Weights, w.weights.drain(w.buffer[:0]))
+	}
+}
+
+// packGroup moves one group from pending to the page. It is the list's last, or a full one.
+func (w *ListWriter) packGroup() {
+	if w.isFull() {
+		w.endPage(1)
+		w.beginPage()
+	}
+	rest := w.pending
+	if int(w.entries[len(w.entries)-1].Edge) == w.edges {
+		w.data, w.previous, rest = little.AppendUint32(w.data, rest[0]), rest[0], rest[1:]
+	}
+	if gaps := rest[:min(groupGaps, len(rest))]; len(gaps) > 0 {
+		previous, all := w.previous, uint32(0)
+		for i, neighbor := range gaps {
+			gaps[i], previous = neighbor-previous-1, neighbor
+			all |= gaps[i]
+		}
+		width := bits.Len32(all)
+		w.data, w.previous, rest = appendBits(append(w.data, byte(width)), gaps, 0, uint(width)), previous, rest[len(gaps):]
+	}
+	packed := len(w.pending) - len(rest)
+	w.edges, w.degree, w.pending = w.edges+packed, w.degree+uint32(packed), append(w.pending[:0], rest...)
+}
+
+// isFull reports whether one more entry and one more group might not fit.
+func (w *ListWriter) isFull() bool {
+	size := listHeaderBytes + listEntryBytes*(len(w.entries)+2) + len(w.data)
+	return size+groupBytes > cache.PageBytes || w.edges+groupGaps+1 > PieceEdges
+}
+
+func (w *ListWriter) endMaster() {
+	for len(w.pending) > 0 {
+		w.packGroup()
+	}
+	last := w.master+1 == w.hi
+	if w.degrees = append(w.degrees, w.degree); last || len(w.degrees) == wordsPerPage {
+		w.put(&w.lists.Degrees, appendIntegers(little.AppendUint32(w.buffer[:0], uint32(len(w.degrees))), w.degrees))
+		w.degrees = w.degrees[:0]
+	}
+	if w.weighted {
+		if w.strengths = append(w.strengths, w.strength); last || len(w.strengths) == floatsPerPage {
+			w.put(&w.lists.Strengths, w.weights.floats.append(little.AppendUint32(w.buffer[:0], uint32(len(w.strengths))), w.strengths))
+			w.strengths = w.strengths[:0]
+		}
+	}
+	w.degree, w.strength = 0, 0
+	if last || w.isFull() {
+		w.endPage(0)
+		w.master++
+		w.beginPage()
+	} else {
+		w.master++
+		w.addEntry()
+	}
+}
+
+func (w *ListWriter) addEntry() {
+	w.entries = append(w.entries, listEntry{uint16(len(w.data)), uint16(w.edges)})
+}
+
+func (w *ListWriter) beginPage() {
+	w.header = listHeader{FirstEdge: uint64(w.lists.Edges), First: w.master}
+	w.entries, w.data, w.edges = w.entries[:0], w.data[:0], 0
+	w.addEntry()
+}
+
+func (w *ListWriter) endPage(continues uint16) {
+	w.header.Masters, w.header.Continues = uint16(len(w.entries)), continues
+	w.addEntry()
+	page := append(append(w.buffer[:0], raw.BytesOf(&w.header)...), raw.Bytes(w.entries)...)
+	w.put(&w.lists.Adjacency.Refs, append(page, w.data...))
+	w.lists.Adjacency.Last = append(w.lists.Adjacency.Last, w.master)
+	w.lists.Edges += int64(w.edges)
+}
+
+// Finish ends the Half.
+func (w *ListWriter) Finish() (Lists, error) {
+	for w.master != w.hi {
+		w.endMaster()
+	}
+	if len(w.weights.least) > 0 {
+		w.put(&w.lists.Weights, w.weights.drain(w.buffer[:0]))
+	}
+	return w.lists, w.err
+}

@@ -1,0 +1,156 @@
+package shards
+
+import (
+	"bytes"
+	"cmp"
+	"sort"
+	"strconv"
+
+	"github.com/ooc/ooc/cache"
+	"github.com/ooc/ooc/internal/raw"
+	"github.com/ooc/ooc/storage"
+)
+
+// ReaderBytes is about what a Reader and a few of its Lists hold, beside the cache.
+const ReaderBytes = 384 << 10
+
+// A Reader looks things up in a Graph through a cache. It is for one goroutine.
+// Its methods throw when a read fails: see fault.Catch.
+type Reader struct {
+	graph   *Graph
+	pins    *cache.Pins
+	stored  []byte
+	weights weightReader
+	// BytesRead counts what came from the disk, for this Reader and its Sweeps.
+	BytesRead int64
+}
+
+// A decoder expands a stored page into a frame. A section with none is cached as it is stored.
+type decoder func(r *Reader, stored, frame []byte) []byte
+
+// NewReader returns a Reader, which takes one of the cache's places until Release.
+func (g *Graph) NewReader(pages *cache.Cache) *Reader {
+	r := &Reader{graph: g, stored: make([]byte, 4*cache.PageBytes)}
+	r.pins = pages.Pins(r.load)
+	return r
+}
+
+// Release lets go of the pages that r holds. r may be used again.
+func (r *Reader) Release() { r.pins.Release() }
+
+// CacheCounts returns how many pages were found in memory, and how many were read.
+func (r *Reader) CacheCounts() (hits, misses int64) { return r.pins.Hits, r.pins.Misses }
+
+func (r *Reader) read(ref storage.Ref, buffer []byte) ([]byte, error) {
+	value, err := r.graph.db.Read(ref, buffer)
+	r.BytesRead += int64(len(value))
+	return value, err
+}
+
+func (r *Reader) load(key uint64, frame []byte) ([]byte, error) {
+	sections := r.graph.sections
+	s := sections[sort.Search(len(sections), func(i int) bool { return sections[i].firstKey > key })-1]
+	ref := s.Refs[key-s.firstKey]
+	if s.decode == nil {
+		return r.read(ref, frame)
+	}
+	stored, err := r.read(ref, r.stored)
+	if err != nil {
+		return nil, err
+	}
+	return s.decode(r, stored, frame), nil
+}
+
+func decodeIntegers[T integer](_ *Reader, stored, frame []byte) []byte {
+	values := raw.View[T](frame, int(little.Uint32(stored)))
+	readIntegers(stored[4:], values)
+	return raw.Bytes(values)
+}
+
+func decodeFloats(_ *Reader, stored, frame []byte) []byte {
+	values := raw.View[float64](frame, int(little.Uint32(stored)))
+	readFloats(stored[4:], values)
+	return raw.Bytes(values)
+}
+
+func (rule Rule) decode(r *Reader, stored, frame []byte) []byte {
+	return raw.Bytes(r.weights.read(stored, rule, raw.View[float64](frame, floatsPerPage)))
+}
+
+func (r *Reader) word(firstKey uint64, index uint32) uint32 {
+	return little.Uint32(r.pins.Page(firstKey + uint64(index/wordsPerPage))[index%wordsPerPage*4:])
+}
+
+func (r *Reader) text(s *section, index uint32) []byte {
+	page := r.pins.Page(s.pageOf(index))
+	bounds := page[4+2*(index-little.Uint32(page)):]
+	return page[little.Uint16(bounds):little.Uint16(bounds[2:])]
+}
+
+// Rank returns the place in id order of the vertex at a position.
+func (r *Reader) Rank(position uint32) uint32 { return r.word(r.graph.ranks.firstKey, position) }
+
+// Position returns the position of the vertex of a rank.
+func (r *Reader) Position(rank uint32) uint32 { return r.word(r.graph.positions.firstKey, rank) }
+
+// Degree returns the length of a vertex's list.
+func (r *Reader) Degree(s Side, position uint32) uint32 {
+	side, shard := r.graph.sides[s], r.graph.Layout.Of(position)
+	return r.word(side.degrees.firstKey+side.halves[shard].firstDegree, position-r.graph.Layout.Starts[shard])
+}
+
+// Degrees copies the degrees of a shard's masters.
+func (r *Reader) Degrees(s Side, shard int, into []uint32) {
+	side := r.graph.sides[s]
+	for key, rest := side.degrees.firstKey+side.halves[shard].firstDegree, raw.Bytes(into); len(rest) > 0; key++ {
+		rest = rest[copy(rest, r.pins.Page(key)):]
+	}
+}
+
+// Strength returns the sum of the weights in a vertex's list, repeats included.
+func (r *Reader) Strength(s Side, position uint32) float64 {
+	side, shard := r.graph.sides[s], r.graph.Layout.Of(position)
+	index := position - r.graph.Layout.Starts[shard]
+	page := r.pins.Page(side.strengths.firstKey + side.halves[shard].firstStrength + uint64(index/floatsPerPage))
+	return raw.View[float64](page[index%floatsPerPage*8:], 1)[0]
+}
+
+// Number returns the integer id of a rank, modulo 2^64. It is negative if rank < NegativeIDs.
+func (r *Reader) Number(rank uint32) uint64 {
+	return little.Uint64(r.pins.Page(r.graph.ids.firstKey + uint64(rank/floatsPerPage))[rank%floatsPerPage*8:])
+}
+
+// AppendID appends the id of a rank, as it was given.
+func (r *Reader) AppendID(out []byte, rank uint32) []byte {
+	switch {
+	case r.graph.TextIDs:
+		return append(out, r.text(&r.graph.ids, rank)...)
+	case rank < r.graph.NegativeIDs:
+		return strconv.AppendInt(out, int64(r.Number(rank)), 10)
+	}
+	return strconv.AppendUint(out, r.Number(rank), 10)
+}
+
+// AppendLabel appends the label of a rank, in a graph that is Labelled.
+func (r *Reader) AppendLabel(out []byte, rank uint32) []byte {
+	return append(out, r.text(&r.graph.labels, rank)...)
+}
+
+// Find returns the rank of an id.
+func (r *Reader) Find(id string) (rank uint32, found bool) {
+	lo, hi, text := uint32(0), r.graph.Vertices, []byte(id)
+	compare := func(i int) int { return bytes.Compare(text, r.text(&r.graph.ids, lo+uint32(i))) }
+	if !r.graph.TextIDs {
+		number, _ := strconv.ParseUint(id, 10, 64)
+		if signed, _ := strconv.ParseInt(id, 10, 64); signed < 0 {
+			number, hi = uint64(signed), r.graph.NegativeIDs
+		} else {
+			lo = r.graph.NegativeIDs
+		}
+		compare = func(i int) int { return cmp.Compare(number, r.Number(lo+uint32(i))) }
+	}
+	i, found := sort.Find(int(hi-lo), compare)
+	// Only the spelling that was given names an integer: "007" is not 7.
+	rank = lo + uint32(i)
+	return rank, found && bytes.Equal(text, r.AppendID(nil, rank))
+}
