@@ -88,3 +88,24 @@ func (db *DB) Verify(number Table) error {
 	}
 	return err
 }
+
+// Copy stages a checked copy of a table in dir, for another database to Load.
+func (db *DB) Copy(number Table, dir string) error {
+	table, err := db.table(number)
+	if err != nil {
+		return err
+	}
+	writer, buffer := NewWriter(db.fs, dir, func() Table { return number }), make([]byte, 256<<10)
+	defer writer.Abort()
+	for i := range table.values {
+		value, err := db.Read(number.At(i), buffer)
+		if err == nil {
+			_, err = writer.Append(value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err = writer.Finish()
+	return err
+}

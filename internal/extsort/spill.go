@@ -70,16 +70,6 @@ func (s *Spill[V]) Reset() {
 	clear(s.Buckets)
 }
 
-// Take empties a bucket and returns what it held, which stays readable until Reset.
-// It is safe beside Writers, but a chunk is readable only once its Writer's call has returned.
-func (s *Spill[V]) Take(bucket int) Bucket {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	taken := s.Buckets[bucket]
-	s.Buckets[bucket] = Bucket{}
-	return taken
-}
-
 // append writes a chunk, whose first linkBytes are left for it to fill in.
 func (s *Spill[V]) append(bucket int, chunk []byte, count int) error {
 	s.mu.Lock()

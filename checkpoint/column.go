@@ -1,0 +1,191 @@
+package checkpoint
+
+import (
+	"math/bits"
+
+	"github.com/ooc/ooc/internal/fault"
+)
+
+// A Column is an array of fixed-size values, of any length, that starts as all zero.
+// A page holds a power of two of them.
+type Column struct {
+	pool      *Pool
+	name      string
+	size      int
+	pageBits  uint
+	pageBytes int
+	entries   []entry // guarded by the Pool's mutex
+}
+
+func pageBits(size int) uint { return uint(bits.Len(uint(PageBytes/max(size, 1))) - 1) }
+
+// PageLen returns how many values of a size one page holds.
+func PageLen(size int) int { return 1 << pageBits(size) }
+
+// PagesFor returns how many pages hold count values of a size.
+func PagesFor(count int64, size int) int {
+	return int((count + int64(PageLen(size)) - 1) >> pageBits(size))
+}
+
+// Column returns the column of a name, whose values take size bytes each.
+func (p *Pool) Column(name string, size int) *Column {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range p.columns {
+		if c.name == name {
+			return c
+		}
+	}
+	c := &Column{pool: p, name: name, size: size, pageBits: pageBits(size), pageBytes: size << pageBits(size)}
+	p.columns = append(p.columns, c)
+	return c
+}
+
+// ReadAt copies bytes out of the column. Whole pages that are not in memory go round the Pool,
+// so a scan does not empty it.
+func (c *Column) ReadAt(into []byte, offset int64) (int, error) {
+	for done := 0; done < len(into); {
+		page, skip := c.locate(offset + int64(done))
+		if rest := into[done:]; skip == 0 && len(rest) >= c.pageBytes {
+			if read, err := c.readIfAbsent(page, rest[:c.pageBytes]); err != nil {
+				return done, err
+			} else if read {
+				done += c.pageBytes
+				continue
+			}
+		}
+		number, err := c.pool.pin(c, page, reading)
+		if err != nil {
+			return done, err
+		}
+		done += copy(into[done:], c.pool.bytes(number, c)[skip:])
+		c.pool.unpin(number)
+	}
+	return len(into), nil
+}
+
+func (c *Column) readIfAbsent(page int, into []byte) (bool, error) {
+	p := c.pool
+	p.direct.RLock()
+	defer p.direct.RUnlock()
+	p.mu.Lock()
+	e := *p.settledEntry(c, page)
+	p.mu.Unlock()
+	if e.frame != 0 {
+		return false, nil
+	}
+	return true, p.load(e.backing, into)
+}
+
+// WriteAt copies bytes into the column.
+func (c *Column) WriteAt(from []byte, offset int64) (int, error) {
+	for done := 0; done < len(from); {
+		page, skip := c.locate(offset + int64(done))
+		mode := writing
+		if skip == 0 && len(from)-done >= c.pageBytes {
+			mode = replacing
+		}
+		number, err := c.pool.pin(c, page, mode)
+		if err != nil {
+			return done, err
+		}
+		done += copy(c.pool.bytes(number, c)[skip:], from[done:])
+		c.pool.unpin(number)
+	}
+	return len(from), nil
+}
+
+func (c *Column) locate(offset int64) (page, skip int) {
+	return int(offset / int64(c.pageBytes)), int(offset % int64(c.pageBytes))
+}
+
+// Discard makes the column all zero again, and frees what it held. None of it may be pinned.
+func (c *Column) Discard() error {
+	p := c.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for page := range c.entries {
+		e := p.settledEntry(c, page)
+		if err := p.detach(c, e); err != nil {
+			return err
+		}
+		if e.frame != 0 {
+			p.frames[e.frame-1], p.free = frame{}, append(p.free, e.frame-1)
+		}
+		p.swap.release(e.slot)
+		*e = entry{}
+	}
+	return nil
+}
+
+// A Cursor is one goroutine's way into a Column. It keeps the pages that it used last pinned, so
+// that using one again costs a comparison. Its methods throw: see fault.Catch.
+type Cursor struct {
+	column   *Column
+	pageBits uint
+	size     int
+	pins     []pinned
+	holding  bool
+}
+
+type pinned struct {
+	readable, writable int // the page, or -1
+	bytes              []byte
+	frame              int32
+}
+
+// Cursor returns a Cursor that pins at most so many pages, and at least one.
+func (c *Column) Cursor(pages int) *Cursor {
+	cursor := &Cursor{column: c, pageBits: c.pageBits, size: c.size, pins: make([]pinned, 1<<(bits.Len(uint(max(pages, 1)))-1))}
+	for i := range cursor.pins {
+		cursor.pins[i] = pinned{readable: -1, writable: -1}
+	}
+	return cursor
+}
+
+// Read returns the bytes from a value to the end of its page, which are valid until the next call.
+func (c *Cursor) Read(index int) []byte {
+	page := index >> (c.pageBits & 63)
+	pin := &c.pins[page&(len(c.pins)-1)]
+	if pin.readable != page {
+		c.move(pin, page, reading)
+	}
+	return pin.bytes[(index-page<<(c.pageBits&63))*c.size:]
+}
+
+// Write is Read for bytes that will be changed.
+func (c *Cursor) Write(index int) []byte {
+	page := index >> (c.pageBits & 63)
+	pin := &c.pins[page&(len(c.pins)-1)]
+	if pin.writable != page {
+		c.move(pin, page, writing)
+	}
+	return pin.bytes[(index-page<<(c.pageBits&63))*c.size:]
+}
+
+func (c *Cursor) move(pin *pinned, page int, mode access) {
+	c.drop(pin)
+	number, err := c.column.pool.pin(c.column, page, mode)
+	fault.Throw(err)
+	*pin, c.holding = pinned{page, -1, c.column.pool.bytes(number, c.column), number}, true
+	if mode == writing {
+		pin.writable = page
+	}
+}
+
+func (c *Cursor) drop(pin *pinned) {
+	if pin.readable >= 0 {
+		c.column.pool.unpin(pin.frame)
+		*pin = pinned{readable: -1, writable: -1}
+	}
+}
+
+// Release unpins every page. The Cursor may be used again. A nil Cursor holds none.
+func (c *Cursor) Release() {
+	if c != nil && c.holding {
+		for i := range c.pins {
+			c.drop(&c.pins[i])
+		}
+		c.holding = false
+	}
+}
