@@ -1,0 +1,55 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ooc/ooc/formats"
+)
+
+// Bytes on disk for each row of input, as measured on skewed graphs with a dozen edges a vertex.
+const (
+	storeBytes, storeWeightBytes     = 10, 16
+	scratchBytes, scratchWeightBytes = 28, 24
+
+	sampleChunks = 8
+)
+
+// DiskEstimate says roughly how large the graph will be, and the most scratch that Build will
+// hold. It samples the largest part. Both are 0 if that cannot be done, as for standard input.
+func DiskEstimate(source formats.Source) (store, scratch int64) {
+	parts := source.Parts()
+	if len(parts) == 0 || slices.ContainsFunc(parts, func(part formats.Part) bool { return part.Once }) {
+		return 0, 0
+	}
+	var size int64
+	for _, part := range parts {
+		size += part.Size
+	}
+	largest := slices.MaxFunc(parts, func(a, b formats.Part) int { return cmp.Compare(a.Size, b.Size) })
+	rows, text, bytes := sample(source, slices.Index(parts, largest))
+	// Few of the ids that are read are distinct; scratch holds them once for each stretch.
+	store, scratch = storeBytes*rows+text/8, scratchBytes*rows+text/2
+	if source.Shape().Weighted {
+		store, scratch = store+storeWeightBytes*rows, scratch+scratchWeightBytes*rows
+	}
+	scale := float64(size) / float64(max(bytes, 1))
+	return int64(scale * float64(store)), int64(scale * float64(scratch))
+}
+
+// sample counts the rows and the bytes of text ids in the first stored bytes of a part.
+// It ends at any error, which Build will report.
+func sample(source formats.Source, part int) (rows, text, bytes int64) {
+	reader, err := source.Open(part, formats.Place{})
+	if err != nil {
+		return 0, 0, 0
+	}
+	defer reader.Close()
+	var chunk formats.Chunk
+	var batch formats.Batch
+	for i := 0; i < sampleChunks && reader.Next(&chunk) == nil && chunk.Parse(&batch) == nil; i++ {
+		rows += int64(len(batch.Numbers) + batch.Text.Len() - batch.Edges)
+		text, bytes = text+int64(len(batch.Text.Bytes)), bytes+chunk.Bytes
+	}
+	return rows, text, bytes
+}
