@@ -1,5 +1,14 @@
 package formats
 
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ooc/ooc/internal/fault"
+)
+
 // A Format names a kind of graph file.
 type Format string
 
@@ -43,6 +52,22 @@ type Options struct {
 	LabelColumn string   `json:"label_column,omitempty"`
 }
 
+func (o Options) check() error {
+	switch {
+	case !slices.Contains([]Format{"", EdgeList, CSV, Parquet, Adjacency, MatrixMarket, DIMACS, METIS}, o.Format):
+		return fault.Invalid("unknown format %q: choose edgelist, csv, parquet, adjacency, mtx, dimacs or metis", o.Format)
+	case !slices.Contains([]Header{HeaderAuto, HeaderYes, HeaderNo}, o.Header):
+		return fault.Invalid("unknown choice of header %q", o.Header)
+	case o.NoWeights && o.WeightColumn != "":
+		return fault.Invalid("--weight-column does not go with --no-weights")
+	case o.MaxBadRows < 0:
+		return fault.Invalid("--max-bad-rows cannot be negative")
+	case len(o.Vertices) == 0 && o.IDColumn+o.LabelColumn != "":
+		return fault.Invalid("--id-column and --label-column choose among the columns of --vertices, which is missing")
+	}
+	return nil
+}
+
 // IDType is the type that an input declares for its ids. Text formats declare none.
 type IDType string
 
@@ -69,6 +94,37 @@ type Description struct {
 	LabelColumn  string `json:"label_column,omitempty"`
 	Bipartite    bool   `json:"bipartite,omitempty"`
 	IDType       IDType `json:"id_type,omitempty"`
+}
+
+// String is the description in one line, safe to show on a terminal.
+func (d Description) String() string {
+	text := string(d.Format)
+	if d.Files > 1 {
+		text += fmt.Sprintf(" in %d files", d.Files)
+	}
+	if d.Separator != "" {
+		text += fmt.Sprintf(" (%s, %s)", d.Separator, map[bool]string{true: "header", false: "no header"}[d.Header])
+	}
+	if d.Bipartite {
+		text += ", bipartite"
+	}
+	if roles := d.roles(); roles != "" {
+		text += ": " + roles
+	}
+	return text
+}
+
+func (d Description) roles() string {
+	var roles []string
+	for _, role := range [][2]string{
+		{"source", d.SourceColumn}, {"target", d.TargetColumn}, {"weight", d.WeightColumn},
+		{"vertex id", d.IDColumn}, {"label", d.LabelColumn},
+	} {
+		if quoted := strconv.Quote(role[1]); role[1] != "" {
+			roles = append(roles, role[0]+" = "+quoted[1:len(quoted)-1])
+		}
+	}
+	return strings.Join(roles, ", ")
 }
 
 // An Edge is a row of a preview. Its Weight is 0 if the input has none.

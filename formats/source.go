@@ -74,12 +74,18 @@ type Chunk struct {
 	// Reader it adds up to the part's Size, less what a seek passed over.
 	Bytes int64
 
+	// A chunk holds either text and the layout that reads it, or decoded rows.
+	text    []byte
+	layout  *layout
+	line    int64 // of the start of text, from 1
+	row     row
 	decoded Batch
 }
 
 // Decoded empties c and returns the Batch that Parse will copy out, for a Reader whose rows need
 // no parsing. The Reader adds rows until the Batch is Full.
 func (c *Chunk) Decoded() *Batch {
+	c.layout = nil
 	c.decoded.Reset()
 	return &c.decoded
 }
@@ -87,6 +93,10 @@ func (c *Chunk) Decoded() *Batch {
 // Parse replaces the rows of batch with those of c. Bad rows are skipped and reported in batch.
 // Different chunks may be parsed at once, in any order, and after their Reader is closed.
 func (c *Chunk) Parse(batch *Batch) error {
-	batch.copyFrom(&c.decoded)
-	return nil
+	if c.layout == nil {
+		batch.copyFrom(&c.decoded)
+		return nil
+	}
+	batch.Reset()
+	return c.layout.parse(c.text, c.line, &c.row, batch)
 }
