@@ -3,7 +3,6 @@ package ingest
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/ooc/ooc/ingest/scratch"
 	"github.com/ooc/ooc/internal/budget"
@@ -20,8 +19,6 @@ const (
 	leastSortBytes = 8 * budget.MiB
 	// turnedBuckets is how many ranges of masters a half too large for memory is dealt into.
 	turnedBuckets = 16
-
-	highHalf = math.MaxUint32 << 32
 )
 
 // An encodedHalf is a shards.Half with the index of its bucket.
@@ -30,33 +27,39 @@ type encodedHalf struct {
 	Half   shards.Half
 }
 
-func (h halves[W]) encode() {
-	waiting := &queue[int]{tasks: indexesOf(h.state.Encoded, func(done bool) bool { return !done })}
-	progress, largest := Progress{Phase: "writing shards", Unit: "edge ends"}, int64(0)
-	for i, bucket := range h.spill.Buckets {
-		if progress.Total += bucket.Count; h.state.Encoded[i] {
-			progress.Done += bucket.Count
-		}
-		largest = max(largest, bucket.Count)
+// encodeHalves writes each bucket of the spill as a half.
+func encodeHalves[W weight](b *builder) {
+	spill, layout := &b.state.Spill, shards.NewLayout(b.state.Starts)
+	waiting := &queue[int]{tasks: indexesOf(spill.Encoded, func(done bool) bool { return !done })}
+	if len(waiting.tasks) == 0 {
+		return
 	}
-	h.beginPhase(progress)
+	progress, largest := Progress{Phase: "writing shards", Unit: "edge ends"}, int64(0)
+	for i, done := range spill.Encoded {
+		count := spill.bucket(i).Count
+		if progress.Total, largest = progress.Total+count, max(largest, count); done {
+			progress.Done += count
+		}
+	}
+	b.beginPhase(progress)
 
-	workers := h.workers(h.usable, encoderBytes+leastSortBytes, len(waiting.tasks))
+	workers := b.workers(b.usable, encoderBytes+leastSortBytes, len(waiting.tasks))
 	least := int64(extsort.LeastSorter[W]())
-	records := min(h.usable/int64(workers)-encoderBytes, h.mostSortBytes) / int64(raw.Size[extsort.Record[W]]())
+	records := min(b.usable/int64(workers)-encoderBytes, b.mostSortBytes) / int64(raw.Size[extsort.Record[W]]())
 	records = max(least, min(records, 2*largest+least))
-	h.work(workers, func() worker {
-		tables := h.newTableWriter()
+	b.work(workers, func() worker {
+		tables := b.newTableWriter()
 		return &encoder[W]{
-			halves: h, waiting: waiting, records: int(records), desk: scratch.Desk{Dir: h.scratch},
-			tables: tables, blocks: shards.NewBlockWriter(tables), lists: shards.NewListWriter(tables, h.shape.Weighted),
+			builder: b, layout: layout, waiting: waiting, records: int(records), desk: scratch.Desk{Dir: b.scratch},
+			tables: tables, blocks: shards.NewBlockWriter(tables), lists: shards.NewListWriter(tables, b.shape.Weighted),
 		}
 	})
 }
 
 // An encoder is a worker that sorts buckets of the spill, and writes each as a half.
 type encoder[W weight] struct {
-	halves[W]
+	*builder
+	layout  *shards.Layout
 	waiting *queue[int]
 	tables  *storage.Writer
 	blocks  *shards.BlockWriter
@@ -76,7 +79,7 @@ type encoder[W weight] struct {
 }
 
 func (e *encoder[W]) step() bool {
-	bucket, ok := e.waiting.take()
+	index, ok := e.waiting.take()
 	if !ok {
 		return false
 	}
@@ -88,48 +91,48 @@ func (e *encoder[W]) step() bool {
 		e.turned = extsort.NewSpill[W](e.desk.Device(scratch.NewFile()), turnedBuckets)
 		e.turnedWriter = e.turned.Writer(scratch.Make[extsort.Record[W]](&e.desk, turnedBuckets*extsort.LeastBuffer[W]()))
 	}
-	e.done = append(e.done, encodedHalf{bucket, e.encodeHalf(bucket)})
-	e.advance(e.spill.Buckets[bucket].Count)
+	desk := scratch.Desk{Dir: e.scratch}
+	defer desk.Clear()
+	from, bucket := extsort.NewSpill[W](desk.Device(e.state.Spill.fileOf(index).Name), 0), e.state.Spill.bucket(index)
+	lo, hi := e.layout.Range(index % e.layout.Count())
+	blocks, byMaster := e.writeBlocks(from, bucket, lo, hi)
+	e.done = append(e.done, encodedHalf{index, shards.Half{Blocks: blocks, Lists: e.writeLists(byMaster, lo, hi)}})
+	e.advance(bucket.Count)
 	return true
 }
 
-// encodeHalf sorts a bucket by neighbour for the blocks. Then it turns each key round, and sorts by
-// master for the lists: in memory if the bucket came as one batch, else through another spill.
-func (e *encoder[W]) encodeHalf(index int) (half shards.Half) {
-	bucket := e.spill.Buckets[index]
-	lo, hi := e.layout.Range(index % e.layout.Count())
+// writeBlocks sorts a bucket by neighbour. A bucket that fits in memory is then returned in order of
+// master. Any other is left in e.turned, with the two halves of each key swapped.
+func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, lo, hi uint32) (_ shards.Blocks, byMaster []extsort.Record[W]) {
 	shift := max(0, bits.Len32(hi-lo-1)-bits.Len32(turnedBuckets-1))
-	var whole []extsort.Record[W]
 	e.turned.Reset()
-
 	e.blocks.Begin(lo)
 	e.unique.begin(e.blocks.Add)
-	e.sort(e.spill, bucket, func(batch, spare []extsort.Record[W]) {
-		e.unique.add(batch)
-		for i := range batch {
-			batch[i].Key = bits.RotateLeft64(batch[i].Key, 32)
-		}
-		if int64(len(batch)) == bucket.Count {
-			whole, _ = extsort.Radix(batch, spare, highHalf)
+	e.sort(from, bucket, func(batch, spare []extsort.Record[W]) {
+		if e.unique.add(batch, asItIs); int64(len(batch)) == bucket.Count {
+			byMaster, _ = extsort.Radix(batch, spare, math.MaxUint32)
 			return
 		}
 		for _, record := range batch {
-			e.turnedWriter.Add(int(uint32(record.Key>>32)-lo)>>shift, record)
+			part := int(uint32(record.Key)-lo) >> shift
+			record.Key = bits.RotateLeft64(record.Key, swapped)
+			e.turnedWriter.Add(part, record)
 		}
 	})
 	e.unique.finish()
-	half.Blocks = must(e.blocks.Finish())
 	fault.Throw(e.turnedWriter.Flush())
+	return must(e.blocks.Finish()), byMaster
+}
 
+func (e *encoder[W]) writeLists(byMaster []extsort.Record[W], lo, hi uint32) shards.Lists {
 	e.lists.Begin(lo, hi)
 	e.unique.begin(e.lists.Add)
-	e.unique.add(whole)
+	e.unique.add(byMaster, swapped)
 	for _, part := range e.turned.Buckets {
-		e.sort(e.turned, part, func(batch, _ []extsort.Record[W]) { e.unique.add(batch) })
+		e.sort(e.turned, part, func(batch, _ []extsort.Record[W]) { e.unique.add(batch, asItIs) })
 	}
 	e.unique.finish()
-	half.Lists = must(e.lists.Finish())
-	return half
+	return must(e.lists.Finish())
 }
 
 func (e *encoder[W]) sort(spill *extsort.Spill[W], bucket extsort.Bucket, use func(batch, spare []extsort.Record[W])) {
@@ -150,10 +153,7 @@ func (e *encoder[W]) settle() {
 	e.update(func(s *state) {
 		s.Halves, s.Tables = append(s.Halves, file), append(s.Tables, tables...)
 		for _, half := range e.done {
-			s.Encoded[half.Bucket] = true
-		}
-		if !slices.Contains(s.Encoded, false) {
-			s.SpillFile, s.Spill = 0, nil
+			s.Spill.markEncoded(half.Bucket)
 		}
 	})
 	e.done = nil

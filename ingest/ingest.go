@@ -72,7 +72,7 @@ func Build(ctx context.Context, source formats.Source, config Config) (Summary, 
 // tuning holds the sizes and times that tests shrink, so that small inputs take every path.
 type tuning struct {
 	// Tables start small, for the sake of small inputs, and grow each time that one fills.
-	firstSlots, mostSlots int
+	firstCells, mostCells int
 	fanIn                 int
 	mostSortBytes         int64
 	// A round is a tenth of the work so far, within these bounds.
@@ -81,7 +81,7 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	firstSlots: 1 << 16, mostSlots: dictionary.MaxSlots, fanIn: dictionary.MaxFanIn, mostSortBytes: 1024 * budget.MiB,
+	firstCells: 1 << 15, mostCells: dictionary.MaxCells, fanIn: dictionary.MaxFanIn, mostSortBytes: 1024 * budget.MiB,
 	shortestRound: time.Second, longestRound: 10 * time.Second, syncEvery: 30 * time.Second,
 }
 
@@ -141,9 +141,11 @@ func (b *builder) run() (_ Summary, err error) {
 	b.placeVertices()
 	b.handDownPositions()
 	if b.shape.Weighted {
-		writeEdges[float64](b)
+		dealEdges[float64](b)
+		encodeHalves[float64](b)
 	} else {
-		writeEdges[struct{}](b)
+		dealEdges[struct{}](b)
+		encodeHalves[struct{}](b)
 	}
 	return b.seal(), nil
 }

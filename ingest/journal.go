@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/ooc/ooc/ingest/scratch"
@@ -102,7 +103,8 @@ func (j *journal) sync(s *state) {
 	}
 	files := s.files()
 	for file := range files {
-		if !j.synced[file] || file == s.SpillFile { // only the spill ever grows
+		grows := slices.ContainsFunc(s.Spill.Files, func(f spillFile) bool { return f.Name == file })
+		if grows || !j.synced[file] {
 			fault.Throw(j.dir.Sync(file))
 		}
 	}

@@ -39,7 +39,7 @@ func (b *builder) seal() Summary {
 
 func (b *builder) catalog() *shards.Catalog {
 	s, count := b.state, len(b.state.Starts)-1
-	halves := make([]shards.Half, len(s.Encoded))
+	halves := make([]shards.Half, len(s.Spill.Encoded))
 	for _, file := range s.Halves {
 		for _, encoded := range scratch.Get[[]encodedHalf](b.scratch, file) {
 			halves[encoded.Bucket] = encoded.Half

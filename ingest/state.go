@@ -6,7 +6,6 @@ import (
 	"github.com/ooc/ooc/formats"
 	"github.com/ooc/ooc/ingest/dictionary"
 	"github.com/ooc/ooc/ingest/scratch"
-	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
 )
@@ -35,10 +34,7 @@ type state struct {
 	Starts  []uint32
 	Columns scratch.File
 
-	// Spill has a bucket for each half: those of side In, then those of side Out.
-	SpillFile scratch.File
-	Spill     *extsort.State
-	Encoded   []bool
+	Spill spill
 	// Halves are lists of encodedHalf.
 	Halves []scratch.File
 	Tables []storage.Table
@@ -97,7 +93,10 @@ func indexesOf[T any](items []T, wanted func(T) bool) (indexes []int) {
 type fileSet map[scratch.File]bool
 
 func (s *state) files() fileSet {
-	files := fileSet{s.Columns: true, s.SpillFile: true}
+	files := fileSet{s.Columns: true}
+	for _, file := range s.Spill.Files {
+		files[file.Name] = true
+	}
 	for _, stretch := range s.Stretches {
 		files[stretch.Ends], files[stretch.Weights] = true, true
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// stretchEdges ends a stretch whose table never fills, well before a degree overflows 32 bits.
+	// stretchEdges ends a stretch whose table never fills, well before a degree overflows.
 	stretchEdges = 1 << 25
 	// sliceRows is how many rows are looked up at a time.
 	sliceRows = 2048
@@ -19,7 +19,7 @@ const (
 type stretchWriter struct {
 	builder           *builder
 	desk              scratch.Desk
-	memory, wantSlots int
+	memory, wantCells int
 	slots             [2 * sliceRows]uint32
 
 	// The stretch in hand, if table is not nil.
@@ -29,7 +29,7 @@ type stretchWriter struct {
 }
 
 func newStretchWriter(b *builder, memory int) *stretchWriter {
-	return &stretchWriter{builder: b, desk: scratch.Desk{Dir: b.scratch}, memory: memory - 4*scratch.BufferBytes, wantSlots: b.firstSlots}
+	return &stretchWriter{builder: b, desk: scratch.Desk{Dir: b.scratch}, memory: memory - 4*scratch.BufferBytes, wantCells: b.firstCells}
 }
 
 // add takes the rows of a batch. text says that ids are known to be text.
@@ -57,14 +57,14 @@ func (w *stretchWriter) add(batch *formats.Batch, text bool) {
 // makeRoom starts a new stretch if need be, and returns how many rows to add next.
 func (w *stretchWriter) makeRoom(text bool) int {
 	if w.table != nil && w.table.Room() == 0 {
-		w.wantSlots = min(growth*w.wantSlots, w.builder.mostSlots)
+		w.wantCells = min(growth*w.wantCells, w.builder.mostCells)
 	}
 	if w.table != nil && (w.table.Room() == 0 || w.table.Text() != text || w.edges >= stretchEdges) {
 		w.finish()
 	}
 	if w.table == nil {
 		shape := w.builder.shape
-		w.table = dictionary.NewTable(&w.desk, dictionary.Kind{Text: text, Labelled: shape.Labelled}, w.wantSlots, w.memory)
+		w.table = dictionary.NewTable(&w.desk, dictionary.Kind{Text: text, Labelled: shape.Labelled}, w.wantCells, w.memory)
 		if w.ends, w.edges = w.desk.Create(), 0; shape.Weighted {
 			w.weights = w.desk.Create()
 		}

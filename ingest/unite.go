@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
@@ -30,19 +31,23 @@ type uniter[W weight] struct {
 
 func (u *uniter[W]) begin(yield func([]uint64, []shards.Weight)) { u.yield, u.key = yield, noEdge }
 
-func (u *uniter[W]) add(records []extsort.Record[W]) {
+// How far add rotates each key.
+const asItIs, swapped = 0, 32
+
+func (u *uniter[W]) add(records []extsort.Record[W], rotation int) {
 	switch records := any(records).(type) {
 	case []extsort.Record[struct{}]:
-		u.addPlain(raw.View[uint64](raw.Bytes(records), len(records)))
+		u.addPlain(raw.View[uint64](raw.Bytes(records), len(records)), rotation)
 	case []extsort.Record[float64]:
-		u.addWeighted(records)
+		u.addWeighted(records, rotation)
 	}
 }
 
-func (u *uniter[W]) addPlain(keys []uint64) {
+func (u *uniter[W]) addPlain(keys []uint64, rotation int) {
 	for len(keys) > 0 {
 		take, count, last := min(len(keys), unitedEdges), 0, u.key
 		for _, key := range keys[:take] {
+			key = bits.RotateLeft64(key, rotation)
 			if u.edges[count%unitedEdges] = key; key != last {
 				count++
 			}
@@ -53,9 +58,9 @@ func (u *uniter[W]) addPlain(keys []uint64) {
 	}
 }
 
-func (u *uniter[W]) addWeighted(records []extsort.Record[float64]) {
+func (u *uniter[W]) addWeighted(records []extsort.Record[float64], rotation int) {
 	for _, record := range records {
-		if record.Key == u.key {
+		if record.Key = bits.RotateLeft64(record.Key, rotation); record.Key == u.key {
 			u.weight.Least, u.weight.Greatest = min(u.weight.Least, record.Value), max(u.weight.Greatest, record.Value)
 			u.sum.add(record.Value)
 			continue

@@ -59,7 +59,7 @@ type ListWriter struct {
 
 // NewListWriter returns a ListWriter.
 func NewListWriter(tables *storage.Writer, weighted bool) *ListWriter {
-	return &ListWriter{sink: sink{tables: tables}, weighted: weighted}
+	return &ListWriter{sink: sink{tables: tables}, weighted: weighted, pending: make([]uint32, 0, groupGaps+1)}
 }
 
 // Begin starts the Half of the shard with positions from lo up to hi.
@@ -70,22 +70,37 @@ func (w *ListWriter) Begin(lo, hi uint32) {
 
 // Add appends distinct edges, each master<<32|neighbour, in order. weights has one for each, or is nil.
 func (w *ListWriter) Add(edges []uint64, weights []Weight) {
-	for i, edge := range edges {
-		master, neighbor := uint32(edge>>32), uint32(edge)
-		for w.master != master {
+	for len(edges) > 0 {
+		for w.master != uint32(edges[0]>>32) {
 			w.endMaster()
 		}
 		if len(w.pending) > groupGaps {
 			w.packGroup()
 		}
-		w.pending = append(w.pending, neighbor)
-		if master == neighbor {
+		taken := w.takePending(edges)
+		if weights != nil {
+			for i, weight := range weights[:taken] {
+				w.addWeight(uint32(edges[i]), weight)
+			}
+			weights = weights[taken:]
+		}
+		edges = edges[taken:]
+	}
+}
+
+// takePending takes as many of the master's edges as a list's first neighbour and one group have
+// room for, and returns how many.
+func (w *ListWriter) takePending(edges []uint64) int {
+	master, room := w.master, w.pending[len(w.pending):groupGaps+1]
+	room = room[:min(len(room), len(edges))]
+	taken := 0
+	for ; taken < len(room) && uint32(edges[taken]>>32) == master; taken++ {
+		if room[taken] = uint32(edges[taken]); room[taken] == master {
 			w.lists.Loops++
 		}
-		if weights != nil {
-			w.addWeight(neighbor, weights[i])
-		}
 	}
+	w.pending = w.pending[:len(w.pending)+taken]
+	return taken
 }
 
 func (w *ListWriter) addWeight(neighbor uint32, weight Weight) {

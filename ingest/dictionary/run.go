@@ -9,7 +9,6 @@ package dictionary
 
 import (
 	"bytes"
-	"strconv"
 
 	"github.com/ooc/ooc/ingest/scratch"
 )
@@ -21,14 +20,6 @@ type Entry struct {
 	Text     []byte
 	Degree   uint64 // how many edge ends name it
 	Label    []byte
-}
-
-// AppendDecimal appends an integer id as the text that it was read from.
-func AppendDecimal(text []byte, number uint64, negative bool) []byte {
-	if negative {
-		return strconv.AppendInt(text, int64(number), 10)
-	}
-	return strconv.AppendUint(text, number, 10)
 }
 
 // prefers reports whether a label replaces the one held: the least that is not empty wins.

@@ -18,39 +18,55 @@ func (t *Table) Write(desk *scratch.Desk) Run {
 
 func (t *Table) write(desk *scratch.Desk, recorded func(slot uint32) uint32) Run {
 	entries, slots := newRunWriter(desk, t.text), desk.Create()
-	cells, negatives := t.pack()
-	spare := t.cells[len(cells):]
-	if t.text {
-		t.sortText(cells, spare, 0)
-	} else {
-		sortCells(cells[:negatives], spare)
-		sortCells(cells[negatives:], spare)
-	}
-	var entry Entry
-	for i, cell := range cells {
-		slot := cell.Value.tag
-		if t.text {
-			entry.Text, slot = t.textOf(cell.Value.tag), t.slotOf(cell.Value.tag)
-		} else {
-			entry.Number, entry.Negative = cell.Key, i < negatives
-		}
-		entry.Degree, entry.Label = uint64(cell.Value.degree), t.labelOf(slot)
-		entries.add(&entry)
+	t.inOrder(func(entry *Entry, slot uint32) {
+		entry.Label = t.labelOf(slot)
+		entries.add(entry)
 		slots.Uint32(recorded(slot))
-	}
+	})
 	run := entries.finish()
 	run.Slots = slots.Finish()
 	return run
 }
 
+func (t *Table) inOrder(yield func(entry *Entry, slot uint32)) {
+	cells, negatives := t.pack()
+	spare := t.cells[len(cells):]
+	var entry Entry
+	if t.text {
+		t.sortText(cells, spare, 0)
+		for _, cell := range cells {
+			entry.Text, entry.Degree = t.textOf(cell.Value.tag), uint64(cell.Value.degree)
+			yield(&entry, t.slotOf(cell.Value.tag))
+		}
+		return
+	}
+	yieldSorted := func(cells []cell) {
+		sortCells(cells, spare)
+		for _, cell := range cells {
+			entry.Number, entry.Degree = cell.Key, uint64(cell.Value.degree)
+			yield(&entry, cell.Value.tag)
+		}
+	}
+	entry.Negative = true
+	yieldSorted(cells[:negatives])
+	entry.Negative = false
+	for number, small := range t.small {
+		if degree := t.carried[number] + uint32(small); degree != 0 {
+			entry.Number, entry.Degree = uint64(number), uint64(degree&^present)
+			yield(&entry, uint32(number))
+		}
+	}
+	yieldSorted(cells[negatives:])
+}
+
 // pack moves the cells in use to the front, negative ids first, which frees the other half for
 // sorting. The tag of an integer id becomes the slot that it had.
 func (t *Table) pack() (cells []cell, negatives int) {
-	used := 0
-	for slot, cell := range t.cells {
+	for at, used := 0, 0; used < t.used; at++ {
+		cell := t.cells[at]
 		tag := cell.Value.tag
 		if !t.text {
-			cell.Value.tag = uint32(slot)
+			cell.Value.tag = uint32(len(t.small) + at)
 		}
 		t.cells[used] = cell
 		if tag == negative && !t.text {
@@ -59,7 +75,7 @@ func (t *Table) pack() (cells []cell, negatives int) {
 		}
 		used += int(min(tag, 1))
 	}
-	return t.cells[:used], negatives
+	return t.cells[:t.used], negatives
 }
 
 func sortCells(cells, spare []cell) {
@@ -131,13 +147,12 @@ func (r Run) AsText(desk *scratch.Desk, labelled bool, memory int) (runs []Run) 
 	entries, slots := r.Open(desk), desk.Open(r.Slots)
 	piece := scratch.Desk{Dir: desk.Dir}
 	defer piece.Clear()
-	var digits [20]byte
 	for slots.More() {
 		table := NewTable(&piece, Kind{Text: true, Labelled: labelled}, 8*int(r.Count), memory*4/5)
 		oldSlots := scratch.Make[uint32](&piece, table.Slots())
 		for table.Room() > 0 && entries.Next() {
-			slot := table.findText(AppendDecimal(digits[:0], entries.Number, entries.Negative))
-			table.cells[slot].Value.degree, oldSlots[slot] = uint32(entries.Degree), slots.Uint32()
+			slot := table.addInteger(entries.Number, entries.Negative, uint32(entries.Degree))
+			oldSlots[slot] = slots.Uint32()
 			table.Label(slot, entries.Label)
 		}
 		runs = append(runs, table.write(&piece, func(slot uint32) uint32 { return oldSlots[slot] }))

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"strconv"
 
 	"github.com/ooc/ooc/formats"
 	"github.com/ooc/ooc/ingest/scratch"
@@ -12,9 +13,14 @@ import (
 	"github.com/ooc/ooc/internal/raw"
 )
 
-// MaxSlots is the size of the largest Table. A position for each slot fits the least budget, so an
-// ingest can carry on in less memory than it began with.
-const MaxSlots = 1 << 22
+const (
+	// MaxCells is the size of the largest Table. A position for each of its slots fits the least
+	// budget, so an ingest can carry on in less memory than it began with.
+	MaxCells     = 1 << 21
+	smallPerCell = 2
+	// present marks a small id that was seen, even if in no edge.
+	present = 1 << 31
+)
 
 // A cell's Key is an integer id, or the hash of a text id.
 type cell = extsort.Record[tally]
@@ -36,10 +42,15 @@ const (
 	rowBytes = 2 * (noteHeader + formats.MaxIDBytes)
 )
 
-// A Table is a hash table that counts the edge ends of each id. An id stays in the slot that it
-// first gets, so edges can be written down as slots at once. A Table is at most half full.
+// A Table counts the edge ends of each id, up to 2^31. An id stays in the slot that it first gets,
+// so edges can be written down as slots at once.
 type Table struct {
-	text   bool
+	text bool
+	// The least integers from 0 are their own slots. Each one's degree is the sum of its entries in
+	// small and carried; the first is all that most edges touch, and takes little of the cache.
+	small   []uint8
+	carried []uint32
+	// cells is a hash table, at most half full, of all other ids. Their slots come next.
 	cells  []cell
 	used   int
 	labels []uint32 // a note for each slot, if there are labels
@@ -50,28 +61,30 @@ type Table struct {
 // Kind says what a Table must hold.
 type Kind struct{ Text, Labelled bool }
 
-// NewTable returns a Table of at most so many slots, in about so many bytes of the desk's.
-func NewTable(desk *scratch.Desk, kind Kind, slots, memory int) *Table {
-	fixed, guess := raw.Size[cell](), 0 // bytes a slot, outside the arena and in it
-	if kind.Labelled {
-		fixed, guess = fixed+4, guess+8
-	}
+// NewTable returns a Table of at most so many cells, in about so many bytes of the desk's.
+func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
+	// For each cell: so many small ids, so many bytes outside the arena, and a guess at those in it.
+	small, fixed, guess := smallPerCell, raw.Size[cell]()+5*smallPerCell, 0
 	if kind.Text {
-		guess += 8
+		small, fixed, guess = 0, raw.Size[cell](), 8
 	}
-	slots = 1 << (bits.Len(uint(max(16, min(slots, MaxSlots, memory/(fixed+guess))))) - 1)
-	t := &Table{text: kind.Text, cells: scratch.Make[cell](desk, slots), seed: maphash.MakeSeed()}
 	if kind.Labelled {
-		t.labels = scratch.Make[uint32](desk, slots)
+		fixed, guess = fixed+4*(1+small), guess+8
+	}
+	cells = 1 << (bits.Len(uint(max(16, min(cells, MaxCells, memory/(fixed+guess))))) - 1)
+	t := &Table{text: kind.Text, cells: scratch.Make[cell](desk, cells), seed: maphash.MakeSeed()}
+	t.small, t.carried = scratch.Make[uint8](desk, small*cells), scratch.Make[uint32](desk, small*cells)
+	if kind.Labelled {
+		t.labels = scratch.Make[uint32](desk, t.Slots())
 	}
 	if guess > 0 {
-		t.arena = scratch.Make[byte](desk, max(2*rowBytes, min(memory-fixed*slots, 256*slots)))[:1] // no note is 0
+		t.arena = scratch.Make[byte](desk, max(2*rowBytes, min(memory-fixed*cells, 256*cells)))[:1] // no note is 0
 	}
 	return t
 }
 
-// Slots returns the size of the table.
-func (t *Table) Slots() int { return len(t.cells) }
+// Slots returns one more than the greatest slot.
+func (t *Table) Slots() int { return len(t.small) + len(t.cells) }
 
 // Text reports whether the table holds text ids.
 func (t *Table) Text() bool { return t.text }
@@ -88,42 +101,61 @@ func (t *Table) Room() int {
 // Add finds slots for the batch's ids from the given one on, and adds degree to that of each.
 // A batch with text needs a Table of text.
 func (t *Table) Add(batch *formats.Batch, from int, slots []uint32, degree uint32) {
-	if !t.text && len(batch.Negative) == 0 {
-		t.addNatural(batch.Numbers[from:], slots, degree)
-		return
+	switch {
+	case batch.Text.Len() > 0:
+		for i := range slots {
+			slots[i] = t.addText(batch.Text.At(from+i), degree)
+		}
+	case !t.text && len(batch.Negative) == 0 && degree == 1:
+		t.addNatural(batch.Numbers[from:], slots)
+	default:
+		for i := range slots {
+			slots[i] = t.addInteger(batch.Numbers[from+i], len(batch.Negative) > 0 && batch.Negative[from+i], degree)
+		}
 	}
+}
+
+func (t *Table) addInteger(number uint64, isNegative bool, degree uint32) uint32 {
 	var digits [20]byte
-	for i := range slots {
-		isNegative := len(batch.Negative) > 0 && batch.Negative[from+i]
-		switch {
-		case batch.Text.Len() > 0:
-			slots[i] = t.findText(batch.Text.At(from + i))
-		case t.text:
-			slots[i] = t.findText(AppendDecimal(digits[:0], batch.Numbers[from+i], isNegative))
-		case isNegative:
-			slots[i] = t.findNumber(batch.Numbers[from+i], negative)
-		default:
-			slots[i] = t.findNumber(batch.Numbers[from+i], nonNegative)
+	switch {
+	case t.text && isNegative:
+		return t.addText(strconv.AppendInt(digits[:0], int64(number), 10), degree)
+	case t.text:
+		return t.addText(strconv.AppendUint(digits[:0], number, 10), degree)
+	case isNegative:
+		return t.addHashed(number, negative, degree)
+	case number >= uint64(len(t.small)):
+		return t.addHashed(number, nonNegative, degree)
+	}
+	t.carried[number] = (t.carried[number] + degree) | present
+	return uint32(number)
+}
+
+// addNatural is addInteger for the commonest case. It first only touches the cells of large ids, so
+// that those cache misses overlap.
+func (t *Table) addNatural(numbers []uint64, slots []uint32) {
+	small, mask, numbers := t.small, uint32(len(t.cells)-1), numbers[:len(slots)]
+	var large [256]int
+	for i := 0; i < len(numbers); {
+		count := 0
+		for ; i < len(numbers) && count < len(large); i++ {
+			if number := numbers[i]; number < uint64(len(small)) {
+				if small[number]++; small[number] == 0 {
+					t.carried[number] += 1 << 8
+				}
+				slots[i] = uint32(number)
+			} else {
+				large[count], slots[i] = i, t.cells[home(number, mask)].Value.tag
+				count++
+			}
 		}
-		t.cells[slots[i]].Value.degree += degree
+		for _, at := range large[:count] {
+			slots[at] = t.addHashed(numbers[at], nonNegative, 1)
+		}
 	}
 }
 
-// addNatural keeps the commonest case free of calls, so that its cache misses overlap.
-func (t *Table) addNatural(numbers []uint64, slots []uint32, degree uint32) {
-	cells, mask := t.cells, uint32(len(t.cells)-1)
-	for i, number := range numbers[:len(slots)] {
-		slot := home(number, mask)
-		if cell := &cells[slot]; cell.Key != number || cell.Value.tag != nonNegative {
-			slot = t.findNumber(number, nonNegative)
-		}
-		cells[slot].Value.degree += degree
-		slots[i] = slot
-	}
-}
-
-// home is the first slot that a number tries. Numbers below the size of the table keep their own,
-// so dense ids never collide, and near ones stay near.
+// home is the first cell that a number tries. Near numbers stay near, and never collide there.
 func home(number uint64, mask uint32) uint32 {
 	return (uint32(number) + scramble(number&^uint64(mask))) & mask
 }
@@ -133,30 +165,32 @@ func scramble(number uint64) uint32 {
 	return uint32((high ^ low) * 0xbf58476d1ce4e5b9 >> 32)
 }
 
-// findNumber probes in strides that differ by number, since dense ids fill long rows of slots.
-func (t *Table) findNumber(number uint64, sign uint32) uint32 {
+// addHashed probes in strides that differ by number, since dense ids fill long rows of cells.
+func (t *Table) addHashed(number uint64, sign, degree uint32) uint32 {
 	mask := uint32(len(t.cells) - 1)
-	for slot, stride := home(number, mask), scramble(^number)|1; ; slot = (slot + stride) & mask {
-		switch cell := &t.cells[slot]; {
-		case cell.Key == number && cell.Value.tag == sign:
-			return slot
-		case cell.Value.tag == 0:
+	for at := home(number, mask); ; at = (at + (scramble(^number) | 1)) & mask {
+		cell := &t.cells[at]
+		if cell.Value.tag == 0 {
 			cell.Key, cell.Value.tag = number, sign
 			t.used++
-			return slot
+		}
+		if cell.Key == number && cell.Value.tag == sign {
+			cell.Value.degree += degree
+			return uint32(len(t.small)) + at
 		}
 	}
 }
 
-func (t *Table) findText(text []byte) uint32 {
+func (t *Table) addText(text []byte, degree uint32) uint32 {
 	hash, mask := maphash.Bytes(t.seed, text), uint32(len(t.cells)-1)
 	for slot := uint32(hash) & mask; ; slot = (slot + 1) & mask {
-		switch cell := &t.cells[slot]; {
-		case cell.Value.tag == 0:
+		cell := &t.cells[slot]
+		if cell.Value.tag == 0 {
 			cell.Key, cell.Value.tag = hash, t.note(slot, text)
 			t.used++
-			return slot
-		case cell.Key == hash && bytes.Equal(t.textOf(cell.Value.tag), text):
+		}
+		if cell.Key == hash && bytes.Equal(t.textOf(cell.Value.tag), text) {
+			cell.Value.degree += degree
 			return slot
 		}
 	}

@@ -1,11 +1,23 @@
 package extsort
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+
+	"github.com/ooc/ooc/internal/raw"
+)
 
 const (
 	maxDigitBits   = 11
 	insertionLimit = 40
+	// cachedBytes of records, and as many spare, stay in the L2 cache from one pass to the next.
+	cachedBytes = 384 << 10
+	// octaveBits is the log2 of the parts that partition makes of each power of two.
+	octaveBits = 5
 )
+
+// counters has one entry for each value of a digit.
+type counters [1 << maxDigitBits]uint32
 
 // Radix sorts records stably by the bits of their keys that are set in mask. spare is as long as
 // records. It returns the two slices again, with the one that holds the result first.
@@ -14,12 +26,52 @@ func Radix[V any](records, spare []Record[V], mask uint64) (sorted, other []Reco
 		insertionSort(records, mask)
 		return records, spare
 	}
-	var differing uint64
+	first, differing, least := records[0].Key, uint64(0), uint64(math.MaxUint64)
 	for i := range records {
-		differing |= records[i].Key ^ records[0].Key
+		differing, least = differing|(records[i].Key^first), min(least, records[i].Key&mask)
 	}
+	differing &= mask
+	oneDigit := differing>>bits.TrailingZeros64(differing) < 1<<8
+	if oneDigit || len(records)*raw.Size[Record[V]]() <= cachedBytes {
+		return lowDigitsFirst(records, spare, differing)
+	}
+	// One pass through memory makes parts that fit the cache. All use the same spare room.
+	start := uint32(0)
+	for _, end := range partition(records, spare, mask, least) {
+		if part := spare[start:end]; len(part) > 1 {
+			if sorted, _ := Radix(part, records[:len(part)], mask); &sorted[0] != &part[0] {
+				copy(part, sorted)
+			}
+		}
+		start = end
+	}
+	return spare, records
+}
+
+// partition deals records by the logarithm of their keys' distance from the least, which splits
+// both even and skewed keys well. It returns where each part ends.
+func partition[V any](from, to []Record[V], mask, least uint64) *counters {
+	var starts counters
+	for i := range from {
+		starts[logDigit(from[i].Key&mask-least)]++
+	}
+	countsToStarts(starts[:])
+	for _, record := range from {
+		start := &starts[logDigit(record.Key&mask-least)]
+		at := *start
+		to[at], *start = record, at+1
+	}
+	return &starts
+}
+
+func logDigit(distance uint64) uint64 {
+	dropped := uint64(bits.Len64(distance|1<<octaveBits)-1-octaveBits) & 63
+	return (dropped<<octaveBits + distance>>dropped) % (1 << maxDigitBits)
+}
+
+func lowDigitsFirst[V any](records, spare []Record[V], differing uint64) (sorted, other []Record[V]) {
 	digitBits := min(maxDigitBits, bits.Len(uint(len(records))))
-	for differing &= mask; differing != 0; records, spare = spare, records {
+	for ; differing != 0; records, spare = spare, records {
 		shift := bits.TrailingZeros64(differing)
 		digit := differing >> shift & (1<<digitBits - 1)
 		distribute(records, spare, uint(shift), digit)
@@ -30,19 +82,23 @@ func Radix[V any](records, spare []Record[V], mask uint64) (sorted, other []Reco
 
 // distribute is one counting pass, on the bits digit<<shift.
 func distribute[V any](from, to []Record[V], shift uint, digit uint64) {
-	var starts [1 << maxDigitBits]uint32
+	var starts counters
 	shift, digit = shift&63, digit&(1<<maxDigitBits-1)
 	for i := range from {
 		starts[from[i].Key>>shift&digit]++
 	}
-	var total uint32
-	for i, count := range starts[:digit+1] {
-		starts[i], total = total, total+count
+	countsToStarts(starts[:digit+1])
+	for _, record := range from {
+		start := &starts[record.Key>>shift&digit]
+		at := *start
+		to[at], *start = record, at+1
 	}
-	for i := range from {
-		start := &starts[from[i].Key>>shift&digit]
-		to[*start] = from[i]
-		*start++
+}
+
+func countsToStarts(counts []uint32) {
+	var total uint32
+	for i, count := range counts {
+		counts[i], total = total, total+count
 	}
 }
 
