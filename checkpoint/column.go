@@ -14,6 +14,7 @@ type Column struct {
 	size      int
 	pageBits  uint
 	pageBytes int
+	expected  int     // pages
 	entries   []entry // guarded by the Pool's mutex
 }
 
@@ -38,6 +39,12 @@ func (p *Pool) Column(name string, size int) *Column {
 	}
 	c := &Column{pool: p, name: name, size: size, pageBits: pageBits(size), pageBytes: size << pageBits(size)}
 	p.columns = append(p.columns, c)
+	return c
+}
+
+// Expect says how many values the column will hold, which spares its Cursors needless room.
+func (c *Column) Expect(count int64) *Column {
+	c.expected = PagesFor(count, c.size)
 	return c
 }
 
@@ -115,6 +122,7 @@ func (c *Column) Discard() error {
 		p.swap.release(e.slot)
 		*e = entry{}
 	}
+	c.entries = c.entries[:0]
 	return nil
 }
 
@@ -136,6 +144,9 @@ type pinned struct {
 
 // Cursor returns a Cursor that pins at most so many pages, and at least one.
 func (c *Column) Cursor(pages int) *Cursor {
+	if c.expected > 0 {
+		pages = min(pages, 2*c.expected-1)
+	}
 	cursor := &Cursor{column: c, pageBits: c.pageBits, size: c.size, pins: make([]pinned, 1<<(bits.Len(uint(max(pages, 1)))-1))}
 	for i := range cursor.pins {
 		cursor.pins[i] = pinned{readable: -1, writable: -1}

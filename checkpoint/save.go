@@ -38,8 +38,8 @@ type Cut struct {
 	State func(io.Writer) error
 	// Keep is how many checkpoints to keep, this one included.
 	Keep int
-	// Committed is called, on another goroutine, once the checkpoint is durable.
-	Committed func(Checkpoint)
+	// Done is called, on another goroutine, once the checkpoint is durable or has failed.
+	Done func(id int, err error)
 }
 
 // Save takes a checkpoint. Nothing may be pinned or changed during the call, which copies no page:
@@ -69,9 +69,8 @@ func (p *Pool) Save(cut Cut) error {
 			kept := append(slices.Clone(p.run.status.Checkpoints), next)
 			err = p.run.commit(kept[max(0, len(kept)-cut.Keep):])
 		}
-		if writer.Abort(); cut.Committed != nil && err == nil {
-			cut.Committed(next)
-		}
+		writer.Abort()
+		cut.Done(next.ID, err)
 		done <- err
 	}(p.saving)
 	return nil

@@ -1,0 +1,137 @@
+package algo
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ooc/ooc/engine"
+)
+
+// PageRankOptions are the parameters of PageRank. The zero value is the usual choice.
+type PageRankOptions struct {
+	// Damping is the chance of following an edge. 0 stands for 0.85.
+	Damping float64
+	// Iterations, if set, is exactly how many to make, and needs the sync engine.
+	Iterations int
+	// Tolerance bounds the L1 change that one more iteration would make. 0 stands for 1e-6.
+	Tolerance float64
+	// Weighted follows edges in proportion to their weights, which must not be negative.
+	// A repeated edge has the sum of its weights.
+	Weighted bool
+	// Sources, if any, are the ids of the only vertices that jumps land on.
+	Sources []string
+}
+
+// PageRank gives each vertex the share of time that a random surfer spends on it. With the chance
+// Damping the surfer follows an out-edge, and otherwise jumps. From a dead end it always jumps.
+// Ranks start at 1/V and sum to 1. Values are float64, or [AsyncRank] in the async engines.
+func PageRank(options PageRankOptions) engine.Job {
+	p := pageRank{options, len(slices.Compact(slices.Sorted(slices.Values(options.Sources))))}
+	p.Damping, p.Tolerance = cmp.Or(p.Damping, 0.85), cmp.Or(p.Tolerance, 1e-6)
+	switch {
+	case p.Iterations < 0:
+		return engine.Refuse(fmt.Errorf("pagerank cannot make %d iterations", p.Iterations))
+	case !(p.Tolerance > 0):
+		return engine.Refuse(fmt.Errorf("the tolerance is %v: it must be above 0", p.Tolerance))
+	case !(p.Damping > 0 && p.Damping <= 1) || p.Damping == 1 && p.Iterations == 0:
+		return engine.Refuse(fmt.Errorf("the damping is %v: it must be between 0 and 1", p.Damping))
+	case p.Iterations > 0:
+		return p.iterated()
+	}
+	return engine.Either(p.iterated(), p.pushed())
+}
+
+type pageRank struct {
+	PageRankOptions
+	distinctSources int
+}
+
+// rankTotals is the rank that is about to jump, and the L1 change of an iteration.
+type rankTotals struct{ jumping, change float64 }
+
+// iterated is the power iteration.
+func (p pageRank) iterated() engine.Job {
+	type vertex = engine.Vertex[float64, float64, rankTotals]
+	emit := func(v *vertex) {
+		if ways := waysOut(v, p.Weighted); ways > 0 {
+			v.Emit(v.Value / ways)
+		} else {
+			v.Tally.jumping += v.Value
+		}
+	}
+	return engine.Program[float64, float64, rankTotals]{
+		Name: "pagerank", Version: 1, Params: p.params(),
+		Output:  engine.Output{Name: "rank"},
+		Weights: p.weights(), NonNegative: p.Weighted, Sources: p.Sources,
+		Init: func(v *vertex) {
+			v.Value = 1 / float64(v.Vertices())
+			emit(v)
+		},
+		Gather: engine.Gather[float64, float64, rankTotals]{Edges: engine.In, Fold: p.fold()},
+		Apply: func(v *vertex) {
+			rank := float64(p.Damping * v.Gathered)
+			if p.distinctSources == 0 || v.IsSource() {
+				rank += v.Global.jumping
+			}
+			v.Tally.change += math.Abs(rank - v.Value)
+			v.Value = rank
+			emit(v)
+		},
+		Reduce: func(total *rankTotals, part rankTotals) {
+			total.jumping += part.jumping
+			total.change += part.change
+		},
+		Between: p.between,
+	}
+}
+
+// between keeps in Global what a jump brings to each vertex that it can land on, and the last change.
+func (p pageRank) between(step *engine.Step[rankTotals]) {
+	change, before := step.Total.change, step.Global.change
+	landings := cmp.Or(float64(p.distinctSources), float64(step.Vertices))
+	step.Global = rankTotals{(1 - p.Damping + float64(p.Damping*step.Total.jumping)) / landings, change}
+	step.Change = change
+	step.WakeAll()
+	if p.Iterations > 0 {
+		if step.Done = float64(step.Number) / float64(p.Iterations); step.Done == 1 {
+			step.Stop(change <= p.Tolerance)
+		}
+	} else if step.Number > 0 {
+		step.Done = min(1, max(0, math.Log(change/2)/math.Log(p.Tolerance/2)))
+		// The change shrinks with every iteration, until rounding is all that is left of it.
+		if change <= p.Tolerance || step.Number > 1 && change >= before {
+			step.Stop(change <= p.Tolerance)
+		}
+	}
+}
+
+func waysOut[V, A any](v *engine.Vertex[V, float64, A], weighted bool) float64 {
+	if weighted {
+		return v.OutWeight()
+	}
+	return float64(v.OutDegree())
+}
+
+func (p pageRank) params() string {
+	end := fmt.Sprintf("tolerance=%v", p.Tolerance)
+	if p.Iterations > 0 {
+		end = fmt.Sprintf("iterations=%d", p.Iterations)
+	}
+	return fmt.Sprintf("damping=%v %s weighted=%t", p.Damping, end, p.Weighted)
+}
+
+func (p pageRank) weights() engine.Weights {
+	if p.Weighted {
+		return engine.TotalWeight
+	}
+	return 0
+}
+
+func (p pageRank) fold() engine.Fold[float64] {
+	if p.Weighted {
+		return engine.Sum[float64]().TimesWeight()
+	}
+	return engine.Sum[float64]()
+}

@@ -1,0 +1,48 @@
+package engine
+
+import "github.com/ooc/ooc/engine/kernel"
+
+// A Fold makes one value of many: a vertex's messages, or what its neighbours emitted.
+//
+// [Sum], [Min] and [Max], alone or with PlusWeight or TimesWeight, run in tight loops. [Combine] and
+// Along cost a call for each edge.
+type Fold[M any] struct{ fold kernel.Fold[M] }
+
+// Number is any integer or floating-point type.
+type Number = kernel.Number
+
+// Sum adds values. The sum of none is 0.
+func Sum[M Number]() Fold[M] { return Fold[M]{kernel.Sum[M]()} }
+
+// Min keeps the least value. The least of none is the greatest M, or +Inf.
+func Min[M Number]() Fold[M] { return Fold[M]{kernel.Min[M]()} }
+
+// Max keeps the greatest value. The greatest of none is the least M, or -Inf.
+func Max[M Number]() Fold[M] { return Fold[M]{kernel.Max[M]()} }
+
+// Combine folds with a function of your own. The fold of no values is the zero M.
+func Combine[M any](combine func(a, b M) M) Fold[M] { return Fold[M]{kernel.Fold[M]{Combine: combine}} }
+
+// PlusWeight adds to each value the weight, as an M, of the edge that it crosses.
+// It is for Sum, Min and Max.
+func (f Fold[M]) PlusWeight() Fold[M] { return Fold[M]{f.declared().Plus()} }
+
+// TimesWeight multiplies each value by the weight, as an M, of the edge that it crosses.
+// It is for Sum, Min and Max.
+func (f Fold[M]) TimesWeight() Fold[M] { return Fold[M]{f.declared().Times()} }
+
+func (f Fold[M]) declared() *kernel.Declared[M] {
+	if f.fold.Declared == nil {
+		panic("engine: PlusWeight and TimesWeight are for Sum, Min and Max; use Along")
+	}
+	return f.fold.Declared
+}
+
+// Along passes each value that crosses an edge through a function, which may change it, or stop it
+// by returning false. What Vertex.Send sends crosses no edge.
+func (f Fold[M]) Along(along func(value M, weight float64) (M, bool)) Fold[M] {
+	f.fold.Along, f.fold.Declared = along, nil
+	return f
+}
+
+func (f *Fold[M]) isSet() bool { return f.fold.Combine != nil }

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/engine/scheduler"
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/extsort"
+	"github.com/ooc/ooc/internal/raw"
+	"github.com/ooc/ooc/shards"
+	"github.com/ooc/ooc/storage"
+)
+
+// A demand is what a program asks of memory on one graph, in bytes.
+type demand struct {
+	vertices int64
+	// fixed is held whatever the budget: the catalog, the active sets and the page tables.
+	fixed int64
+	// columns is what all the pages of all columns take, and mail what a wide superstep may send.
+	columns, mail int64
+	// heap and loan are the least that each worker takes from the Go heap, and from the pool.
+	heap, loan int64
+	// cacheShare is the least fraction of memory for the cache, as a divisor.
+	cacheShare int64
+}
+
+// shares is a budget divided up.
+type shares struct {
+	workers     int
+	pool, cache int64
+	// pins is how many pages one Cursor may hold, and pinned the bytes that all may hold together.
+	pins   int
+	pinned int64
+}
+
+const (
+	// cursorsEach bounds the Cursors of one worker.
+	cursorsEach = 6
+	// spareEach is the pages of cache and pool that a worker needs beyond its loan, generously.
+	spareEach = 64 * checkpoint.PageBytes
+)
+
+func (b *bound[V, M, A]) demand() demand {
+	graph, layout := b.graph, b.graph.Layout
+	vertices, span := int64(graph.Vertices), int64(layout.Span())
+	gathers, sends := false, false
+	for _, phase := range b.phases {
+		gathers = gathers || phase.Gather.Edges != 0 || phase.Gather.Func != nil
+		sends = sends || phase.Merge.isSet() || phase.Scatter.Edges != 0
+	}
+	// An inbox and an outbox, or the mirrors and what is gathered from them, or all four.
+	pages := checkpoint.PagesFor(vertices, raw.Size[V]()) + 2*(oneIf(sends)+oneIf(gathers))*checkpoint.PagesFor(vertices, raw.Size[M]())
+	if b.EdgeData != nil {
+		pages += checkpoint.PagesFor(graph.EdgeSlots(), int(b.EdgeData.elementType().Size()))
+	}
+	d := demand{
+		vertices:   vertices,
+		fixed:      graph.Resident() + 2*storage.WriterBytes + int64(pages)*checkpoint.PageOverhead,
+		columns:    int64(pages) * checkpoint.PageBytes,
+		heap:       shards.ReaderBytes + 4*span,
+		cacheShare: 8,
+	}
+	if b.kind != Sync {
+		d.fixed += vertices / 8 * denseSets
+		d.heap, d.loan, d.cacheShare = d.heap+asyncHeap[M](layout), int64(scheduler.LeastMail[M](layout)), 3
+		d.mail = mostMail
+		return d
+	}
+	d.fixed += vertices / 8 * int64(2+2*oneIf(sends))
+	d.loan = int64(max(leastMailRoom[M](layout)+leastSortRoom[M](), leastSweepRoom[M](layout)))
+	d.mail = 2 * (2*graph.Ends() + vertices) * int64(raw.Size[extsort.Record[M]]())
+	return d
+}
+
+// divide shares out a budget. What the columns do not need goes to the cache.
+func (d demand) divide(config Config) (shares, error) {
+	if err := budget.Check(config.Memory, d.vertices); err != nil {
+		return shares{}, err
+	}
+	usable, each := budget.Usable(config.Memory)-d.fixed, d.heap+3*d.loan/2+spareEach
+	if short := each*d.cacheShare/(d.cacheShare-1) - usable; short > 0 {
+		return shares{}, budget.TooSmall(config.Memory, config.Memory+short*9/8)
+	}
+	if config.usable > 0 {
+		usable = max(config.usable, each)
+	}
+	s := shares{workers: budget.Workers(config.Threads, usable, 2*each)}
+	workers := int64(s.workers)
+	usable -= workers * d.heap
+	roomy := d.columns + d.columns/2 + workers*(4*d.loan+spareEach)
+	s.pool = min(usable-usable/d.cacheShare, roomy+min(d.mail, max(0, usable-roomy)/2))
+	s.cache = usable - s.pool
+
+	// If the columns fit, Cursors never let go of a page.
+	if s.pool >= d.columns+d.columns/8+workers*(2*d.loan+spareEach) {
+		s.pins, s.pinned = math.MaxInt, d.columns
+	} else {
+		s.pins, s.pinned = int(s.pool/4/checkpoint.PageBytes/workers/cursorsEach), s.pool/4
+	}
+	return s, nil
+}
