@@ -13,6 +13,18 @@ const none = -1
 // columns says which column has each role. A table of vertices has its ids in source, and no target.
 type columns struct{ source, target, weight, label int }
 
+const (
+	sourceRole = iota
+	targetRole
+	weightRole
+	labelRole
+	roles
+)
+
+var roleNames = [roles]string{"id", "id", "weight", "label"}
+
+func (c columns) list() [roles]int { return [roles]int{c.source, c.target, c.weight, c.label} }
+
 func (c columns) needed() int { return max(c.source, c.target, c.weight, c.label) + 1 }
 
 // A layout is all that it takes to parse the rows of a text file. It never changes once settled.

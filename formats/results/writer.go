@@ -2,7 +2,6 @@
 package results
 
 import (
-	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -66,7 +65,7 @@ func NewWriter(to io.Writer, name string, columns []Column) (Writer, error) {
 		return nil, err
 	}
 	if format == ".parquet" {
-		return nil, errors.ErrUnsupported
+		return newParquetWriter(to, columns), nil
 	}
 	out, err := newOutput(to, compression)
 	if err != nil {
