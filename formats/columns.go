@@ -99,8 +99,11 @@ func (t table) edgeColumns(options Options) (c columns, err error) {
 	case len(t.numeric) < 2:
 		return c, fault.Invalid("%s has only one column, and an edge needs two: %s", t.file, t.list())
 	case c.source == none || c.target == none:
-		return c, fault.Invalid("%s: cannot tell the source and the target: %s; pass --source-column and --target-column%s",
-			t.file, t.list(), map[bool]string{true: ", or --format adjacency"}[t.names == nil])
+		advice := "pass --source-column and --target-column"
+		if t.names == nil {
+			advice += ", or --format adjacency"
+		}
+		return c, fault.Invalid("%s: cannot tell the source and the target: %s; %s", t.file, t.list(), advice)
 	case c.source == c.target || c.weight == c.source || c.weight == c.target:
 		return c, fault.Invalid("%s: the source, the target and the weight must be different columns: %s", t.file, t.list())
 	case c.weight == none && !options.NoWeights:
@@ -145,7 +148,8 @@ func (t table) guessEnds(c *columns) {
 // onlyEnds returns the two columns that are left to be the ends when names do not say.
 func (t table) onlyEnds(weight int) [][2]int {
 	if unnamed := t.unnamed(); len(unnamed) > 0 {
-		if unnamed = slices.DeleteFunc(unnamed, func(column int) bool { return column == weight }); len(unnamed) < 2 || len(unnamed) > 4 {
+		unnamed = slices.DeleteFunc(unnamed, func(column int) bool { return column == weight })
+		if len(unnamed) < 2 || len(unnamed) > 4 {
 			return nil
 		}
 		return [][2]int{{unnamed[0], unnamed[1]}}
@@ -156,10 +160,11 @@ func (t table) onlyEnds(weight int) [][2]int {
 			left = append(left, column)
 		}
 	}
-	if len(left) != 2 {
+	if len(left) != 2 || slices.Contains(t.names[left[0]:left[1]], "") {
 		return nil
 	}
-	if first, second := strings.ToLower(t.names[left[0]]), strings.ToLower(t.names[left[1]]); targetWords[first] >= usual || sourceWords[second] >= usual {
+	first, second := strings.ToLower(t.names[left[0]]), strings.ToLower(t.names[left[1]])
+	if targetWords[first] >= usual || sourceWords[second] >= usual {
 		slices.Reverse(left)
 	}
 	return [][2]int{{left[0], left[1]}}

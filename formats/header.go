@@ -25,59 +25,94 @@ type judge struct {
 	named []string
 	// edgeList says that a row in doubt is an edge, as such files seldom have a header.
 	edgeList bool
+	// integerIDs says that the edges have such ids, so a word above them in a list of vertices is none.
+	integerIDs bool
 }
 
-func newJudge(options Options, vertices, edgeList bool) judge {
+func (p *part) newJudge(options Options) judge {
 	flags := []string{options.SourceColumn, options.TargetColumn, options.WeightColumn}
-	if vertices {
+	if p.vertices {
 		flags = []string{options.IDColumn, options.LabelColumn}
 	}
 	named := slices.DeleteFunc(flags, func(flag string) bool { return flag == "" || isInteger(flag) })
-	return judge{vertices, named, edgeList}
+	return judge{p.vertices, named, p.format == EdgeList, p.integerIDs}
 }
 
-// findHeader returns the row that is the header, or else the verdict on the first row.
-func (j judge) findHeader(rows sample) (int, verdict) {
+// findStart returns the first row that is no title, and the verdict on it.
+func (j judge) findStart(rows sample) (int, verdict) {
 	for i := 1; i < min(len(rows), titleRows+1) && couldBeTitle(rows[i-1], rows[i:]); i++ {
-		if len(rows[i].fields) >= rows[i:].width() && rows[i].filled() > 1 && j.judge(rows[i:]) == isHeader &&
-			(len(rows[0].fields) != len(rows[i].fields) || rows[0].filled() < rows[i].filled() || j.namesColumns(rows[i:]) && !j.namesColumns(rows)) &&
-			!slices.Equal(rows[i].fields, rows[0].fields) {
+		if j.isHeaderUnder(rows, i) {
 			return i, isHeader
 		}
+	}
+	at := 0
+	for !j.vertices && at < min(len(rows)-1, titleRows) && rows[at].isCaption() {
+		at++
+	}
+	if at > 0 && rows[at].startsWithIntegers() {
+		return at, isData
 	}
 	return 0, j.judge(rows)
 }
 
-// couldBeTitle reports a row that is narrower than those below, or is set apart from them.
+// couldBeTitle reports a row that has another shape than those below, or is set apart from them.
 func couldBeTitle(row sampleRow, below sample) bool {
-	switch width := below.width(); {
+	switch {
 	case row.startsWithIntegers():
 		return false
-	case len(row.fields) != width, row.filled() < below[0].filled(), row.end.Lines < below[0].start.Lines:
+	case len(row.fields) != below.width(), row.cells() < below[0].cells(), row.end.Lines < below[0].start.Lines:
 		return true
 	}
-	return !slices.ContainsFunc(row.fields, isNumber) && below[1:].isNumeric(0) && !isNumber(below[0].fields[0])
+	return !slices.ContainsFunc(row.fields, isNumber) && below[1:].isAllNumbers(0) && !isNumber(below[0].fields[0])
+}
+
+// isHeaderUnder reports whether the given row is a header, and a likelier one than the first row.
+func (j judge) isHeaderUnder(rows sample, at int) bool {
+	first, row := rows[0], rows[at]
+	if len(row.fields) < rows[at:].width() || row.cells() < 2 || j.judge(rows[at:]) != isHeader {
+		return false
+	}
+	if j.namesColumns(rows) && len(first.fields) == rows[1:].width() {
+		return false
+	}
+	return len(first.fields) != len(row.fields) || first.cells() < row.cells() || j.namesColumns(rows[at:])
 }
 
 // judge gives the verdict on the first of rows.
 func (j judge) judge(rows sample) verdict {
-	first, below := rows[0].fields, rows[1:]
+	first := rows[0].fields
+	below := slices.DeleteFunc(slices.Clone(rows), func(row sampleRow) bool { return slices.Equal(row.fields, first) })
 	switch {
 	case j.namesColumns(rows), first[0] == "" && len(first) > 2 && below.isNumbered():
 		return isHeader
-	case slices.ContainsFunc(first, isNumber):
+	case j.vertices:
+		if j.integerIDs && nameLike.MatchString(first[0]) && below.isAllNumbers(0) {
+			return isHeader
+		}
 		return isData
-	case !j.vertices && slices.ContainsFunc(first[min(2, len(first)):], func(name string) bool { return weightRank(name) == 3 }):
+	case slices.ContainsFunc(first, isNumber), rows[0].cells() < 2 && len(first) > 1:
+		return isData
+	case slices.ContainsFunc(first[min(2, len(first)):], func(name string) bool { return weightRank(name) == 3 }):
 		return isHeader
 	case resembles(first, below):
 		return isData
 	}
-	for column, name := range first {
-		if name != "" && below.isNumeric(column) && (len(first) > 1 || nameLike.MatchString(name)) {
+	return j.judgeWords(first, below)
+}
+
+// judgeWords gives the verdict on a row of text that nothing below resembles.
+func (j judge) judgeWords(first []string, below sample) verdict {
+	likeNames := !slices.ContainsFunc(first, func(name string) bool { return name != "" && !nameLike.MatchString(name) && !isIDName(name) })
+	for column, name := range slices.Backward(first) {
+		switch {
+		case name == "":
+		case column >= 2 && below.isNumeric(column), likeNames && below.isAllNumbers(column):
 			return isHeader
+		case below.isAllNumbers(column):
+			return isEither
 		}
 	}
-	if j.vertices || j.edgeList || slices.ContainsFunc(first, func(name string) bool { return !nameLike.MatchString(name) }) {
+	if j.edgeList || !likeNames {
 		return isData
 	}
 	return isEither

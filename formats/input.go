@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -78,7 +79,7 @@ func (in *Input) addEdges(inputs []string, options Options, stdin io.Reader) err
 		if known.targets == unknown {
 			known = p
 		}
-		if err := errors.Join(p.agreesWith(first), p.holdsTheSameAs(known)); err != nil {
+		if err := cmp.Or(p.agreesWith(first), p.holdsTheSameAs(known)); err != nil {
 			return err
 		}
 		in.description.IDType = commonType(in.description.IDType, p.description.IDType)
@@ -112,6 +113,7 @@ func (in *Input) addVertices(options Options, stdin io.Reader) error {
 	options.Format, options.Bipartite = "", in.description.Bipartite
 	separated := in.description.Separator != "" && in.description.Separator != separatorNames[spaces]
 	like := part{vertices: true, spacesInIDs: separated || in.description.Format == Parquet}
+	like.integerIDs = in.description.IDType == IDInteger || slices.ContainsFunc(in.parts, func(p *part) bool { return p.integerIDs })
 	parts, err := in.add(options.Vertices, like, options, stdin)
 	for _, p := range slices.Backward(parts) {
 		in.description.IDColumn, in.description.LabelColumn = p.description.IDColumn, p.description.LabelColumn

@@ -24,7 +24,7 @@ func (p *part) sniffMETIS(head []byte, options Options) error {
 	name := displayName(p.Name)
 	words, after := firstLine(head, "%#")
 	if len(words) < 2 || len(words) > 4 || len(words) > 2 && !metisFlags.MatchString(words[2]) {
-		return BadRow{name, after.Lines, "expected VERTICES EDGES [FORMAT [WEIGHTS]]" + metisAdvice}
+		return BadRow{name, max(after.Lines, 1), "expected VERTICES EDGES [FORMAT [WEIGHTS]]" + metisAdvice}
 	}
 	if options.Bipartite {
 		return BadRow{name, after.Lines, "a METIS file does not go with --bipartite"}

@@ -103,7 +103,11 @@ func (d Description) String() string {
 		text += fmt.Sprintf(" in %d files", d.Files)
 	}
 	if d.Separator != "" {
-		text += fmt.Sprintf(" (%s, %s)", d.Separator, map[bool]string{true: "header", false: "no header"}[d.Header])
+		header := "no header"
+		if d.Header {
+			header = "header"
+		}
+		text += fmt.Sprintf(" (%s, %s)", d.Separator, header)
 	}
 	if d.Bipartite {
 		text += ", bipartite"

@@ -3,6 +3,7 @@ package formats
 import (
 	"errors"
 	"io"
+	"math"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -111,7 +112,7 @@ func (r *parquetReader) addRow(batch *Batch) (err error) {
 	}
 	var weight float64
 	if c := r.cursors[weightRole]; c != nil {
-		if weight, err = c.weight(c.value); err != nil {
+		if weight, err = c.weight(); err != nil {
 			return err
 		}
 	}
@@ -184,6 +185,14 @@ func (c *cursor) refill() (err error) {
 func (c *cursor) text() []byte {
 	c.printed = c.appendText(c.printed[:0], c.value)
 	return c.printed
+}
+
+// weight reads a finite double as it is, and any other value as the decimal that it prints as.
+func (c *cursor) weight() (float64, error) {
+	if weight := c.value.Double(); c.value.Kind() == parquet.Double && math.Abs(weight) <= math.MaxFloat64 {
+		return weight, nil
+	}
+	return parseWeight(c.text(), '.')
 }
 
 func (c *cursor) close() error {

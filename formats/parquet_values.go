@@ -2,7 +2,6 @@ package formats
 
 import (
 	"encoding/hex"
-	"fmt"
 	"math"
 	"math/big"
 	"strconv"
@@ -149,17 +148,4 @@ func appendUUID(text, id []byte) []byte {
 		text, id = append(hex.AppendEncode(text, id[:length]), '-'), id[length:]
 	}
 	return hex.AppendEncode(text, id)
-}
-
-// weight reads a double as it is, and any other value as the decimal that it prints as.
-func (t valueType) weight(value parquet.Value) (float64, error) {
-	if value.Kind() != parquet.Double {
-		var room [48]byte
-		return parseWeight(t.appendText(room[:0], value), '.')
-	}
-	weight := value.Double()
-	if math.IsNaN(weight) || math.IsInf(weight, 0) {
-		return 0, fmt.Errorf("the weight %v %w", weight, errNotANumber)
-	}
-	return weight, nil
 }

@@ -25,6 +25,8 @@ type part struct {
 	vertices bool
 	// spacesInIDs says that the edges' ids may hold spaces, so a list of vertices may too.
 	spacesInIDs bool
+	// integerIDs says that the first edges have only integers.
+	integerIDs bool
 
 	format                          Format
 	empty                           bool
@@ -55,7 +57,7 @@ func (p *part) sniff(options Options, stdin io.Reader) error {
 	if p.format = detectFormat(p.Name, head, options.Format, p.vertices); p.format == Parquet {
 		return p.sniffParquet(options)
 	}
-	if bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 || bytes.HasPrefix(head, []byte("BZh91AY")) {
+	if bytes.IndexByte(head[:min(lineEnd(head, 0)+2, len(head))], 0) >= 0 || bytes.HasPrefix(head, []byte("BZh91AY")) {
 		return fault.Invalid("%s is not text, Parquet, gzip or zstd: unpack it, or save it as UTF-8", displayName(p.Name))
 	}
 	if p.format == Adjacency {
@@ -76,7 +78,7 @@ func (p *part) sniff(options Options, stdin io.Reader) error {
 	case METIS:
 		err = p.sniffMETIS(whole, options)
 	default:
-		return p.sniffTable(whole, options)
+		return p.sniffTable(whole, ended, options)
 	}
 	if err != nil {
 		return err

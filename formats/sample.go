@@ -46,6 +46,22 @@ func (r sampleRow) filled() int {
 	return n
 }
 
+// cells counts the fields that are not empty.
+func (r sampleRow) cells() (count int) {
+	for _, field := range r.fields {
+		if field != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// isCaption reports a row of one cell with several words in it.
+func (r sampleRow) isCaption() bool {
+	word, _, several := strings.Cut(r.fields[0], " ")
+	return r.filled() == 1 && several && !isNumber(word)
+}
+
 func (r sampleRow) startsWithIntegers() bool {
 	return len(r.fields) > 1 && isInteger(r.fields[0]) && isInteger(r.fields[1])
 }
@@ -94,6 +110,11 @@ func (s sample) isNumeric(column int) bool {
 		}
 	}
 	return numbers > 0 && 2*numbers >= len(values)
+}
+
+func (s sample) isAllNumbers(column int) bool {
+	values := s.column(column)
+	return len(values) > 0 && !slices.ContainsFunc(values, func(value string) bool { return !isNumber(value) })
 }
 
 // isNumbered reports whether the first column counts the rows, from 0 or 1.
@@ -152,9 +173,10 @@ func detectDialect(head []byte, h hint) (dialect, sample) {
 // score rates a separator by the rows that it divides, and above all by a header that it reveals.
 // It is 0 if the separator divides less than half of the rows.
 func (s sample) score() int {
-	divided := s.count(func(r sampleRow) bool { return len(r.fields) > 1 })
+	isDivided := func(r sampleRow) bool { return len(r.fields) > 1 && !strings.HasSuffix(r.fields[0], ",") }
+	divided := s.count(isDivided)
 	for i, row := range s[:min(len(s), titleRows+1)] {
-		if len(namedEnds(row.fields)) > 0 && s[i:].width() == len(row.fields) {
+		if isDivided(row) && len(namedEnds(row.fields)) > 0 && s[i:].width() == len(row.fields) {
 			return sampleRows + divided
 		}
 	}
@@ -173,8 +195,10 @@ func prefersSpaces(spaced, separated sample, separator byte, h hint) bool {
 	if separator == '\t' && separated.count(func(r sampleRow) bool { return len(r.fields) == 1 }) > 0 {
 		return true
 	}
-	if separator != '\t' && h.edgeList {
-		return !slices.ContainsFunc(spaced[0].fields, func(field string) bool { return field[max(len(field)-1, 0):] == string(separator) })
+	source, target, mark := spaced[0].fields[0], spaced[0].fields[1], string(separator)
+	inBoth := strings.Contains(source, mark) && strings.Count(source, mark) == strings.Count(target, mark)
+	if separator != '\t' && (h.edgeList || inBoth) && !strings.HasSuffix(source, mark) && !strings.HasPrefix(target, mark) {
+		return true
 	}
 	integers := spaced.count(sampleRow.startsWithIntegers)
 	return integers >= len(spaced)-1 && integers > separated.count(sampleRow.startsWithIntegers)

@@ -168,7 +168,7 @@ func (p *part) sniffDIMACS(head []byte, options Options) error {
 	name := displayName(p.Name)
 	words, after := firstLine(head, dimacsComments)
 	if !isDIMACS(head) {
-		return BadRow{name, after.Lines, "expected the problem line, such as p sp VERTICES ARCS"}
+		return BadRow{name, max(after.Lines, 1), "expected the problem line, such as p sp VERTICES ARCS"}
 	}
 	size, err := readSize(name, after.Lines, words[2], words[2], words[3])
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -105,6 +106,9 @@ func (s *stream) decompress() (err error) {
 		s.zstd, err = zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
 		s.text = s.zstd
 		return err
+	}
+	if extension := filepath.Ext(s.name); len(start) < len(gzipMagic) && (extension == ".gz" || extension == ".zst") {
+		return io.ErrUnexpectedEOF
 	}
 	s.text = stored
 	return nil

@@ -9,13 +9,15 @@ import (
 )
 
 // sniffTable settles the layout of an edge list, a CSV file or a list of vertices.
-func (p *part) sniffTable(head []byte, options Options) error {
+func (p *part) sniffTable(head []byte, ended bool, options Options) error {
 	name, extension := displayName(p.Name), extensionOf(p.Name)
 	h := hint{table: options.Format == CSV || extension == ".csv" || extension == ".tsv", edgeList: options.Format == EdgeList}
 	h.table = h.table && !h.edgeList
 	h.single = options.Format == CSV || p.vertices && (h.table || p.spacesInIDs) && options.LabelColumn == ""
 	d, rows := detectDialect(head, h)
-	if p.empty = len(rows) == 0; p.empty {
+	if p.empty = len(rows) == 0; p.empty && !ended {
+		return fault.Invalid("%s has only empty rows in its first %d bytes", name, len(head))
+	} else if p.empty {
 		p.layout = &layout{dialect: d, columns: columns{0, 1, none, none}, name: name, width: 2, least: 2, most: 2}
 		return nil
 	}
@@ -24,7 +26,7 @@ func (p *part) sniffTable(head []byte, options Options) error {
 		p.format = EdgeList
 	}
 	p.readKONECT(head)
-	t, rows := p.splitHeader(rows, options, newJudge(options, p.vertices, p.format == EdgeList))
+	t, rows := p.splitHeader(rows, options)
 	chosen, err := p.chooseColumns(t, options)
 	if err != nil {
 		return err
@@ -32,10 +34,14 @@ func (p *part) sniffTable(head []byte, options Options) error {
 	l := &layout{dialect: d, columns: chosen, name: name, bipartite: p.bipartite, header: slices.Clone(t.names)}
 	l.fit(t, rows, options)
 	p.layout, p.description.Separator = l, separatorNames[d.separator]
-	if !p.vertices && t.names == nil && (options.SourceColumn == "" || options.TargetColumn == "") {
+	if p.vertices {
+		return nil
+	}
+	p.integerIDs = contentOf(rows, chosen) == integers
+	if t.names == nil && (options.SourceColumn == "" || options.TargetColumn == "") {
 		p.targets = contentOf(rows, chosen)
 	}
-	if !p.vertices && l.weight == none && !options.NoWeights && t.names == nil && slices.Contains(t.examples, "{'weight':") {
+	if l.weight == none && !options.NoWeights && t.names == nil && slices.Contains(t.examples, "{'weight':") {
 		return fault.Invalid("%s has its weights inside {...}: write them as a third column, or pass --no-weights", name)
 	}
 	return nil
@@ -50,8 +56,8 @@ func (p *part) readKONECT(head []byte) {
 }
 
 // splitHeader notes where the data starts, and returns the table and its rows of data.
-func (p *part) splitHeader(rows sample, options Options, j judge) (table, sample) {
-	at, verdict := j.findHeader(rows)
+func (p *part) splitHeader(rows sample, options Options) (table, sample) {
+	at, verdict := p.newJudge(options).findStart(rows)
 	switch {
 	case p.vertices:
 	case options.Header == HeaderYes:
@@ -60,14 +66,14 @@ func (p *part) splitHeader(rows sample, options Options, j judge) (table, sample
 		at, verdict = 0, isData
 	}
 	t := table{file: displayName(p.Name), examples: rows[at].fields}
-	p.start, p.doubt = rows[at].start, nil
+	p.start, p.doubt, rows = rows[at].start, nil, rows[at:]
 	if verdict == isEither {
 		p.doubt = BadRow{t.file, p.start.Lines + 1, "cannot tell whether " + quoteAll(t.examples) +
 			" is a header or an edge: pass --header or --no-header"}
 	}
 	width := 0
 	if verdict == isHeader {
-		t.names, p.start, rows = rows[at].fields, rows[at].end, rows[at+1:]
+		t.names, p.start, rows = rows[0].fields, rows[0].end, rows[1:]
 		if rows.isNumbered() && rows.isRegular() && rows.width() == len(t.names)+1 && !rows.isNumeric(len(t.names)) {
 			t.names = slices.Insert(t.names, 0, "") // R leaves its row names out of the header
 		}
