@@ -1,0 +1,119 @@
+package ooc
+
+import (
+	"context"
+	"io"
+	"iter"
+	"math"
+
+	"github.com/ooc/ooc/formats"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/fingerprint"
+)
+
+// An Edge joins two ids. Its Weight counts only in a Stream that is Weighted.
+type Edge = formats.Edge
+
+// A Stream is a graph that a program supplies. Each of its iterators is used once, and may be nil.
+type Stream struct {
+	// Edges ends the ingest with the first error that it yields.
+	Edges iter.Seq2[Edge, error]
+	// Vertices yields the ids of further vertices, which need have no edge.
+	Vertices             iter.Seq2[string, error]
+	Undirected, Weighted bool
+}
+
+// IngestEdges is [Ingest] from iterators. Like any stream they are never the same input twice, so
+// it needs Replace on a store that has a graph, and starts again if it was stopped.
+func IngestEdges(ctx context.Context, dir string, stream Stream, options IngestOptions) (Ingested, error) {
+	b, err := newBuilder(dir, options)
+	if err != nil {
+		return Ingested{}, err
+	}
+	return b.ingest(ctx, origin{
+		source:  streamSource{stream},
+		confirm: func(context.Context) (fingerprint.Print, error) { return fingerprint.Print{}, nil },
+	})
+}
+
+// streamSource implements formats.Source, with one part for edges and one for vertices.
+type streamSource struct{ Stream }
+
+func (s streamSource) Shape() formats.Shape {
+	return formats.Shape{Undirected: s.Undirected, Weighted: s.Weighted}
+}
+
+func (streamSource) Parts() []formats.Part {
+	return []formats.Part{{Name: "edges", Once: true}, {Name: "vertices", Once: true}}
+}
+
+func (s streamSource) Open(part int, _ formats.Place) (formats.Reader, error) {
+	if part == 0 {
+		return newStreamReader(s.Edges, s.addEdge), nil
+	}
+	return newStreamReader(s.Vertices, addVertex), nil
+}
+
+func (s streamSource) addEdge(batch *formats.Batch, edge Edge, number int64) error {
+	if !isID(edge.Source) || !isID(edge.Target) {
+		return fault.Invalid("edge %d: an id must have 1 to %d bytes", number, formats.MaxIDBytes)
+	}
+	if s.Weighted && (math.IsNaN(edge.Weight) || math.IsInf(edge.Weight, 0)) {
+		return fault.Invalid("edge %d: the weight %v is not a finite number", number, edge.Weight)
+	}
+	if batch.AddEdge([]byte(edge.Source), []byte(edge.Target)); s.Weighted {
+		batch.Weights = append(batch.Weights, edge.Weight)
+	}
+	return nil
+}
+
+func addVertex(batch *formats.Batch, id string, number int64) error {
+	if !isID(id) {
+		return fault.Invalid("vertex %d: an id must have 1 to %d bytes", number, formats.MaxIDBytes)
+	}
+	batch.AddVertex([]byte(id))
+	return nil
+}
+
+func isID(id string) bool { return id != "" && len(id) <= formats.MaxIDBytes }
+
+// A streamReader pulls from an iterator a chunk at a time, which spares each row a switch of goroutines.
+type streamReader struct {
+	batch *formats.Batch
+	rows  int64
+	fill  func() (error, bool)
+	stop  func()
+}
+
+func newStreamReader[T any](items iter.Seq2[T, error], add func(*formats.Batch, T, int64) error) *streamReader {
+	r := &streamReader{}
+	r.fill, r.stop = iter.Pull(func(pause func(error) bool) {
+		if items == nil {
+			return
+		}
+		for item, err := range items {
+			if r.rows++; err == nil {
+				err = add(r.batch, item, r.rows)
+			}
+			if (err != nil || r.batch.Full()) && !pause(err) {
+				return
+			}
+		}
+	})
+	return r
+}
+
+func (r *streamReader) Next(chunk *formats.Chunk) error {
+	before := r.rows
+	r.batch = chunk.Decoded()
+	err, _ := r.fill()
+	if chunk.End, chunk.Bytes = (formats.Place{Rows: r.rows}), 0; r.rows == before {
+		return io.EOF
+	}
+	return err
+}
+
+func (r *streamReader) Close() error {
+	r.stop()
+	return nil
+}

@@ -1,0 +1,132 @@
+package ooc
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/ooc/ooc/formats"
+	"github.com/ooc/ooc/ingest"
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/fingerprint"
+)
+
+// longIngestBytes is the size of input from which the need for disk is worth a sample.
+const longIngestBytes = 128 * budget.MiB
+
+// An origin is what a graph is built from.
+type origin struct {
+	source      formats.Source
+	description formats.Description
+	print       fingerprint.Print
+	long        bool
+	// confirm fails if the source has changed since its print was taken, and else returns a newer one.
+	confirm func(context.Context) (fingerprint.Print, error)
+}
+
+func (o origin) outlook(estimate bool) Outlook {
+	shape := o.source.Shape()
+	outlook := Outlook{Input: o.description, Directed: !shape.Undirected, Weighted: shape.Weighted}
+	if estimate {
+		outlook.StoreBytes, outlook.ScratchBytes = ingest.DiskEstimate(o.source)
+	}
+	return outlook
+}
+
+// An input is files whose layout is settled.
+type input struct {
+	*formats.Input
+	files   Files
+	options IngestOptions
+	// survey is from before the files were opened, and the first edgeFiles of its files have edges.
+	survey    *fingerprint.Survey
+	edgeFiles int
+	print     fingerprint.Print
+}
+
+func openInput(ctx context.Context, files Files, options IngestOptions) (*input, error) {
+	if len(files.Paths) == 0 {
+		return nil, fault.Invalid("there is no input")
+	}
+	if files.Stdin == nil && slices.Contains(slices.Concat(files.Paths, files.Vertices), "-") {
+		return nil, fault.Invalid(`the input "-" needs Files.Stdin`)
+	}
+	in := &input{files: files, options: options}
+	if err := in.look(); err != nil {
+		return nil, err
+	}
+	// Opening reads the start of each file, and a silent pipe must not outlast ctx.
+	opened := make(chan error)
+	go func() {
+		var err error
+		in.Input, err = formats.Open(files.Paths, files.Options, files.Stdin)
+		select {
+		case opened <- err:
+		case <-ctx.Done():
+			if err == nil {
+				_ = in.Close()
+			}
+		}
+	}()
+	select {
+	case err := <-opened:
+		return in, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (in *input) look() error {
+	edges, err := formats.Expand(in.files.Paths)
+	if err != nil {
+		return err
+	}
+	vertices, err := formats.Expand(in.files.Vertices)
+	if err != nil {
+		return err
+	}
+	in.edgeFiles = len(edges)
+	in.survey, err = fingerprint.Look(append(edges, vertices...))
+	return err
+}
+
+// identify sets the print. It covers the description too, since a file's name can decide its format.
+func (in *input) identify(ctx context.Context, known []fingerprint.Print) error {
+	options := in.files.Options
+	options.Vertices = nil
+	settings, err := json.Marshal(struct {
+		Options     formats.Options
+		Description formats.Description
+		EdgeFiles   int
+	}{options, in.Description(), in.edgeFiles})
+	if err != nil {
+		return err
+	}
+	in.print, err = in.survey.Print(ctx, settings, known, in.options.Threads, func(done int64) {
+		in.options.report(Progress{Phase: "fingerprinting", Done: done, Total: in.survey.Bytes, Unit: "bytes"})
+	})
+	return err
+}
+
+func (in *input) origin() origin {
+	return origin{in.Input, in.Description(), in.print, in.survey.Bytes >= longIngestBytes, in.confirm}
+}
+
+func (in *input) confirm(ctx context.Context) (fingerprint.Print, error) {
+	before := in.print
+	if before.Digest == "" {
+		return before, nil
+	}
+	err := in.look()
+	if err == nil {
+		err = in.identify(ctx, []fingerprint.Print{before})
+	}
+	if err == nil && !in.print.Equal(before) {
+		err = fault.Invalid("%s changed while it was being read: try again once it is complete", listed(slices.Concat(in.files.Paths, in.files.Vertices)))
+	} else if err != nil {
+		err = fmt.Errorf("checking that the input has not changed: %w", err)
+	}
+	return in.print, err
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/ooc/ooc"
+	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/human"
+	"github.com/ooc/ooc/internal/report"
+)
+
+// mostShownRows bounds a table that is held in memory to be aligned.
+const (
+	shownRows     = 10
+	mostShownRows = 1000
+)
+
+// runAnswer is the JSON of run and resume.
+type runAnswer struct {
+	Run        string             `json:"run"`
+	Store      string             `json:"store"`
+	Algorithm  string             `json:"algorithm"`
+	Engine     engine.Kind        `json:"engine"`
+	Reason     string             `json:"reason,omitempty"`
+	Converged  bool               `json:"converged"`
+	Resumed    bool               `json:"resumed"`
+	Stored     bool               `json:"stored"`
+	Supersteps int64              `json:"supersteps"`
+	Updates    int64              `json:"updates"`
+	Seconds    float64            `json:"seconds"`
+	Stats      engine.Stats       `json:"stats"`
+	Facts      map[string]float64 `json:"facts"`
+	ooc.Summary
+	Output string `json:"output,omitempty"`
+}
+
+// Run runs a recipe on the store at dir, writes its output and prints its summary.
+func (a *App) Run(ctx context.Context, store *ooc.Store, dir string, recipe Recipe, flags RunFlags) (err error) {
+	options := flags.Options
+	recipe.Engine, recipe.Scheduler = options.Engine, options.Scheduler
+	if options.Recipe, err = json.Marshal(recipe); err != nil {
+		return err
+	}
+	options.Started, options.Progress = a.noteStart, a.RunProgress
+	result, err := store.Run(ctx, recipe.Job(), options)
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	if result.Attempt.Stored {
+		a.Note("Run %s had already finished: this is its stored result. --fresh runs it again.", result.Run)
+	}
+	if flags.Output.Path == "" && flags.Output.Top > mostShownRows && !a.JSON {
+		flags.Output.Path = StandardOutput
+	}
+	if flags.Output.Path != "" {
+		if err := a.Export(ctx, result, flags.Output); err != nil || flags.Output.Path == StandardOutput {
+			return err
+		}
+	}
+	return a.summarize(ctx, result, answerOf(result, dir, recipe, flags.Output), flags.Output)
+}
+
+func (a *App) noteStart(attempt ooc.Attempt) {
+	for _, damage := range attempt.Damage {
+		a.Warn("run %s: passing over %v", attempt.Run, damage)
+	}
+	line := fmt.Sprintf("Run %s, on the %s engine", attempt.Run, attempt.Engine)
+	if attempt.Reason != "" {
+		line += ": " + strings.TrimSuffix(attempt.Reason, ".")
+	}
+	if a.Note("%s.", line); attempt.From.ID != 0 {
+		a.Note("Carrying on from checkpoint %d, after %s.", attempt.From.ID, report.Work(attempt.From))
+	}
+}
+
+// Export writes a result where the flags say.
+func (a *App) Export(ctx context.Context, result *ooc.Result, to OutputFlags) error {
+	if to.Path == StandardOutput {
+		a.ClearProgress()
+		return result.ExportTo(ctx, a.Out, ".csv", ooc.ExportOptions{Top: to.Top})
+	}
+	return result.Export(ctx, to.Path, ooc.ExportOptions{Top: to.Top, Progress: a.Progress})
+}
+
+func answerOf(result *ooc.Result, dir string, recipe Recipe, output OutputFlags) runAnswer {
+	attempt := result.Attempt
+	answer := runAnswer{
+		Run: result.Run, Store: dir, Algorithm: recipe.Algorithm, Engine: attempt.Engine, Reason: attempt.Reason,
+		Converged: result.Converged, Resumed: attempt.From.ID != 0, Stored: attempt.Stored,
+		Supersteps: result.Superstep, Updates: result.Updates, Seconds: attempt.Duration.Seconds(), Stats: attempt.Stats,
+		Facts: map[string]float64{}, Output: output.Path,
+	}
+	for _, fact := range result.Facts {
+		answer.Facts[fact.Name] = fact.Value
+	}
+	return answer
+}
+
+func (a *App) summarize(ctx context.Context, result *ooc.Result, answer runAnswer, output OutputFlags) (err error) {
+	if answer.Summary, err = result.Summarize(ctx); err != nil {
+		return err
+	}
+	var rows [][]string
+	switch {
+	case a.JSON || output.Path != "":
+	case output.Top > 0:
+		rows, err = report.TopRows(ctx, result, output.Top)
+	default:
+		rows, err = report.Highlights(ctx, result, answer.Summary, shownRows)
+	}
+	if err != nil {
+		return err
+	}
+	return Answer(a.Console, answer, func(page *Page) {
+		if page.Line("%s: %s.", result.Run, report.Outcome(result.Checkpoint)); !answer.Stored {
+			page.Line("%s", describeAttempt(result.Attempt))
+		}
+		for _, finding := range report.Findings(result, answer.Summary) {
+			page.Line("%s: %s", finding.Name, finding.Value)
+		}
+		if output.Path != "" {
+			page.Line("Wrote %s.", output.Path)
+		} else {
+			page.Table(rows)
+		}
+	})
+}
+
+func describeAttempt(attempt ooc.Attempt) string {
+	stats := attempt.Stats
+	parts := []string{
+		fmt.Sprintf("Took %s with %s", human.Duration(attempt.Duration), human.Count(stats.Workers, "worker", "workers")),
+		human.Bytes(stats.BytesRead) + " read",
+	}
+	if pages := stats.CacheHits + stats.CacheMisses; pages > 0 {
+		parts = append(parts, fmt.Sprintf("%.0f%% cache hits", 100*float64(stats.CacheHits)/float64(pages)))
+	}
+	if attempt.Engine != engine.Sync {
+		parts = append(parts, human.Count(stats.Stalls, "stall", "stalls"), human.Duration(stats.LockWait)+" waiting for locks")
+	}
+	return strings.Join(append(parts, human.Count(stats.Checkpoints, "checkpoint", "checkpoints")), ", ") + "."
+}

@@ -1,0 +1,191 @@
+// Package report describes runs for people: in words for a terminal, and as one HTML page that
+// needs no script and no network.
+//
+// The page is written without html/template, whose use of reflection keeps the linker from dropping
+// any method of the whole program. Every string passes through text.
+package report
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ooc/ooc"
+	"github.com/ooc/ooc/internal/history"
+	"github.com/ooc/ooc/internal/human"
+)
+
+const (
+	topRows          = 20
+	shownCheckpoints = 10
+)
+
+//go:embed report.css
+var style string
+
+// text makes any string safe as the content of an element.
+func text(s string) string { return html.EscapeString(human.Line(s)) }
+
+// A page is HTML in the making.
+type page struct{ strings.Builder }
+
+func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+// Write writes the page of a run. One that is unfinished is shown at its last checkpoint.
+func Write(ctx context.Context, to io.Writer, store *ooc.Store, name string) error {
+	run, err := store.RunInfo(name)
+	if err != nil {
+		return err
+	}
+	graph, err := store.Info()
+	if err != nil {
+		return err
+	}
+	events, err := store.History(name)
+	if err != nil {
+		return err
+	}
+	var p page
+	p.begin(run, graph, events)
+	if err := p.result(ctx, store, run); errors.Is(err, ooc.ErrInUse) {
+		p.printf("<p>The values can be read once the run has stopped.</p>")
+	} else if err != nil {
+		return err
+	}
+	p.progress(events)
+	p.checkpoints(run)
+	p.printf("</main></body></html>")
+	_, err = io.WriteString(to, p.String())
+	return err
+}
+
+func (p *page) begin(run ooc.RunInfo, graph ooc.Info, events []ooc.Event) {
+	p.printf(`<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">`)
+	p.printf(`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`)
+	p.printf("<title>%s</title><style>%s</style></head><body><main><h1>%[1]s</h1>", text(run.Name), style)
+	p.printf("<p>%s, on the %s engine.<br>The graph: %s.</p>", text(strings.TrimSpace(run.Program+" "+run.Params)), text(string(run.Engine)), text(Graph(graph)))
+	figures := []Finding{{"status", string(run.Status)}}
+	var attempts int
+	var peak ooc.Event
+	for _, event := range events {
+		if event.Kind == history.Started {
+			attempts++
+		}
+		if event.Resident > peak.Resident {
+			peak = event
+		}
+	}
+	if len(events) > 0 {
+		worked := time.Duration(events[len(events)-1].Seconds * float64(time.Second))
+		figures = append(figures, Finding{"time at work", human.Duration(worked)}, Finding{"attempts", human.Int(attempts)})
+	}
+	if peak.Resident > 0 {
+		figures = append(figures, Finding{"most memory seen", human.Bytes(peak.Resident) + " of " + human.Bytes(peak.Budget)})
+	}
+	p.figures(append(figures, Finding{"on disk", human.Bytes(run.Bytes)}))
+}
+
+func (p *page) figures(figures []Finding) {
+	p.printf("<dl>")
+	for _, figure := range figures {
+		p.printf("<div><dt>%s</dt><dd>%s</dd></div>", text(figure.Name), text(figure.Value))
+	}
+	p.printf("</dl>")
+}
+
+func (p *page) result(ctx context.Context, store *ooc.Store, run ooc.RunInfo) error {
+	if len(run.Checkpoints) == 0 {
+		return nil
+	}
+	last := run.Checkpoints[len(run.Checkpoints)-1]
+	p.printf("<h2>Result</h2><p>Checkpoint %d: %s.</p>", last.ID, text(Outcome(last)))
+	if run.Status == ooc.Running {
+		return ooc.ErrInUse
+	}
+	result, err := store.ResultAt(run.Name, last.ID)
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	summary, err := result.Summarize(ctx)
+	if err != nil {
+		return err
+	}
+	rows, err := Highlights(ctx, result, summary, topRows)
+	if err != nil {
+		return err
+	}
+	p.figures(Findings(result, summary))
+	p.printf(`<div class="pair">`)
+	if column := result.Schema.Fields[0].Name; summary.Groups != nil {
+		p.histogram("Number of "+plural(column)+", by size", summary.Groups.Sizes)
+	} else {
+		var buckets []ooc.Bucket
+		buckets, err = result.Histogram(ctx)
+		p.histogram("Number of vertices, by "+column, buckets)
+	}
+	p.table(rows)
+	p.printf("</div>")
+	return err
+}
+
+func (p *page) progress(events []ooc.Event) {
+	if len(events) == 0 {
+		return
+	}
+	p.printf(`<h2>Progress</h2><p>Over the time at work. Green ticks are checkpoints, and orange lines are restarts.</p><div class="pair">`)
+	sampled := func(value func(ooc.Event) float64) series {
+		return func(e ooc.Event) (float64, bool) { return value(e), e.Kind == history.Sampled && value(e) > 0 }
+	}
+	p.timeline("Change in each step", events, logScale, sampled(func(e ooc.Event) float64 { return e.Change }))
+	p.timeline("Active vertices", events, linearScale, sampled(func(e ooc.Event) float64 { return float64(e.Active) }))
+	p.timeline("Updates", events, linearScale, func(e ooc.Event) (float64, bool) { return float64(e.Updates), e.Kind != history.Checkpointed })
+	const mebibyte = 1 << 20
+	p.timeline("Memory in MiB, under the dashed budget", events, linearScale,
+		func(e ooc.Event) (float64, bool) { return float64(e.Resident) / mebibyte, e.Resident > 0 },
+		func(e ooc.Event) (float64, bool) { return float64(e.Budget) / mebibyte, true })
+	p.printf("</div>")
+}
+
+func (p *page) checkpoints(run ooc.RunInfo) {
+	if len(run.Checkpoints) == 0 {
+		return
+	}
+	shown := run.Checkpoints[max(0, len(run.Checkpoints)-shownCheckpoints):]
+	if p.printf("<h2>Checkpoints kept</h2>"); len(shown) < len(run.Checkpoints) {
+		p.printf("<p>The last %d of %d.</p>", len(shown), len(run.Checkpoints))
+	}
+	p.table(CheckpointRows(shown))
+}
+
+// CheckpointRows returns a header and a row for each checkpoint.
+func CheckpointRows(checkpoints []ooc.Checkpoint) [][]string {
+	rows := [][]string{{"checkpoint", "time", "superstep", "updates", "active", "queued", "locks", "written"}}
+	for _, c := range checkpoints {
+		rows = append(rows, []string{
+			strconv.Itoa(c.ID), c.Time.Local().Format(time.DateTime), human.Int(c.Superstep), human.Int(c.Updates),
+			human.Int(c.Active), human.Int(c.Queued), human.Int(c.Locks), human.Bytes(c.Written),
+		})
+	}
+	return rows
+}
+
+func (p *page) table(rows [][]string) {
+	p.printf("<table>")
+	cell := "th"
+	for _, row := range rows {
+		p.WriteString("<tr>")
+		for _, value := range row {
+			fmt.Fprintf(p, "<%s>%s</%[1]s>", cell, text(value))
+		}
+		p.printf("</tr>")
+		cell = "td"
+	}
+	p.printf("</table>")
+}

@@ -1,0 +1,89 @@
+package ooc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ooc/ooc/storage"
+)
+
+// A Verdict is what [Store.Verify] found.
+type Verdict struct {
+	// Damage has an error of the class ErrDamaged for each damaged file.
+	Damage []error
+	// Runs names the runs that were read, and Busy those that were not, as they are running.
+	Runs, Busy []string
+}
+
+// Verify reads all of the graph and of every checkpoint. If anything is damaged, it returns the
+// Verdict and also an error of the class ErrDamaged. progress may be nil.
+func (s *Store) Verify(ctx context.Context, progress func(Progress)) (Verdict, error) {
+	var verdict Verdict
+	if progress == nil {
+		progress = func(Progress) {}
+	}
+	graph, err := s.sealed()
+	if err == nil {
+		err = graph.Verify(ctx, func(done, total int) {
+			progress(Progress{Phase: "verifying the graph", Done: int64(done), Total: int64(total), Unit: "tables"})
+		})
+	}
+	if err := verdict.note("the graph", err); err != nil {
+		return verdict, err
+	}
+	names, err := s.runNames()
+	for i := 0; err == nil && i < len(names); i++ {
+		progress(Progress{Phase: "verifying runs", Done: int64(i), Total: int64(len(names)), Unit: "runs"})
+		err = s.verifyRun(ctx, names[i], &verdict)
+	}
+	if err == nil && len(verdict.Damage) > 0 {
+		err = verdict.Damage[0]
+	}
+	return verdict, err
+}
+
+// note keeps err if it is damage, and else returns it.
+func (v *Verdict) note(where string, err error) error {
+	// Several errors come from errors.Join. A single damaged file also wraps two, but one is the class.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && !slices.Contains(joined.Unwrap(), ErrDamaged) && isDamage(err) {
+		for _, each := range joined.Unwrap() {
+			if err := v.note(where, each); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if !isDamage(err) {
+		return err
+	}
+	v.Damage = append(v.Damage, fmt.Errorf("%s: %w", where, err))
+	return nil
+}
+
+func (s *Store) verifyRun(ctx context.Context, name string, verdict *Verdict) error {
+	run, err := s.shareRun(name)
+	if errors.Is(err, ErrInUse) {
+		verdict.Busy = append(verdict.Busy, name)
+		return nil
+	}
+	if verdict.Runs = append(verdict.Runs, name); err != nil {
+		return verdict.note("run "+name, err)
+	}
+	defer run.close()
+	// Checkpoints share tables, and each is read once.
+	read := map[storage.Table]bool{}
+	for _, kept := range run.Status().Checkpoints {
+		for _, table := range kept.Tables {
+			if read[table] {
+				continue
+			}
+			read[table], kept.Tables = true, []storage.Table{table}
+			if err := verdict.note(fmt.Sprintf("run %s, checkpoint %d", name, kept.ID), run.Verify(ctx, &kept)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
