@@ -87,13 +87,13 @@ func (e *encoder[W]) step() bool {
 		e.buffer = scratch.Make[extsort.Record[W]](&e.memory, e.records)
 	}
 	if e.sorter == nil {
-		e.sorter = extsort.NewSorter(e.buffer, e.desk.Device(scratch.NewFile()))
-		e.turned = extsort.NewSpill[W](e.desk.Device(scratch.NewFile()), turnedBuckets)
+		e.sorter = extsort.NewSorter(e.buffer, e.device(&e.desk, scratch.NewFile()))
+		e.turned = extsort.NewSpill[W](e.device(&e.desk, scratch.NewFile()), turnedBuckets)
 		e.turnedWriter = e.turned.Writer(scratch.Make[extsort.Record[W]](&e.desk, turnedBuckets*extsort.LeastBuffer[W]()))
 	}
 	desk := scratch.Desk{Dir: e.scratch}
 	defer desk.Clear()
-	from, bucket := extsort.NewSpill[W](desk.Device(e.state.Spill.fileOf(index).Name), 0), e.state.Spill.bucket(index)
+	from, bucket := extsort.NewSpill[W](e.device(&desk, e.state.Spill.fileOf(index).Name), 0), e.state.Spill.bucket(index)
 	lo, hi := e.layout.Range(index % e.layout.Count())
 	blocks, byMaster := e.writeBlocks(from, bucket, lo, hi)
 	e.done = append(e.done, encodedHalf{index, shards.Half{Blocks: blocks, Lists: e.writeLists(byMaster, lo, hi)}})
@@ -113,7 +113,10 @@ func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, 
 			byMaster, _ = extsort.Radix(batch, spare, math.MaxUint32)
 			return
 		}
-		for _, record := range batch {
+		for i, record := range batch {
+			if raw.Size[W]() == 0 && i > 0 && record.Key == batch[i-1].Key {
+				continue
+			}
 			part := int(uint32(record.Key)-lo) >> shift
 			record.Key = bits.RotateLeft64(record.Key, swapped)
 			e.turnedWriter.Add(part, record)
@@ -137,10 +140,24 @@ func (e *encoder[W]) writeLists(byMaster []extsort.Record[W], lo, hi uint32) sha
 
 func (e *encoder[W]) sort(spill *extsort.Spill[W], bucket extsort.Bucket, use func(batch, spare []extsort.Record[W])) {
 	fault.Throw(e.sorter.Sort(spill, bucket, func(batch, spare []extsort.Record[W]) error {
-		e.checkCancelled()
 		use(batch, spare)
 		return storage.First(e.blocks.Err(), e.lists.Err(), e.turnedWriter.Err())
 	}))
+}
+
+// A cancellable device ends a sort of any length at its next read.
+type cancellable struct {
+	extsort.Device
+	check func()
+}
+
+func (e *encoder[W]) device(desk *scratch.Desk, file scratch.File) extsort.Device {
+	return cancellable{desk.Device(file), e.checkCancelled}
+}
+
+func (c cancellable) ReadAt(into []byte, offset int64) (int, error) {
+	c.check()
+	return c.Device.ReadAt(into, offset)
 }
 
 func (e *encoder[W]) settle() {

@@ -7,10 +7,11 @@ import (
 	"github.com/ooc/ooc/formats"
 )
 
-// Bytes on disk for each row of input, as measured on skewed graphs with a dozen edges a vertex.
+// Bytes on disk for each row of input. Graphs with many edges a vertex take about two thirds of
+// this, and those with one or two about half as much again.
 const (
-	storeBytes, storeWeightBytes     = 10, 16
-	scratchBytes, scratchWeightBytes = 28, 24
+	storeBytes, storeWeightBytes     = 14, 12
+	scratchBytes, scratchWeightBytes = 30, 20
 
 	sampleChunks = 8
 )

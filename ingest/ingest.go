@@ -82,7 +82,7 @@ type tuning struct {
 
 var tuned = tuning{
 	firstCells: 1 << 15, mostCells: dictionary.MaxCells, fanIn: dictionary.MaxFanIn, mostSortBytes: 1024 * budget.MiB,
-	shortestRound: time.Second, longestRound: 10 * time.Second, syncEvery: 30 * time.Second,
+	shortestRound: 1500 * time.Millisecond, longestRound: 10 * time.Second, syncEvery: 30 * time.Second,
 }
 
 // A builder is one attempt at a graph.

@@ -50,8 +50,8 @@ func (t *Table) inOrder(yield func(entry *Entry, slot uint32)) {
 	entry.Negative = true
 	yieldSorted(cells[:negatives])
 	entry.Negative = false
-	for number, small := range t.small {
-		if degree := t.carried[number] + uint32(small); degree != 0 {
+	for number, degree := range t.small {
+		if degree != 0 {
 			entry.Number, entry.Degree = uint64(number), uint64(degree&^present)
 			yield(&entry, uint32(number))
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+	"slices"
 	"strconv"
 
 	"github.com/ooc/ooc/formats"
@@ -20,6 +21,8 @@ const (
 	smallPerCell = 2
 	// present marks a small id that was seen, even if in no edge.
 	present = 1 << 31
+	// touched is how many cells are fetched into the cache at a time.
+	touched = 256
 )
 
 // A cell's Key is an integer id, or the hash of a text id.
@@ -46,10 +49,8 @@ const (
 // so edges can be written down as slots at once.
 type Table struct {
 	text bool
-	// The least integers from 0 are their own slots. Each one's degree is the sum of its entries in
-	// small and carried; the first is all that most edges touch, and takes little of the cache.
-	small   []uint8
-	carried []uint32
+	// small has the degrees of the least integers from 0, each of which is its own slot.
+	small []uint32
 	// cells is a hash table, at most half full, of all other ids. Their slots come next.
 	cells  []cell
 	used   int
@@ -64,7 +65,7 @@ type Kind struct{ Text, Labelled bool }
 // NewTable returns a Table of at most so many cells, in about so many bytes of the desk's.
 func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
 	// For each cell: so many small ids, so many bytes outside the arena, and a guess at those in it.
-	small, fixed, guess := smallPerCell, raw.Size[cell]()+5*smallPerCell, 0
+	small, fixed, guess := smallPerCell, raw.Size[cell]()+4*smallPerCell, 0
 	if kind.Text {
 		small, fixed, guess = 0, raw.Size[cell](), 8
 	}
@@ -72,8 +73,8 @@ func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
 		fixed, guess = fixed+4*(1+small), guess+8
 	}
 	cells = 1 << (bits.Len(uint(max(16, min(cells, MaxCells, memory/(fixed+guess))))) - 1)
-	t := &Table{text: kind.Text, cells: scratch.Make[cell](desk, cells), seed: maphash.MakeSeed()}
-	t.small, t.carried = scratch.Make[uint8](desk, small*cells), scratch.Make[uint32](desk, small*cells)
+	t := &Table{text: kind.Text, seed: maphash.MakeSeed()}
+	t.small, t.cells = scratch.Make[uint32](desk, small*cells), scratch.Make[cell](desk, cells)
 	if kind.Labelled {
 		t.labels = scratch.Make[uint32](desk, t.Slots())
 	}
@@ -103,11 +104,9 @@ func (t *Table) Room() int {
 func (t *Table) Add(batch *formats.Batch, from int, slots []uint32, degree uint32) {
 	switch {
 	case batch.Text.Len() > 0:
-		for i := range slots {
-			slots[i] = t.addText(batch.Text.At(from+i), degree)
-		}
-	case !t.text && len(batch.Negative) == 0 && degree == 1:
-		t.addNatural(batch.Numbers[from:], slots)
+		t.addTexts(&batch.Text, from, slots, degree)
+	case !t.text && len(batch.Negative) == 0:
+		t.addNatural(batch.Numbers[from:], slots, degree)
 	default:
 		for i := range slots {
 			slots[i] = t.addInteger(batch.Numbers[from+i], len(batch.Negative) > 0 && batch.Negative[from+i], degree)
@@ -116,41 +115,40 @@ func (t *Table) Add(batch *formats.Batch, from int, slots []uint32, degree uint3
 }
 
 func (t *Table) addInteger(number uint64, isNegative bool, degree uint32) uint32 {
-	var digits [20]byte
 	switch {
-	case t.text && isNegative:
-		return t.addText(strconv.AppendInt(digits[:0], int64(number), 10), degree)
 	case t.text:
-		return t.addText(strconv.AppendUint(digits[:0], number, 10), degree)
+		text := make([]byte, 0, len("-9223372036854775808"))
+		if isNegative {
+			text, number = append(text, '-'), -number
+		}
+		text = strconv.AppendUint(text, number, 10)
+		return t.addText(text, maphash.Bytes(t.seed, text), degree)
 	case isNegative:
 		return t.addHashed(number, negative, degree)
 	case number >= uint64(len(t.small)):
 		return t.addHashed(number, nonNegative, degree)
 	}
-	t.carried[number] = (t.carried[number] + degree) | present
+	t.small[number] = (t.small[number] + degree) | present
 	return uint32(number)
 }
 
 // addNatural is addInteger for the commonest case. It first only touches the cells of large ids, so
 // that those cache misses overlap.
-func (t *Table) addNatural(numbers []uint64, slots []uint32) {
+func (t *Table) addNatural(numbers []uint64, slots []uint32, degree uint32) {
 	small, mask, numbers := t.small, uint32(len(t.cells)-1), numbers[:len(slots)]
-	var large [256]int
+	var large [touched]int
 	for i := 0; i < len(numbers); {
 		count := 0
 		for ; i < len(numbers) && count < len(large); i++ {
 			if number := numbers[i]; number < uint64(len(small)) {
-				if small[number]++; small[number] == 0 {
-					t.carried[number] += 1 << 8
-				}
-				slots[i] = uint32(number)
+				small[number], slots[i] = (small[number]+degree)|present, uint32(number)
 			} else {
 				large[count], slots[i] = i, t.cells[home(number, mask)].Value.tag
 				count++
 			}
 		}
 		for _, at := range large[:count] {
-			slots[at] = t.addHashed(numbers[at], nonNegative, 1)
+			slots[at] = t.addHashed(numbers[at], nonNegative, degree)
 		}
 	}
 }
@@ -181,8 +179,25 @@ func (t *Table) addHashed(number uint64, sign, degree uint32) uint32 {
 	}
 }
 
-func (t *Table) addText(text []byte, degree uint32) uint32 {
-	hash, mask := maphash.Bytes(t.seed, text), uint32(len(t.cells)-1)
+// addTexts first touches the cells of some texts, so that those cache misses overlap.
+func (t *Table) addTexts(texts *formats.Strings, from int, slots []uint32, degree uint32) {
+	var hashes [touched]uint64
+	for some := range slices.Chunk(slots, touched) {
+		for i := range some {
+			hashes[i] = maphash.Bytes(t.seed, texts.At(from+i))
+		}
+		for i := range some {
+			some[i] = t.cells[int(hashes[i])&(len(t.cells)-1)].Value.tag
+		}
+		for i := range some {
+			some[i] = t.addText(texts.At(from+i), hashes[i], degree)
+		}
+		from += len(some)
+	}
+}
+
+func (t *Table) addText(text []byte, hash uint64, degree uint32) uint32 {
+	mask := uint32(len(t.cells) - 1)
 	for slot := uint32(hash) & mask; ; slot = (slot + 1) & mask {
 		cell := &t.cells[slot]
 		if cell.Value.tag == 0 {

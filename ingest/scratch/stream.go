@@ -30,6 +30,7 @@ type Writer struct {
 	file   File
 	handle *storage.File // its place on the desk
 	buffer []byte
+	used   int
 	sum    uint32
 }
 
@@ -37,49 +38,51 @@ type Writer struct {
 func (d *Desk) Create() *Writer {
 	file := NewFile()
 	handle := d.hold(d.Dir.FS.Create(d.Dir.PathOf(file)))
-	return &Writer{file: file, handle: handle, buffer: Make[byte](d, BufferBytes)[:headerBytes], sum: uint32(file)}
+	return &Writer{file: file, handle: handle, buffer: Make[byte](d, BufferBytes), used: headerBytes, sum: uint32(file)}
 }
 
 func (w *Writer) flush() {
-	items := w.buffer[headerBytes:]
+	items := w.buffer[headerBytes:w.used]
 	w.sum = crc32.Update(w.sum, castagnoli, items)
 	binary.LittleEndian.PutUint64(w.buffer, uint64(w.sum)<<32|uint64(len(items)))
-	_, err := (*w.handle).Write(w.buffer)
+	_, err := (*w.handle).Write(w.buffer[:w.used])
 	fault.Throw(err)
-	w.buffer = w.buffer[:headerBytes]
+	w.used = headerBytes
 }
 
-func (w *Writer) reserve(bytes int) {
-	if len(w.buffer)+bytes > BufferBytes {
+// room returns the rest of the block, or a new block if that is less than least.
+func (w *Writer) room(least int) []byte {
+	if w.used+least > BufferBytes {
 		w.flush()
 	}
+	return w.buffer[w.used:]
 }
 
 // Uvarint appends a number that is likely to be small.
 func (w *Writer) Uvarint(number uint64) {
-	w.reserve(binary.MaxVarintLen64)
-	w.buffer = binary.AppendUvarint(w.buffer, number)
+	size := binary.PutUvarint(w.room(binary.MaxVarintLen64), number)
+	w.used += size
 }
 
 // Uint32 appends a number in four bytes.
 func (w *Writer) Uint32(number uint32) {
-	w.reserve(4)
-	w.buffer = binary.LittleEndian.AppendUint32(w.buffer, number)
+	binary.LittleEndian.PutUint32(w.room(4), number)
+	w.used += 4
 }
 
 // Text appends a byte string, which must be shorter than a block.
 func (w *Writer) Text(text []byte) {
-	w.reserve(binary.MaxVarintLen64 + len(text))
-	w.buffer = append(binary.AppendUvarint(w.buffer, uint64(len(text))), text...)
+	room := w.room(binary.MaxVarintLen64 + len(text))
+	size := binary.PutUvarint(room, uint64(len(text)))
+	w.used += size + copy(room[size:], text)
 }
 
 // Bytes appends data, which may be cut at any multiple of eight. Files that hold nothing else are
 // cut into blocks alike.
 func (w *Writer) Bytes(data []byte) {
 	for len(data) > 0 {
-		w.reserve(8)
-		size := min(len(data), BufferBytes-len(w.buffer))
-		w.buffer, data = append(w.buffer, data[:size]...), data[size:]
+		size := copy(w.room(8), data)
+		w.used, data = w.used+size, data[size:]
 	}
 }
 
@@ -88,7 +91,7 @@ func (w *Writer) Finish() File {
 	if w == nil {
 		return 0
 	}
-	if len(w.buffer) > headerBytes {
+	if w.used > headerBytes {
 		w.flush()
 	}
 	w.flush()
@@ -103,9 +106,10 @@ type Reader struct {
 	path   string
 	handle storage.File
 	buffer []byte
-	items  []byte // what is left of this block
-	header uint64 // of the next block
-	sum    uint32
+	// The items left in this block lie from at up to end.
+	at, end int
+	header  uint64 // of the next block
+	sum     uint32
 }
 
 // Open starts reading a file.
@@ -123,14 +127,14 @@ func (r *Reader) read(length uint32) {
 		err = fault.Damaged(r.path, io.ErrUnexpectedEOF)
 	}
 	fault.Throw(err)
-	r.items, r.header = r.buffer[:length], binary.LittleEndian.Uint64(r.buffer[length:])
+	r.at, r.end, r.header = 0, int(length), binary.LittleEndian.Uint64(r.buffer[length:])
 }
 
 func (r *Reader) nextBlock() bool {
 	length, sum := uint32(r.header), uint32(r.header>>32)
 	if length > 0 && length <= blockBytes {
 		r.read(length)
-		r.sum = crc32.Update(r.sum, castagnoli, r.items)
+		r.sum = crc32.Update(r.sum, castagnoli, r.buffer[:length])
 	}
 	if length > blockBytes || sum != r.sum {
 		fault.Throw(fault.Damaged(r.path, errChecksum))
@@ -139,36 +143,38 @@ func (r *Reader) nextBlock() bool {
 }
 
 // More reports whether an item is left.
-func (r *Reader) More() bool { return len(r.items) > 0 || r.nextBlock() }
+func (r *Reader) More() bool { return r.at < r.end || r.nextBlock() }
 
 // Uvarint returns what Writer.Uvarint wrote.
 func (r *Reader) Uvarint() uint64 {
 	r.More()
-	number, size := binary.Uvarint(r.items)
-	r.items = r.items[size:]
+	if first := r.buffer[r.at]; first < 0x80 {
+		r.at++
+		return uint64(first)
+	}
+	number, size := binary.Uvarint(r.buffer[r.at:])
+	r.at += size
 	return number
 }
 
 // Uint32 returns what Writer.Uint32 wrote.
 func (r *Reader) Uint32() uint32 {
 	r.More()
-	number := binary.LittleEndian.Uint32(r.items)
-	r.items = r.items[4:]
-	return number
+	r.at += 4
+	return binary.LittleEndian.Uint32(r.buffer[r.at-4:])
 }
 
 // Text returns what Writer.Text wrote. It is valid until the next call.
 func (r *Reader) Text() []byte {
-	length := r.Uvarint()
-	text := r.items[:length]
-	r.items = r.items[length:]
-	return text
+	length := int(r.Uvarint())
+	r.at += length
+	return r.buffer[r.at-length : r.at]
 }
 
 // Block returns the rest of the current block, and nothing at the end. It is valid until the next call.
 func (r *Reader) Block() []byte {
 	r.More()
-	items := r.items
-	r.items = nil
+	items := r.buffer[r.at:r.end]
+	r.at = r.end
 	return items
 }
