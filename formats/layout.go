@@ -48,7 +48,7 @@ var (
 	errNoID     = errors.New("the id is empty or null")
 	errNoSource = errors.New("the source is empty or null")
 	errNoTarget = errors.New("the target is empty or null")
-	errNoSide   = errors.New("in a bipartite graph, the id of a listed vertex must start with " + sourcePrefix + " or " + targetPrefix)
+	errNoSide   = fmt.Errorf("in a bipartite graph, the id of a listed vertex must start with %q or %q", sourcePrefix, targetPrefix)
 )
 
 // The prefixes of the ids of a bipartite graph.

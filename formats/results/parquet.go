@@ -23,7 +23,7 @@ const (
 )
 
 type parquetWriter struct {
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any]
 	columns []Column
 	column  int
 	// cells has the staged values of each column. Those that are text point into text.
@@ -47,7 +47,7 @@ func newParquetWriter(to io.Writer, columns []Column) *parquetWriter {
 		root.Group[column.Name] = nodeOf(column)
 		root.fields = slices.Concat(root.fields, parquet.Group{column.Name: nodeOf(column)}.Fields())
 	}
-	file := parquet.NewWriter(to, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy),
+	file := parquet.NewGenericWriter[any](to, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy),
 		parquet.PageBufferSize(pageBytes), parquet.DataPageVersion(1), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain))
 	return &parquetWriter{file: file, columns: columns, cells: make([][]parquet.Value, len(columns))}
 }
