@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/engine/join"
 	"github.com/ooc/ooc/engine/scheduler"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/extsort"
@@ -46,11 +47,14 @@ func (b *bound[V, M, A]) demand() demand {
 	vertices, span := int64(graph.Vertices), int64(layout.Span())
 	gathers, sends := false, false
 	for _, phase := range b.phases {
-		gathers = gathers || phase.Gather.Edges != 0 || phase.Gather.Func != nil
+		gathers = gathers || phase.Gather.isSet()
 		sends = sends || phase.Merge.isSet() || phase.Scatter.Edges != 0
 	}
 	// An inbox and an outbox, or the mirrors and what is gathered from them, or all four.
 	pages := checkpoint.PagesFor(vertices, raw.Size[V]()) + 2*(oneIf(sends)+oneIf(gathers))*checkpoint.PagesFor(vertices, raw.Size[M]())
+	if b.joins() {
+		pages += checkpoint.PagesFor(vertices, raw.Size[Triangles]())
+	}
 	if b.EdgeData != nil {
 		pages += checkpoint.PagesFor(graph.EdgeSlots(), int(b.EdgeData.elementType().Size()))
 	}
@@ -70,6 +74,10 @@ func (b *bound[V, M, A]) demand() demand {
 	d.fixed += vertices / 8 * int64(2+2*oneIf(sends))
 	d.loan = int64(max(leastMailRoom[M](layout)+leastSortRoom[M](), leastSweepRoom[M](layout)))
 	d.mail = 2 * (2*graph.Ends() + vertices) * int64(raw.Size[extsort.Record[M]]())
+	if b.joins() {
+		d.heap, d.loan = d.heap+join.HeapBytes(graph), max(d.loan, int64(leastJoinRoom(graph)))
+		d.mail += 2 * join.BlockBytes(graph)
+	}
 	return d
 }
 

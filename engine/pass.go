@@ -17,6 +17,7 @@ const (
 	exchanging
 	sweeping
 	activating
+	joining
 	gathering
 	applying
 	scatteringDown

@@ -77,6 +77,10 @@ func (b *bound[V, M, A]) checkPhases() error {
 			problem = "must set Gather.Edges and Gather.Fold together"
 		case gather.Edges != 0 && gather.Func != nil:
 			problem = "sets both Gather.Edges and Gather.Func"
+		case gather.Triangles != nil && (gather.Edges != 0 || gather.Func != nil):
+			problem = "sets Gather.Triangles beside another Gather"
+		case gather.Triangles != nil && b.Order != Lockstep:
+			problem = "gathers triangles, which needs the Order Lockstep"
 		case phase.Scatter.Func != nil && phase.Scatter.Edges == 0:
 			problem = "has a Scatter.Func but no Scatter.Edges"
 		case phase.SortKey != nil && phase.Merge.isSet():
@@ -103,6 +107,10 @@ func (b *bound[V, M, A]) checkWeights(reader *shards.Reader) error {
 		return fault.Invalid("%s takes no negative weight, and the edge from %q to %q weighs %v", b.Name, from, to, edge.Weight)
 	}
 	return nil
+}
+
+func (b *bound[V, M, A]) joins() bool {
+	return slices.ContainsFunc(b.phases, func(p Phase[V, M, A]) bool { return p.Gather.Triangles != nil })
 }
 
 func (b *bound[V, M, A]) needs() needs {

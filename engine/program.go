@@ -86,7 +86,7 @@ type Phase[V, M, A any] struct {
 	SortKey func(message M) uint32
 }
 
-// Gather says how a vertex learns about its neighbours. Set Edges and Fold, or Func.
+// Gather says how a vertex learns about its neighbours. Set Edges and Fold, or Func, or Triangles.
 type Gather[V, M, A any] struct {
 	// Edges and Fold fold what the neighbours last gave Vertex.Emit, in order of position. This
 	// streams from disk at full speed, however little fits in memory.
@@ -95,7 +95,12 @@ type Gather[V, M, A any] struct {
 	// Func computes anything else, from Vertex.Edges, Vertex.ValueOf and EdgeData. Those are random
 	// reads, which are slow when they do not fit in memory.
 	Func func(v *Vertex[V, M, A]) M
+	// Triangles picks what the vertex wants from its triangles. Each superstep of the phase counts
+	// those of the whole graph, in passes that stream from disk. Only the sync engine can.
+	Triangles func(t Triangles) M
 }
+
+func (g *Gather[V, M, A]) isSet() bool { return g.Edges != 0 || g.Func != nil || g.Triangles != nil }
 
 // Scatter says what becomes of the value that Apply gives Vertex.Scatter.
 type Scatter[V, M, A any] struct {

@@ -28,6 +28,7 @@ type syncEngine[V, M, A any] struct {
 	outbox, gathered               *checkpoint.Column
 	// arrived holds the messages for this superstep, and sent those for the next.
 	arrived, sent *mailLog[M]
+	join          joinState
 
 	saved savedSync
 	// equipped says that the pool's loan is the hands' mail buffers, not a sweep's.
@@ -67,6 +68,7 @@ func newSyncEngine[V, M, A any](r *run[V, M, A]) *syncEngine[V, M, A] {
 		run: r, current: set(), next: set(), signalled: set(), scattering: set(), retired: set(),
 		outbox: r.messageColumn("outbox"), gathered: r.messageColumn("gathered"),
 		arrived: newMailLog[M](r.pool, "log0", layout), sent: newMailLog[M](r.pool, "log1", layout),
+		join: newJoinState(r.pool, layout),
 	}
 	for _, w := range r.workers {
 		marks := func() *bitmap.Marks { return bitmap.NewMarks(layout.Span()) }
@@ -112,6 +114,10 @@ func (e *syncEngine[V, M, A]) do(stage stage) {
 		}
 	case activating:
 		e.activate()
+	case joining:
+		if phase.Gather.Triangles != nil && e.current.Count() > 0 {
+			e.countTriangles()
+		}
 	case gathering:
 		e.gather(&phase.Gather)
 	case applying:
@@ -135,6 +141,9 @@ func (e *syncEngine[V, M, A]) activate() {
 }
 
 func (e *syncEngine[V, M, A]) gather(gather *Gather[V, M, A]) {
+	if gather.Triangles != nil {
+		e.gatherTriangles(gather.Triangles)
+	}
 	if gather.Edges == 0 && gather.Func == nil {
 		return
 	}
@@ -217,6 +226,8 @@ func (e *syncEngine[V, M, A]) snapshot(marker *checkpoint.Marker) []*checkpoint.
 	keep(e.gathered, e.place.Stage == gathering || e.place.Stage == applying)
 	keep(e.arrived.column, e.arrived.End > 0)
 	keep(e.sent.column, e.sent.End > 0)
+	keep(e.join.counts, e.place.Stage == joining || e.place.Stage == gathering)
+	keep(e.join.credits.column, e.join.credits.End > 0)
 	return columns
 }
 
@@ -225,7 +236,7 @@ func (e *syncEngine[V, M, A]) sets() []*bitmap.Set {
 }
 
 func (e *syncEngine[V, M, A]) writeState(to io.Writer) error {
-	err := storage.First(binary.Write(to, binary.LittleEndian, e.saved), e.arrived.writeState(to), e.sent.writeState(to))
+	err := storage.First(binary.Write(to, binary.LittleEndian, e.saved), e.arrived.writeState(to), e.sent.writeState(to), e.join.writeState(to))
 	for _, set := range e.sets() {
 		err = storage.First(err, set.WriteShards(to, 0, e.graph.Layout.Count()))
 	}
@@ -237,7 +248,7 @@ func (e *syncEngine[V, M, A]) readState(from io.Reader) error {
 	if e.saved.Swapped {
 		e.arrived, e.sent = e.sent, e.arrived
 	}
-	err := storage.First(e.arrived.readState(from), e.sent.readState(from))
+	err := storage.First(e.arrived.readState(from), e.sent.readState(from), e.join.readState(from))
 	for _, set := range e.sets() {
 		err = storage.First(err, set.ReadShards(from))
 	}

@@ -36,7 +36,7 @@ func (e *syncEngine[V, M, A]) apply() {
 // the members on it.
 func (e *syncEngine[V, M, A]) applyTo(h *hand[V, M, A], lo uint32, members []uint32) {
 	phase, merged, v := e.phase(), e.sender().Merge.isSet(), &h.vertex
-	gathers := phase.Gather.Edges != 0 || phase.Gather.Func != nil
+	gathers := phase.Gather.isSet()
 	stride := uint32(checkpoint.PageLen(max(raw.Size[V](), raw.Size[M]())))
 	v.call, v.Gathered = inApply, *new(M)
 	for len(members) > 0 {

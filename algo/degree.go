@@ -1,0 +1,36 @@
+package algo
+
+import "github.com/ooc/ooc/engine"
+
+// Degrees is the value of Degree.
+type Degrees struct{ Out, In uint32 }
+
+// Degree gives each vertex the number of distinct edges out of it and into it, as [Degrees].
+// A self-loop counts once in each. In an undirected graph the two are the same.
+func Degree() engine.Job {
+	keepGreatest := func(total *Degrees, part Degrees) {
+		*total = Degrees{max(total.Out, part.Out), max(total.In, part.In)}
+	}
+	return engine.Program[Degrees, engine.None, Degrees]{
+		Name: "degree", Version: 1, Order: engine.AnyOrder, Scheduler: engine.Sweep,
+		Apply: func(v *engine.Vertex[Degrees, engine.None, Degrees]) {
+			v.Value = Degrees{uint32(v.OutDegree()), uint32(v.InDegree())}
+			keepGreatest(v.Tally, v.Value)
+		},
+		Reduce: keepGreatest,
+		Summary: func(step *engine.Step[Degrees]) []engine.Fact {
+			return []engine.Fact{
+				{Name: "largest out-degree", Value: float64(step.Total.Out)},
+				{Name: "largest in-degree", Value: float64(step.Total.In)},
+			}
+		},
+	}
+}
+
+// countNeighbors returns how many other vertices share an edge with v.
+func countNeighbors[V, M, A any](v *engine.Vertex[V, M, A]) (count uint32) {
+	for range v.Edges(engine.Neighbors) {
+		count++
+	}
+	return count
+}
