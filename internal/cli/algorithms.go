@@ -52,6 +52,18 @@ var algorithms = []algorithm{
 		},
 		job: func(r Recipe) engine.Job { return algo.WCC(algo.WCCOptions{MinWeight: r.MinWeight}) },
 	},
+	{name: "scc", summary: "Find strongly connected components", job: plain(algo.SCC)},
+	{
+		name: "cdlp", aliases: []string{"lpa"}, summary: "Find communities by label propagation", example: "--iterations 20",
+		flags: func(flags *pflag.FlagSet, r *Recipe) {
+			flags.IntVar(&r.Iterations, "iterations", 10, "the most iterations to do; it says if the labels had not settled")
+		},
+		job: func(r Recipe) engine.Job { return algo.CDLP(r.Iterations) },
+	},
+	{name: "lcc", summary: "Measure how closely each vertex's neighbours are linked", job: plain(algo.LCC)},
+	{name: "triangles", summary: "Count the triangles through each vertex", job: plain(algo.Triangles)},
+	{name: "kcore", summary: "Find the densest core that each vertex lies in", job: plain(algo.KCore)},
+	{name: "degree", summary: "Count the edges out of and into each vertex", job: plain(algo.Degree)},
 	{name: "color", summary: "Give each vertex the least colour that no neighbour has", job: plain(algo.Color)},
 }
 
