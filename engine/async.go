@@ -33,6 +33,8 @@ type asyncEngine[V, M, A any] struct {
 	queued, signalled, retired denseSet
 	// counts has the number of queued vertices in each partition.
 	counts []int
+	// started says, for each source, whether it has had its first run.
+	started []bool
 
 	// mu guards the run's tally and stats, and parked.
 	mu sync.Mutex
@@ -60,7 +62,7 @@ const denseSets = 4
 func newAsyncEngine[V, M, A any](r *run[V, M, A]) *asyncEngine[V, M, A] {
 	layout, words := r.graph.Layout, wordsFor(r.graph.Vertices)
 	policy := map[Scheduler]scheduler.Policy{FIFO: scheduler.FIFO, Priority: scheduler.Priority, Sweep: scheduler.Sweep}[r.scheduler]
-	e := &asyncEngine[V, M, A]{run: r, policy: policy, counts: make([]int, layout.Count())}
+	e := &asyncEngine[V, M, A]{run: r, policy: policy, counts: make([]int, layout.Count()), started: make([]bool, len(r.sources))}
 	e.queued, e.signalled, e.retired = make(denseSet, words), make(denseSet, words), make(denseSet, words)
 	var held denseSet
 	if r.kind == Serializable {
@@ -103,6 +105,17 @@ func (e *asyncEngine[V, M, A]) wake(position uint32) {
 	}
 }
 
+// startsSource reports whether this is a source's first run. As in a first superstep, that one has
+// no message, even if another source got to it sooner.
+func (e *asyncEngine[V, M, A]) startsSource(position uint32) bool {
+	i, isSource := slices.BinarySearch(e.sources, position)
+	if !isSource || e.started[i] {
+		return false
+	}
+	e.started[i] = true
+	return true
+}
+
 func (e *asyncEngine[V, M, A]) wakeAll() {
 	for i := range e.queued {
 		e.queued[i] = ^e.retired[i]
@@ -141,6 +154,7 @@ func (e *asyncEngine[V, M, A]) snapshot(marker *checkpoint.Marker) []*checkpoint
 func (e *asyncEngine[V, M, A]) writeState(to io.Writer) error {
 	slices.SortFunc(e.parked, func(a, b parkedVertex) int { return cmp.Compare(a.Ticket, b.Ticket) })
 	err := storage.First(binary.Write(to, binary.LittleEndian, int32(len(e.parked))), binary.Write(to, binary.LittleEndian, e.parked))
+	err = storage.First(err, binary.Write(to, binary.LittleEndian, e.started))
 	packed := bitmap.NewSet(len(e.counts))
 	for _, set := range []denseSet{e.queued, e.signalled, e.retired} {
 		for partition := range e.counts {
@@ -156,7 +170,7 @@ func (e *asyncEngine[V, M, A]) readState(from io.Reader) error {
 	var parked int32
 	err := binary.Read(from, binary.LittleEndian, &parked)
 	e.parked = make([]parkedVertex, parked)
-	err = storage.First(err, binary.Read(from, binary.LittleEndian, e.parked))
+	err = storage.First(err, binary.Read(from, binary.LittleEndian, e.parked), binary.Read(from, binary.LittleEndian, e.started))
 	packed := bitmap.NewSet(len(e.counts))
 	for _, set := range []denseSet{e.queued, e.signalled, e.retired} {
 		for partition := range e.counts {

@@ -246,8 +246,12 @@ func (r *runner[V, M, A]) update(entry *locks.Entry) {
 func (r *runner[V, M, A]) runOnce(entry *locks.Entry, phase *Phase[V, M, A]) bool {
 	e, position := r.engine, entry.Vertex
 	v := r.visit(position, inGather)
-	r.receive(e.signalled.has(position))
-	e.signalled.unset(position)
+	if e.startsSource(position) {
+		r.receive(false)
+	} else {
+		r.receive(e.signalled.has(position))
+		e.signalled.unset(position)
+	}
 	r.updates++
 
 	var gathered M
