@@ -38,9 +38,9 @@ func dealEdges[W weight](b *builder) {
 	defer desk.Clear()
 	d.openSpill(&desk)
 	buckets, fixed := int64(len(s.Spill.Encoded)), int64(4*d.slots+4*scratch.BufferBytes)
-	workers := b.workers(b.usable, fixed+buckets*leastBucketBytes, len(stretches))
+	workers := b.workers(b.usable(), fixed+buckets*leastBucketBytes, len(stretches))
 	size := int64(raw.Size[extsort.Record[W]]())
-	d.buffered = int(max(3, min((b.usable/int64(workers)-fixed)/buckets/size, mostBucketBytes/size, s.Rows+3)))
+	d.buffered = int(max(3, min((b.usable()/int64(workers)-fixed)/buckets/size, mostBucketBytes/size, s.Rows+3)))
 	b.work(workers, func() worker { return &dealer[W]{dealing: d, files: scratch.Desk{Dir: b.scratch}} })
 }
 

@@ -43,9 +43,9 @@ func encodeHalves[W weight](b *builder) {
 	}
 	b.beginPhase(progress)
 
-	workers := b.workers(b.usable, encoderBytes+leastSortBytes, len(waiting.tasks))
+	workers := b.workers(b.usable(), encoderBytes+leastSortBytes, len(waiting.tasks))
 	least := int64(extsort.LeastSorter[W]())
-	records := min(b.usable/int64(workers)-encoderBytes, b.mostSortBytes) / int64(raw.Size[extsort.Record[W]]())
+	records := min(b.usable()/int64(workers)-encoderBytes, b.mostSortBytes) / int64(raw.Size[extsort.Record[W]]())
 	records = max(least, min(records, 2*largest+least))
 	b.work(workers, func() worker {
 		tables := b.newTableWriter()

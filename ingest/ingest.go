@@ -92,7 +92,6 @@ type builder struct {
 	ctx     context.Context
 	source  formats.Source
 	shape   formats.Shape
-	usable  int64
 	scratch scratch.Dir
 	journal *journal
 
@@ -109,7 +108,7 @@ func (t tuning) build(ctx context.Context, source formats.Source, config Config)
 	}
 	once := slices.ContainsFunc(source.Parts(), func(part formats.Part) bool { return part.Once })
 	for {
-		b := &builder{tuning: t, Config: config, ctx: ctx, source: source, shape: source.Shape(), usable: budget.Usable(config.Memory)}
+		b := &builder{tuning: t, Config: config, ctx: ctx, source: source, shape: source.Shape()}
 		b.scratch = scratch.Dir{FS: config.FS, Path: config.Scratch}
 		b.journal = &journal{dir: b.scratch, disabled: once}
 		summary, err := b.run()
@@ -120,11 +119,20 @@ func (t tuning) build(ctx context.Context, source formats.Source, config Config)
 			}
 			continue
 		}
+		// The first error says more than any from tidying up.
 		if err != nil && (once || damaged || b.isHopeless(err)) {
-			_ = b.wipe() // the first error says more
+			_ = b.wipe()
+		} else if err != nil && b.state != nil {
+			_ = catch(func() { b.journal.sweep(&state{}) }) // what was not saved may be filling the disk
 		}
 		return summary, err
 	}
+}
+
+// usable returns the memory that a phase may share out. The state takes some as it is saved.
+func (b *builder) usable() int64 {
+	all := budget.Usable(b.Memory)
+	return max(all/2, all-int64(len(b.state.Runs))*budget.KiB)
 }
 
 // isHopeless reports whether the input itself was refused. More memory cures the other refusal.

@@ -21,7 +21,10 @@ import (
 )
 
 // cramped makes many stretches and levels of merges, and sorts in the least memory.
-var cramped = tuning{firstCells: 64, mostCells: 512, fanIn: 3, shortestRound: time.Hour, longestRound: time.Hour, syncEvery: time.Hour}
+var cramped = tuning{
+	firstCells: 64, mostCells: 512, fanIn: 3, mostSortBytes: 8 * budget.KiB,
+	shortestRound: time.Hour, longestRound: time.Hour, syncEvery: time.Hour,
+}
 
 func configOn(base vfs.FS, threads int) Config {
 	return Config{FS: storage.Simulated(base), Dir: "/store/graph", Scratch: "/temp/scratch", Memory: 128 * budget.MiB, Threads: threads}

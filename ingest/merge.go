@@ -47,8 +47,8 @@ func (b *builder) spellNumbers() {
 		return
 	}
 	b.beginIDPhase("sorting ids as text", indexesOf(b.state.Runs, func(r run) bool { return !r.Spent && !r.Text }))
-	workers := b.workers(b.usable, 2*leastTableBytes, len(stretches))
-	memory := min(b.usable/int64(workers)-budget.MiB, b.mostSortBytes)
+	workers := b.workers(b.usable(), 2*leastTableBytes, len(stretches))
+	memory := min(b.usable()/int64(workers)-budget.MiB, b.mostSortBytes)
 	each(b, workers, stretches, func(desk *scratch.Desk, index int) {
 		stretch := &b.state.Stretches[index]
 		numbers := b.runsAt(stretch.Runs...)[0]
@@ -65,7 +65,7 @@ func (b *builder) spellNumbers() {
 func (b *builder) mergeIDs() {
 	for roots := b.state.roots(); len(roots) > 1; roots = b.state.roots() {
 		b.beginIDPhase("merging ids", roots)
-		workers := b.workers(b.usable, mergeBytes, mostMerges)
+		workers := b.workers(b.usable(), mergeBytes, mostMerges)
 		count := (len(roots) + b.fanIn - 1) / b.fanIn
 		if count > 1 { // a level follows anyway, so keep every worker busy
 			count = min((count+workers-1)/workers*workers, len(roots)/2+len(roots)%2)
@@ -98,7 +98,7 @@ func (b *builder) handDownPositions() {
 			return
 		}
 		b.beginIDPhase("mapping ids", ready)
-		each(b, b.workers(b.usable, mergeBytes, min(mostMerges, len(ready))), ready, func(desk *scratch.Desk, index int) {
+		each(b, b.workers(b.usable(), mergeBytes, min(mostMerges, len(ready))), ready, func(desk *scratch.Desk, index int) {
 			parent := &b.state.Runs[index]
 			files := parent.HandDown(desk, len(parent.Children), b.tick)
 			for i, child := range parent.Children {

@@ -39,8 +39,8 @@ func (b *builder) read() {
 	}
 	b.journal.checkRecent() // else a long read might be built on lost files
 	laneBytes := readerBytes + formats.ChunkBytes
-	lanes := b.workers(b.usable/2, laneBytes, len(unread))
-	memory := b.usable - int64(lanes)*laneBytes
+	lanes := b.workers(b.usable()/2, laneBytes, len(unread))
+	memory := b.usable() - int64(lanes)*laneBytes
 	workers := b.workers(memory, formats.ChunkBytes+max(leastTableBytes, min(memory/16, 32*budget.MiB)), mostWorkers)
 	tableBytes := max(memory/int64(workers)-formats.ChunkBytes, budget.MiB)
 
