@@ -139,6 +139,8 @@ type Pins struct {
 	slots []pin
 	// Hits and Misses count the pages that were found in memory, and those that were loaded.
 	Hits, Misses int64
+	// Changes counts the times it let go of a page. While that stands, all that Page returned is valid.
+	Changes int64
 }
 
 type pin struct {
@@ -167,7 +169,7 @@ func (p *Pins) Page(key uint64) []byte {
 
 func (p *Pins) fill(slot *pin, key uint64) {
 	p.cache.release(slot.page)
-	*slot = pin{key: noKey}
+	*slot, p.Changes = pin{key: noKey}, p.Changes+1
 	found := p.cache.find(key)
 	if found == nil {
 		p.Hits, p.Misses = p.Hits-1, p.Misses+1
@@ -188,6 +190,7 @@ func (p *Pins) fill(slot *pin, key uint64) {
 
 // Release lets go of every page.
 func (p *Pins) Release() {
+	p.Changes++
 	for i := range p.slots {
 		p.cache.release(p.slots[i].page)
 		p.slots[i] = pin{key: noKey}

@@ -14,7 +14,7 @@ const (
 	// turnUpdates is how many vertices a runner takes between two exchanges of mail.
 	turnUpdates = 256
 	// leastVisit is how many updates repay loading a partition, however good another looks.
-	leastVisit = 4096
+	leastVisit = 1 << 16
 	// mostReruns bounds how often a vertex that was signalled in flight runs again on one entry.
 	mostReruns = 4
 )
@@ -260,23 +260,23 @@ func (r *runner[V, M, A]) runOnce(entry *locks.Entry, phase *Phase[V, M, A]) boo
 		r.visit(position, inGather)
 	}
 
-	entry.State, v.call, v.Gathered, v.effects = locks.Applying, inApply, gathered, effects{}
+	entry.State, v.call, v.Gathered, v.effects = locks.Applying, inApply, gathered, 0
 	phase.Apply(v)
 	storeShared(r.values, int(position), v.Value, e.guard)
 
-	if entry.State, v.call = locks.Scattering, inScatter; v.effects.scatters {
+	if entry.State, v.call = locks.Scattering, inScatter; v.effects&scatters != 0 {
 		if phase.mustScatter(); phase.Scatter.Func != nil {
 			r.scatter(&phase.Scatter, v.carried, everyEdge)
 		} else {
 			r.signalNeighbors(phase, position, v.carried)
 		}
 	}
-	if v.effects.retires {
+	if v.effects&retires != 0 {
 		e.retired.set(position)
 		e.signalled.unset(position)
 		return false
 	}
-	return v.effects.wakes || e.signalled.has(position)
+	return v.effects&wakes != 0 || e.signalled.has(position)
 }
 
 // report adds what the runner has counted to the run, and takes the running total back.

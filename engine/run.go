@@ -34,6 +34,8 @@ type run[V, M, A any] struct {
 	guard   *guard
 	workers []*worker[V, M, A]
 	engine  driver
+	// own is the shards that passes cover: all of them, except in a Partition.
+	own shardRange
 
 	values, mirrors, inbox, edgeData *checkpoint.Column
 
@@ -84,7 +86,7 @@ func newRun[V, M, A any](ctx context.Context, b *bound[V, M, A], store *checkpoi
 		return nil, storage.First(err, r.pool.Close())
 	}
 	vertices := int64(b.graph.Vertices)
-	r.step.Vertices = vertices
+	r.step.Vertices, r.own = vertices, shardRange{0, b.graph.Layout.Count()}
 	r.values = r.pool.Column(ValuesColumn, raw.Size[V]()).Expect(vertices)
 	r.mirrors, r.inbox = r.messageColumn("mirrors"), r.messageColumn("inbox")
 	if b.EdgeData != nil {
@@ -189,6 +191,7 @@ func (r *run[V, M, A]) initShard(w *worker[V, M, A], shard int) {
 		}
 		lo += uint32(len(values))
 	}
+	v.emitting = stretch[M]{}
 }
 
 // between calls Program.Between, and does what it asks.
@@ -241,6 +244,11 @@ func (r *run[V, M, A]) pause() {
 }
 
 func (r *run[V, M, A]) finish() {
+	r.save(r.finalMarker(), []*checkpoint.Column{r.values}, func(io.Writer) error { return nil }, cmp.Or(r.config.Keep, 1))
+	fault.Throw(r.pool.Wait())
+}
+
+func (r *run[V, M, A]) finalMarker() checkpoint.Marker {
 	marker := checkpoint.Marker{Superstep: r.step.Number, Final: true, Converged: r.step.converged}
 	if r.Summary != nil {
 		for _, fact := range r.Summary(&r.step) {
@@ -249,8 +257,7 @@ func (r *run[V, M, A]) finish() {
 			}
 		}
 	}
-	r.save(marker, []*checkpoint.Column{r.values}, func(io.Writer) error { return nil }, cmp.Or(r.config.Keep, 1))
-	fault.Throw(r.pool.Wait())
+	return marker
 }
 
 func (r *run[V, M, A]) save(marker checkpoint.Marker, columns []*checkpoint.Column, state func(io.Writer) error, keep int) {
@@ -288,6 +295,12 @@ func (r *run[V, M, A]) writeState(to io.Writer) error {
 func (r *run[V, M, A]) resume(from *checkpoint.Checkpoint) {
 	state, err := r.store.OpenState(from)
 	fault.Throw(err)
+	r.readState(state)
+	r.updates.Store(from.Updates)
+	r.progress.step(r.step.Number, r.step.Change, r.step.Done)
+}
+
+func (r *run[V, M, A]) readState(state io.Reader) {
 	var saved savedStep
 	fault.Throw(binary.Read(state, binary.LittleEndian, &saved))
 	r.place, r.superstep = saved.Place, saved.Superstep
@@ -297,6 +310,4 @@ func (r *run[V, M, A]) resume(from *checkpoint.Checkpoint) {
 		fault.Throw(err)
 	}
 	fault.Throw(r.engine.readState(state))
-	r.updates.Store(from.Updates)
-	r.progress.step(saved.Number, saved.Change, saved.Done)
 }

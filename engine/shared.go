@@ -69,6 +69,16 @@ func valuesAt[T any](bytes []byte, most int) []T {
 	return raw.View[T](bytes, most)
 }
 
+// A stretch is the values of a page from some position on.
+type stretch[T any] struct {
+	first  uint32
+	values []T
+}
+
+func stretchAt[T any](bytes []byte, position uint32) stretch[T] {
+	return stretch[T]{position, valuesAt[T](bytes, checkpoint.PageBytes)}
+}
+
 // A denseSet is a bit for each position.
 type denseSet []uint64
 

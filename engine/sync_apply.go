@@ -20,7 +20,7 @@ func (e *syncEngine[V, M, A]) apply() {
 		}
 		members := e.current.Members(shard, h.members)
 		h.signalled.Load(e.signalled, shard)
-		e.applyTo(h, e.graph.Layout.Starts[shard], members)
+		e.applyTo(h, e.graph.Layout.Starts[shard], members, e.signalled.CountIn(shard) > 0)
 		e.updates.Add(int64(len(members)))
 
 		h.signalled.Reset()
@@ -34,51 +34,75 @@ func (e *syncEngine[V, M, A]) apply() {
 
 // applyTo runs Apply on members of the shard that starts at lo. It fetches each page once for all
 // the members on it.
-func (e *syncEngine[V, M, A]) applyTo(h *hand[V, M, A], lo uint32, members []uint32) {
-	phase, merged, v := e.phase(), e.sender().Merge.isSet(), &h.vertex
-	gathers := phase.Gather.isSet()
+func (e *syncEngine[V, M, A]) applyTo(h *hand[V, M, A], lo uint32, members []uint32, signalled bool) {
+	phase, v := e.phase(), &h.vertex
 	stride := uint32(checkpoint.PageLen(max(raw.Size[V](), raw.Size[M]())))
-	v.call, v.Gathered = inApply, *new(M)
+	v.call, v.Signalled, v.Message, v.Gathered, v.effects = inApply, false, *new(M), *new(M), 0
 	for len(members) > 0 {
-		first := members[0]
-		count := int(stride - (lo+first)&(stride-1))
-		values := raw.View[V](h.values.Write(int(lo+first)), count)
-		var gathered []M
-		if gathers {
-			gathered = raw.View[M](h.gathered.Read(int(lo+first)), count)
+		page := applyPage[V, M]{lo: lo, first: members[0], signalled: signalled}
+		at := int(lo + page.first)
+		count := int(stride - uint32(at)&(stride-1))
+		page.values = raw.View[V](h.values.Write(at), count)
+		if phase.Gather.Edges != 0 || phase.Gather.Func != nil {
+			page.gathered = raw.View[M](h.gathered.Read(at), count)
 		}
-		for ; len(members) > 0 && int(members[0]-first) < len(values); members = members[1:] {
-			member := members[0]
-			v.position, v.Value, v.effects = lo+member, values[member-first], effects{}
-			if gathers {
-				v.Gathered = gathered[member-first]
+		if signalled && e.sender().Merge.isSet() {
+			page.inbox = raw.View[M](h.inbox.Read(at), count)
+		}
+		members = h.applyOn(&page, phase, members)
+	}
+	v.emitting = stretch[M]{}
+}
+
+// An applyPage is the columns that Apply needs, from the member first on. Those it does not are nil.
+type applyPage[V, M any] struct {
+	lo, first               uint32
+	signalled               bool
+	values                  []V
+	gathered, inbox, outbox []M
+}
+
+// applyOn runs the members that are on a page, and returns the rest.
+func (h *hand[V, M, A]) applyOn(page *applyPage[V, M], phase *Phase[V, M, A], members []uint32) []uint32 {
+	v, apply := &h.vertex, phase.Apply
+	for n, member := range members {
+		i := uint(member - page.first)
+		if i >= uint(len(page.values)) {
+			return members[n:]
+		}
+		if v.position, v.Value = page.lo+member, page.values[i]; i < uint(len(page.gathered)) {
+			v.Gathered = page.gathered[i]
+		}
+		if page.signalled {
+			if v.Signalled, v.Message = h.signalled.Has(member), *new(M); v.Signalled && i < uint(len(page.inbox)) {
+				v.Message = page.inbox[i]
 			}
-			if v.Signalled = h.signalled.Has(member); v.Signalled && merged {
-				v.Message = *valueAt[M](h.inbox.Read(int(v.position)))
-			} else {
-				v.Message = *new(M)
-			}
-			phase.Apply(v)
-			if values[member-first] = v.Value; v.effects != (effects{}) {
-				h.record(phase, member)
-			}
+		}
+		apply(v)
+		if page.values[i] = v.Value; v.effects != 0 {
+			h.record(page, phase, member)
 		}
 	}
+	return nil
 }
 
 // record notes what Apply asked for.
-func (h *hand[V, M, A]) record(phase *Phase[V, M, A], member uint32) {
+func (h *hand[V, M, A]) record(page *applyPage[V, M], phase *Phase[V, M, A], member uint32) {
 	v := &h.vertex
-	if v.effects.scatters {
-		phase.mustScatter()
-		*valueAt[M](h.outbox.Write(int(v.position))) = v.carried
+	if v.effects&scatters != 0 {
+		if page.outbox == nil {
+			phase.mustScatter()
+			page.outbox = raw.View[M](h.outbox.Write(int(page.lo+page.first)), len(page.values))
+		}
+		page.outbox[member-page.first] = v.carried
 		h.scatters.Mark(member)
 	}
-	if v.effects.retires {
+	if v.effects&retires != 0 {
 		h.retires.Mark(member)
-	} else if v.effects.wakes {
+	} else if v.effects&wakes != 0 {
 		h.wakes.Mark(member)
 	}
+	v.effects = 0
 }
 
 func (p *Phase[V, M, A]) mustScatter() {

@@ -29,6 +29,7 @@ type Vertex[V, M, A any] struct {
 	call     call
 	effects  effects
 	carried  M
+	emitting stretch[M] // the mirrors from here on, while a shard's vertices come in order
 	worker   *worker[V, M, A]
 }
 
@@ -42,8 +43,14 @@ const (
 	inScatter
 )
 
-// effects are what Apply asked for.
-type effects struct{ scatters, wakes, retires bool }
+// effects are what Apply asked for, as bits.
+type effects uint8
+
+const (
+	scatters effects = 1 << iota
+	wakes
+	retires
+)
 
 func (v *Vertex[V, M, A]) mustBe(allowed call, rule string) {
 	if v.call&allowed == 0 {
@@ -94,6 +101,9 @@ func (v *Vertex[V, M, A]) Edges(direction Direction) iter.Seq[*Edge] {
 // ValueOf returns the value at the other end of an edge, in Gather or Scatter.
 func (v *Vertex[V, M, A]) ValueOf(e *Edge) V {
 	v.mustBe(inGather|inScatter, "ValueOf is for Gather and Scatter: elsewhere the neighbour may be changing")
+	if v.call == inScatter {
+		v.worker.run.mustSeeAllValues()
+	}
 	return loadShared[V](v.worker.values, int(e.Neighbor), v.worker.run.guard)
 }
 
@@ -106,17 +116,24 @@ func (v *Vertex[V, M, A]) Messages() iter.Seq[M] {
 // Emit sets the value that the vertex's neighbours gather from now on, in Init or Apply.
 // Until then they gather zero.
 func (v *Vertex[V, M, A]) Emit(value M) {
+	if i := uint(v.position - v.emitting.first); i < uint(len(v.emitting.values)) {
+		v.emitting.values[i] = value
+		return
+	}
 	v.mustBe(inInit|inApply, "Emit is for Init and Apply")
-	if v.worker.mirrors == nil {
+	w := v.worker
+	if w.mirrors == nil {
 		panic("Emit was called, but no phase has Gather.Edges")
 	}
-	storeShared(v.worker.mirrors, int(v.position), value, v.worker.run.guard)
+	if storeShared(w.mirrors, int(v.position), value, w.run.guard); v.call == inInit || w.run.kind == Sync {
+		v.emitting = stretchAt[M](w.mirrors.Write(int(v.position)), v.position)
+	}
 }
 
 // Scatter makes the vertex scatter a value once Apply returns: see [Scatter].
 func (v *Vertex[V, M, A]) Scatter(value M) {
 	v.mustBe(inApply, "Scatter is for Apply")
-	v.effects.scatters, v.carried = true, value
+	v.effects, v.carried = v.effects|scatters, value
 }
 
 // Send sends a message to any vertex, which makes it run. It is for Apply and Scatter.
@@ -131,12 +148,12 @@ func (v *Vertex[V, M, A]) Send(to Position, message M) {
 // Wake makes the vertex run again even if nothing signals it. It is for Apply.
 func (v *Vertex[V, M, A]) Wake() {
 	v.mustBe(inApply, "Wake is for Apply")
-	v.effects.wakes = true
+	v.effects |= wakes
 }
 
 // Retire makes this the vertex's last run, unless Step.Revive is called. Signals to it are dropped,
 // and sweeps skip shards whose vertices have all retired. It is for Apply.
 func (v *Vertex[V, M, A]) Retire() {
 	v.mustBe(inApply, "Retire is for Apply")
-	v.effects.retires = true
+	v.effects |= retires
 }

@@ -21,8 +21,28 @@ type Reader struct {
 	pins    *cache.Pins
 	stored  []byte
 	weights weightReader
+	degrees [2]recentWords
+	ranks   recentWords
 	// BytesRead counts what came from the disk, for this Reader and its Sweeps.
 	BytesRead int64
+}
+
+// recentWords is the page of a column that was used last, since vertices mostly come in order.
+type recentWords struct {
+	first   uint32
+	words   []uint32
+	changes int64 // of the pins, when it was valid
+}
+
+func (r *Reader) isRecent(page *recentWords, position uint32) bool {
+	return position-page.first < uint32(len(page.words)) && page.changes == r.pins.Changes
+}
+
+// remember makes a page recent. Its column's first page has firstKey, and starts at the position lo.
+func (r *Reader) remember(page *recentWords, firstKey uint64, lo, position uint32) {
+	number := (position - lo) / wordsPerPage
+	bytes := r.pins.Page(firstKey + uint64(number))
+	*page = recentWords{lo + number*wordsPerPage, raw.View[uint32](bytes, len(bytes)/4), r.pins.Changes}
 }
 
 // A decoder expands a stored page into a frame. A section with none is cached as it is stored.
@@ -77,10 +97,6 @@ func (rule Rule) decode(r *Reader, stored, frame []byte) []byte {
 	return raw.Bytes(r.weights.read(stored, rule, raw.View[float64](frame, floatsPerPage)))
 }
 
-func (r *Reader) word(firstKey uint64, index uint32) uint32 {
-	return little.Uint32(r.pins.Page(firstKey + uint64(index/wordsPerPage))[index%wordsPerPage*4:])
-}
-
 func (r *Reader) text(s *section, index uint32) []byte {
 	page := r.pins.Page(s.pageOf(index))
 	bounds := page[4+2*(index-little.Uint32(page)):]
@@ -88,15 +104,26 @@ func (r *Reader) text(s *section, index uint32) []byte {
 }
 
 // Rank returns the place in id order of the vertex at a position.
-func (r *Reader) Rank(position uint32) uint32 { return r.word(r.graph.ranks.firstKey, position) }
+func (r *Reader) Rank(position uint32) uint32 {
+	if !r.isRecent(&r.ranks, position) {
+		r.remember(&r.ranks, r.graph.ranks.firstKey, 0, position)
+	}
+	return r.ranks.words[position-r.ranks.first]
+}
 
 // Position returns the position of the vertex of a rank.
-func (r *Reader) Position(rank uint32) uint32 { return r.word(r.graph.positions.firstKey, rank) }
+func (r *Reader) Position(rank uint32) uint32 {
+	return little.Uint32(r.pins.Page(r.graph.positions.firstKey + uint64(rank/wordsPerPage))[rank%wordsPerPage*4:])
+}
 
 // Degree returns the length of a vertex's list.
 func (r *Reader) Degree(s Side, position uint32) uint32 {
-	side, shard := r.graph.sides[s], r.graph.Layout.Of(position)
-	return r.word(side.degrees.firstKey+side.halves[shard].firstDegree, position-r.graph.Layout.Starts[shard])
+	page := &r.degrees[s]
+	if !r.isRecent(page, position) {
+		side, shard := r.graph.sides[s], r.graph.Layout.Of(position)
+		r.remember(page, side.degrees.firstKey+side.halves[shard].firstDegree, r.graph.Layout.Starts[shard], position)
+	}
+	return page.words[position-page.first]
 }
 
 // Degrees copies the degrees of a shard's masters.

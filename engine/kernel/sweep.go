@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
@@ -93,19 +94,26 @@ func (f *Fold[M]) Call(block *shards.Block, window Window[M], accumulators []M, 
 	block.Consume(count, uint32(at+int(window.First)))
 }
 
-func isBlank[M Number](value, blank M) bool {
-	return value == blank && math.Signbit(float64(value)) == math.Signbit(float64(blank))
+// bitsOf returns a number whose bits are equal exactly where the values' bits are.
+func bitsOf[M Number](value M) uint64 {
+	if M(1)/2 != 0 {
+		return math.Float64bits(float64(value))
+	}
+	return uint64(value)
 }
 
 func blankOut[M Number](values []M, keep []uint64, blank M) (wasBlank bool) {
 	for start := 0; start < len(values); start += 64 {
 		group, word := values[start:min(start+64, len(values))], keep[start/64]
-		for i := range group {
-			if word>>uint(i&63)&1 == 0 {
+		wasBlank = wasBlank || word != 0 && word&^filled(group, blank) != 0
+		if word == 0 {
+			for i := range group {
 				group[i] = blank
-			} else if isBlank(group[i], blank) {
-				wasBlank = true
 			}
+			continue
+		}
+		for rest := ^word << (64 - len(group)) >> (64 - len(group)); rest != 0; rest &= rest - 1 {
+			group[bits.TrailingZeros64(rest)] = blank
 		}
 	}
 	return wasBlank
@@ -113,12 +121,16 @@ func blankOut[M Number](values []M, keep []uint64, blank M) (wasBlank bool) {
 
 func markFilled[M Number](accumulators []M, marks []uint64, blank M) {
 	for start := 0; start < len(accumulators); start += 64 {
-		var word uint64
-		for i, value := range accumulators[start:min(start+64, len(accumulators))] {
-			if !isBlank(value, blank) {
-				word |= 1 << uint(i&63)
-			}
-		}
-		marks[start/64] |= word
+		marks[start/64] |= filled(accumulators[start:min(start+64, len(accumulators))], blank)
 	}
+}
+
+// filled returns a bit for each of up to 64 values that is not blank, with no branch on them.
+func filled[M Number](group []M, blank M) (word uint64) {
+	pattern := bitsOf(blank)
+	for i := len(group) - 1; i >= 0; i-- {
+		difference := bitsOf(group[i]) ^ pattern
+		word = word<<1 | (difference|-difference)>>63
+	}
+	return word
 }
