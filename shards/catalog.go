@@ -36,6 +36,7 @@ type Lists struct {
 	Edges, Loops int64
 	Adjacency    Pages
 	Weights      []storage.Ref
+	WeightCounts []uint32
 	Degrees      []storage.Ref
 	Strengths    []storage.Ref
 	// Negative is the first edge with a weight below zero, if its own Weight is.

@@ -31,5 +31,4 @@ const (
 	Least Rule = iota
 	Greatest
 	Sum
-	rules = 3
 )

@@ -33,9 +33,10 @@ type section struct {
 }
 
 type side struct {
-	halves                        []half
-	adjacency, degrees, strengths section
-	weights                       [rules]section
+	halves                                 []half
+	adjacency, weights, degrees, strengths section
+	// weightStarts gives the first edge of each page of weights, and then the number of edges.
+	weightStarts []int64
 	// pageNear gives the first adjacency page of every 1<<nearBits-th position.
 	pageNear []uint32
 	negative WeightedEdge
@@ -46,8 +47,9 @@ const nearBits = 8
 // A half has its blocks, and says where it starts in its side's edges and sections.
 type half struct {
 	Blocks
-	firstEdge, edges                        int64
-	firstWeight, firstDegree, firstStrength uint64
+	firstEdge, edges           int64
+	firstWeight, endWeight     int
+	firstDegree, firstStrength uint64
 }
 
 // Open opens the graph that Seal made in dir.
@@ -93,8 +95,7 @@ func (g *Graph) readCatalog(catalog *gob.Decoder) error {
 }
 
 func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
-	s := &side{halves: make([]half, g.Layout.Count())}
-	var weights []storage.Ref
+	s := &side{halves: make([]half, g.Layout.Count()), weightStarts: []int64{0}}
 	var edges int64
 	for i := range s.halves {
 		var stored Half
@@ -102,10 +103,16 @@ func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
 			return nil, err
 		}
 		lists := stored.Lists
-		s.halves[i] = half{stored.Blocks, edges, lists.Edges, uint64(len(weights)), uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs))}
+		s.halves[i] = half{
+			stored.Blocks, edges, lists.Edges,
+			len(s.weights.Refs), len(s.weights.Refs) + len(lists.Weights), uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs)),
+		}
 		s.adjacency.Refs, s.adjacency.Last = append(s.adjacency.Refs, lists.Adjacency.Refs...), append(s.adjacency.Last, lists.Adjacency.Last...)
 		s.degrees.Refs, s.strengths.Refs = append(s.degrees.Refs, lists.Degrees...), append(s.strengths.Refs, lists.Strengths...)
-		weights, edges = append(weights, lists.Weights...), edges+lists.Edges
+		s.weights.Refs, edges = append(s.weights.Refs, lists.Weights...), edges+lists.Edges
+		for _, count := range lists.WeightCounts {
+			s.weightStarts = append(s.weightStarts, s.weightStarts[len(s.weightStarts)-1]+int64(count))
+		}
 		if s.negative.Weight == 0 {
 			s.negative = lists.Negative
 		}
@@ -121,10 +128,7 @@ func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
 	g.register(&s.adjacency, nil)
 	g.register(&s.degrees, decodeIntegers[uint32])
 	g.register(&s.strengths, decodeFloats)
-	for rule := range s.weights {
-		s.weights[rule].Refs = weights
-		g.register(&s.weights[rule], Rule(rule).decode)
-	}
+	g.register(&s.weights, nil)
 	return s, nil
 }
 

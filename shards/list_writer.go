@@ -108,9 +108,15 @@ func (w *ListWriter) addWeight(neighbor uint32, weight Weight) {
 		w.lists.Negative = WeightedEdge{w.master, neighbor, weight.Least}
 	}
 	w.strength += weight.Sum
-	if w.weights.add(weight); len(w.weights.least) == floatsPerPage {
-		w.put(&w.lists.Weights, w.weights.drain(w.buffer[:0]))
+	if !w.weights.fitsPage(weight) {
+		w.endWeightPage()
 	}
+	w.weights.add(weight)
+}
+
+func (w *ListWriter) endWeightPage() {
+	w.lists.WeightCounts = append(w.lists.WeightCounts, uint32(len(w.weights.least)))
+	w.put(&w.lists.Weights, w.weights.drain(w.buffer[:0]))
 }
 
 // packGroup moves one group from pending to the page. It is the list's last, or a full one.
@@ -193,7 +199,7 @@ func (w *ListWriter) Finish() (Lists, error) {
 		w.endMaster()
 	}
 	if len(w.weights.least) > 0 {
-		w.put(&w.lists.Weights, w.weights.drain(w.buffer[:0]))
+		w.endWeightPage()
 	}
 	return w.lists, w.err
 }

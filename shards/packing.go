@@ -44,90 +44,61 @@ func appendIntegers[T integer](out []byte, values []T) []byte {
 	return appendBits(append(little.AppendUint64(out, uint64(base)), byte(width)), values, base, width)
 }
 
-// readIntegers fills values from what appendIntegers wrote, and returns the rest of data.
-func readIntegers[T integer | float64](data []byte, values []T) []byte {
-	base, width, packed := little.Uint64(data), uint(data[8]), data[9:cap(data)]
-	mask := uint64(1)<<width - 1
-	for i, bit := 0, uint(0); i < len(values); i, bit = i+1, bit+width {
-		values[i] = T(int64(base + little.Uint64(packed[bit>>3:])>>(bit&7)&mask))
-	}
-	return data[9+(len(values)*int(width)+7)/8:]
+// packed is a list that appendIntegers wrote, which is read where it lies.
+type packed struct {
+	bits       []byte
+	base, mask uint64
+	width      uint
 }
 
-// The first byte of a list of floats.
+// openPacked returns a list of count values, and the rest of data.
+func openPacked(data []byte, count int) (packed, []byte) {
+	width := uint(data[8])
+	return packed{data[9:cap(data)], little.Uint64(data), 1<<width - 1, width}, data[9+(count*int(width)+7)/8:]
+}
+
+func (p *packed) at(i int) uint64 {
+	bit := uint(i) * p.width
+	return p.base + little.Uint64(p.bits[bit>>3:bit>>3+8])>>(bit&7)&p.mask
+}
+
+// The first byte of a list of floats says what its packed integers are.
 const (
 	wholeNumbers = iota
-	plainFloats
+	floatBits
 )
 
-// floatPacker appends lists of floats, packed as integers where that is exact.
+func isWhole(value float64) bool {
+	return !math.Signbit(value) && value <= 1<<53 && value == math.Trunc(value)
+}
+
+// floatPacker appends lists of floats, as whole numbers where that is exact.
 type floatPacker struct{ whole []uint64 }
 
 func (p *floatPacker) append(out []byte, values []float64) []byte {
 	p.whole = p.whole[:0]
 	for _, value := range values {
-		if math.Signbit(value) || value > 1<<53 || value != math.Trunc(value) {
-			return append(append(out, plainFloats), raw.Bytes(values)...)
+		if !isWhole(value) {
+			return appendIntegers(append(out, floatBits), raw.View[uint64](raw.Bytes(values), len(values)))
 		}
 		p.whole = append(p.whole, uint64(value))
 	}
 	return appendIntegers(append(out, wholeNumbers), p.whole)
 }
 
-func readFloats(data []byte, values []float64) []byte {
+// readFloats fills into from the start-th on of a list of count floats, and returns the rest of data.
+func readFloats(data []byte, count, start int, into []float64) []byte {
+	list, rest := openPacked(data[1:], count)
 	if data[0] == wholeNumbers {
-		return readIntegers(data[1:], values)
+		for i := range into {
+			into[i] = float64(int64(list.at(start + i)))
+		}
+		return rest
 	}
-	return data[1+copy(raw.Bytes(values), data[1:]):]
-}
-
-// weightPacker gathers the weights of one page or block. They are stored as a count, every edge's
-// least weight, a second count, and then the index, greatest weight and sum of each repeated edge.
-type weightPacker struct {
-	floats               floatPacker
-	least, greatest, sum []float64
-	repeated             []uint32
-}
-
-func (p *weightPacker) add(weight Weight) {
-	if weight.Greatest != weight.Least || weight.Sum != weight.Least {
-		p.repeated = append(p.repeated, uint32(len(p.least)))
-		p.greatest, p.sum = append(p.greatest, weight.Greatest), append(p.sum, weight.Sum)
+	for i := range into {
+		into[i] = math.Float64frombits(list.at(start + i))
 	}
-	p.least = append(p.least, weight.Least)
-}
-
-// drain appends the weights, and starts afresh.
-func (p *weightPacker) drain(out []byte) []byte {
-	out = p.floats.append(little.AppendUint32(out, uint32(len(p.least))), p.least)
-	if out = little.AppendUint32(out, uint32(len(p.repeated))); len(p.repeated) > 0 {
-		out = p.floats.append(p.floats.append(appendIntegers(out, p.repeated), p.greatest), p.sum)
-	}
-	p.least, p.greatest, p.sum, p.repeated = p.least[:0], p.greatest[:0], p.sum[:0], p.repeated[:0]
-	return out
-}
-
-// weightReader decodes what a weightPacker wrote.
-type weightReader struct {
-	repeated []uint32
-	others   []float64
-}
-
-func (r *weightReader) read(data []byte, rule Rule, into []float64) []float64 {
-	weights := into[:little.Uint32(data)]
-	data = readFloats(data[4:], weights)
-	repeats := int(little.Uint32(data))
-	if rule == Least || repeats == 0 {
-		return weights
-	}
-	r.repeated, r.others = resized(r.repeated, repeats), resized(r.others, repeats)
-	if data = readFloats(readIntegers(data[4:], r.repeated), r.others); rule == Sum {
-		readFloats(data, r.others)
-	}
-	for i, index := range r.repeated {
-		weights[index] = r.others[i]
-	}
-	return weights
+	return rest
 }
 
 // resized returns a slice of the given length, in the room of buffer if that is enough.

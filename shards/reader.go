@@ -20,7 +20,6 @@ type Reader struct {
 	graph   *Graph
 	pins    *cache.Pins
 	stored  []byte
-	weights weightReader
 	degrees [2]recentWords
 	ranks   recentWords
 	// BytesRead counts what came from the disk, for this Reader and its Sweeps.
@@ -46,7 +45,7 @@ func (r *Reader) remember(page *recentWords, firstKey uint64, lo, position uint3
 }
 
 // A decoder expands a stored page into a frame. A section with none is cached as it is stored.
-type decoder func(r *Reader, stored, frame []byte) []byte
+type decoder func(stored, frame []byte) []byte
 
 // NewReader returns a Reader, which takes one of the cache's places until Release.
 func (g *Graph) NewReader(pages *cache.Cache) *Reader {
@@ -78,23 +77,22 @@ func (r *Reader) load(key uint64, frame []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.decode(r, stored, frame), nil
+	return s.decode(stored, frame), nil
 }
 
-func decodeIntegers[T integer](_ *Reader, stored, frame []byte) []byte {
+func decodeIntegers[T integer](stored, frame []byte) []byte {
 	values := raw.View[T](frame, int(little.Uint32(stored)))
-	readIntegers(stored[4:], values)
+	list, _ := openPacked(stored[4:], len(values))
+	for i := range values {
+		values[i] = T(list.at(i))
+	}
 	return raw.Bytes(values)
 }
 
-func decodeFloats(_ *Reader, stored, frame []byte) []byte {
+func decodeFloats(stored, frame []byte) []byte {
 	values := raw.View[float64](frame, int(little.Uint32(stored)))
-	readFloats(stored[4:], values)
+	readFloats(stored[4:], len(values), 0, values)
 	return raw.Bytes(values)
-}
-
-func (rule Rule) decode(r *Reader, stored, frame []byte) []byte {
-	return raw.Bytes(r.weights.read(stored, rule, raw.View[float64](frame, floatsPerPage)))
 }
 
 func (r *Reader) text(s *section, index uint32) []byte {
@@ -124,14 +122,6 @@ func (r *Reader) Degree(s Side, position uint32) uint32 {
 		r.remember(page, side.degrees.firstKey+side.halves[shard].firstDegree, r.graph.Layout.Starts[shard], position)
 	}
 	return page.words[position-page.first]
-}
-
-// Degrees copies the degrees of a shard's masters.
-func (r *Reader) Degrees(s Side, shard int, into []uint32) {
-	side := r.graph.sides[s]
-	for key, rest := side.degrees.firstKey+side.halves[shard].firstDegree, raw.Bytes(into); len(rest) > 0; key++ {
-		rest = rest[copy(rest, r.pins.Page(key)):]
-	}
 }
 
 // Strength returns the sum of the weights in a vertex's list, repeats included.

@@ -77,7 +77,7 @@ func (s *Sweep) More() bool {
 		data, err = s.reader.read(s.blocks.Weights[s.next], s.reader.stored)
 		fault.Throw(err)
 		s.reader.stored = widened(s.reader.stored, len(data))
-		s.Weights = s.reader.weights.read(data, s.rule, s.weights)
+		s.Weights = readWeights(data, s.rule, 0, s.weights)
 	}
 	s.next++
 	return true

@@ -8,6 +8,7 @@ package scheduler
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // A Policy is an order in which to take vertices, and partitions.
@@ -32,17 +33,21 @@ type Queue struct {
 	ring       []uint16
 	head, tail uint
 
-	// An entry is the top of an ordered priority, over the member in 16 bits. A better priority adds a
-	// second entry, and the one that best does not name is skipped when it comes up.
+	// An entry is the top of an ordered priority, then the member in 16 bits, then two clear bits.
+	// A better priority adds a second entry, and the one that best does not name is skipped when it
+	// comes up. The heap's capacity is filled out with absent, so every node seems to have four children.
 	heap, best []uint64
 
 	swept int
 }
 
 const (
-	absent = math.MaxUint64
-	arity  = 4
+	arity     = 4
+	absent    = math.MaxUint64 &^ (arity - 1)
+	belowRank = 1<<16*arity - 1
 )
+
+func memberOf(entry uint64) uint32 { return uint32(uint16(entry / arity)) }
 
 // QueueBytes bounds the memory of a Queue.
 func QueueBytes(span int) int64 { return 24 * int64(span) }
@@ -54,18 +59,15 @@ func NewQueue(policy Policy, span int) *Queue {
 	case FIFO:
 		q.ring = make([]uint16, span)
 	case Priority:
-		q.heap, q.best = make([]uint64, 0, 2*span), make([]uint64, span)
-		for i := range q.best {
-			q.best[i] = absent
-		}
+		q.heap, q.best = slices.Repeat([]uint64{absent}, 2*span+arity)[:0], slices.Repeat([]uint64{absent}, span)
 	}
 	return q
 }
 
 // Reset empties the queue, and points it at another partition's bits.
 func (q *Queue) Reset(queued []uint64) {
-	for _, entry := range q.heap {
-		q.best[uint16(entry)] = absent
+	for i, entry := range q.heap {
+		q.best[memberOf(entry)], q.heap[i] = absent, absent
 	}
 	q.queued, q.head, q.tail, q.heap, q.swept = queued, 0, 0, q.heap[:0], 0
 }
@@ -83,15 +85,15 @@ func (q *Queue) Push(member uint32, priority float64) {
 
 // Raise moves a member forward if this priority is better than the one it has. It is for Priority.
 func (q *Queue) Raise(member uint32, priority float64) {
-	entry := ordered(priority)&^math.MaxUint16 | uint64(member)
+	entry := ordered(priority)&^belowRank | uint64(member)*arity
 	if entry >= q.best[member] {
 		return
 	}
-	if q.best[member] = entry; len(q.heap) == cap(q.heap) {
+	if q.best[member] = entry; len(q.heap) == 2*len(q.best) {
 		all := q.heap
 		q.heap = q.heap[:0]
-		for _, old := range all {
-			if q.best[uint16(old)] == old {
+		for i, old := range all {
+			if all[i] = absent; q.best[memberOf(old)] == old {
 				q.insert(old)
 			}
 		}
@@ -118,21 +120,23 @@ func (q *Queue) insert(entry uint64) {
 }
 
 func (q *Queue) removeFirst() uint64 {
-	heap := q.heap[:len(q.heap)-1]
-	first, last, at := q.heap[0], q.heap[len(heap)], 0
-	for child := 1; child < len(heap); child = at*arity + 1 {
-		least := heap[child]
-		for i, end := child+1, min(child+arity, len(heap)); i < end; i++ {
-			if entry := heap[i]; entry < least {
-				least, child = entry, i
-			}
-		}
+	length := len(q.heap) - 1
+	heap := q.heap[:length+arity]
+	first, last, at := heap[0], heap[length], 0
+	heap[length] = absent
+	for child := 1; child < length; child = at*arity + 1 {
+		// The clear bits carry the least child's index, so choosing it takes no branch.
+		children := (*[arity]uint64)(heap[child:])
+		least := min(min(children[0], children[1]|1), min(children[2]|2, children[3]|3))
 		if last <= least {
 			break
 		}
-		heap[at], at = least, child
+		heap[at], at = least&^(arity-1), child+int(least%arity)
 	}
-	q.heap[at], q.heap = last, heap
+	if length > 0 {
+		heap[at] = last
+	}
+	q.heap = heap[:length]
 	return first
 }
 
@@ -146,9 +150,9 @@ func (q *Queue) Pop() (member uint32, ok bool) {
 		}
 	case Priority:
 		for len(q.heap) > 0 {
-			if entry := q.removeFirst(); q.best[uint16(entry)] == entry {
-				q.best[uint16(entry)] = absent
-				return uint32(uint16(entry)), true
+			if entry := q.removeFirst(); q.best[memberOf(entry)] == entry {
+				q.best[memberOf(entry)] = absent
+				return memberOf(entry), true
 			}
 		}
 	case Sweep:
@@ -167,6 +171,6 @@ func (q *Queue) Best() float64 {
 	if len(q.heap) == 0 {
 		return math.Inf(1)
 	}
-	pattern := q.heap[0] &^ math.MaxUint16
+	pattern := q.heap[0] &^ belowRank
 	return math.Float64frombits(pattern ^ (uint64(int64(^pattern)>>63) | 1<<63))
 }
