@@ -49,13 +49,11 @@ func (s *Store) Degrees(ctx context.Context, direction engine.Direction) ([]Buck
 	}
 	var counts table.Doublings
 	err := s.lookUp(func(r *shards.Reader) {
-		degrees := make([]uint32, s.graph.Layout.Span())
+		side := sidesOf[direction][0]
 		for shard := range s.graph.Layout.Count() {
 			fault.Throw(ctx.Err())
-			lo, hi := s.graph.Layout.Range(shard)
-			r.Degrees(sidesOf[direction][0], shard, degrees[:hi-lo])
-			for _, degree := range degrees[:hi-lo] {
-				counts.Add(degree)
+			for position, end := s.graph.Layout.Range(shard); position < end; position++ {
+				counts.Add(r.Degree(side, position))
 			}
 		}
 	})

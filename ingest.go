@@ -126,6 +126,9 @@ func stemOf(path string) string {
 	if path == "-" {
 		return "stdin"
 	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute // which gives "." a name
+	}
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".zst")
 	return slug(strings.TrimSuffix(name, filepath.Ext(name)), "graph")
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ooc/ooc/formats"
 	"github.com/ooc/ooc/ingest"
@@ -40,10 +42,10 @@ type input struct {
 	*formats.Input
 	files   Files
 	options IngestOptions
-	// survey is from before the files were opened, and the first edgeFiles of its files have edges.
-	survey    *fingerprint.Survey
-	edgeFiles int
-	print     fingerprint.Print
+	// edges and vertices are the files, and survey is from before they were opened.
+	edges, vertices []string
+	survey          *fingerprint.Survey
+	print           fingerprint.Print
 }
 
 func openInput(ctx context.Context, files Files, options IngestOptions) (*input, error) {
@@ -61,7 +63,8 @@ func openInput(ctx context.Context, files Files, options IngestOptions) (*input,
 	opened := make(chan error)
 	go func() {
 		var err error
-		in.Input, err = formats.Open(files.Paths, files.Options, files.Stdin)
+		files.Vertices = in.vertices
+		in.Input, err = formats.Open(in.edges, files.Options, files.Stdin)
 		select {
 		case opened <- err:
 		case <-ctx.Done():
@@ -78,18 +81,30 @@ func openInput(ctx context.Context, files Files, options IngestOptions) (*input,
 	}
 }
 
-func (in *input) look() error {
-	edges, err := formats.Expand(in.files.Paths)
-	if err != nil {
+func (in *input) look() (err error) {
+	if in.edges, err = expand(in.files.Paths); err != nil {
 		return err
 	}
-	vertices, err := formats.Expand(in.files.Vertices)
-	if err != nil {
+	if in.vertices, err = expand(in.files.Vertices); err != nil {
 		return err
 	}
-	in.edgeFiles = len(edges)
-	in.survey, err = fingerprint.Look(append(edges, vertices...))
+	in.survey, err = fingerprint.Look(slices.Concat(in.edges, in.vertices))
 	return err
+}
+
+// expand lists an input's files. It leaves stores out, as one may be kept beside its own input.
+func expand(inputs []string) ([]string, error) {
+	paths, err := formats.Expand(inputs)
+	for _, path := range slices.Clone(paths) {
+		if filepath.Base(path) == ingestLockName {
+			store := strings.TrimSuffix(path, ingestLockName)
+			paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(path, store) })
+		}
+	}
+	if err == nil && len(paths) == 0 && len(inputs) > 0 {
+		return nil, fault.Invalid("%s has no files to read: a store is not an input", listed(inputs))
+	}
+	return paths, err
 }
 
 // identify sets the print. It covers the description too, since a file's name can decide its format.
@@ -100,7 +115,7 @@ func (in *input) identify(ctx context.Context, known []fingerprint.Print) error 
 		Options     formats.Options
 		Description formats.Description
 		EdgeFiles   int
-	}{options, in.Description(), in.edgeFiles})
+	}{options, in.Description(), len(in.edges)})
 	if err != nil {
 		return err
 	}

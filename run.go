@@ -30,6 +30,8 @@ type RunOptions struct {
 	KeepCheckpoints int
 	// Recipe is any JSON to keep with a new run, such as what is needed to build its job again.
 	Recipe json.RawMessage
+	// Delegate, if set, does the work in place of this process. Package cluster sets it.
+	Delegate Delegate
 
 	// Started, if set, is called before the work, unless the result is already stored.
 	Started func(Attempt)
@@ -49,6 +51,8 @@ type Attempt struct {
 	// Damage lists the newer checkpoints that were passed over.
 	Damage []error
 
+	// Rejoined says that a Delegate found the work already under way.
+	Rejoined bool
 	// Stored says that the run had already finished, so that no work was done.
 	Stored bool
 	// Duration and Stats are known at the end.
@@ -169,7 +173,7 @@ func (r *runner) stored(ctx context.Context) (*runRecord, error) {
 
 // work brings the run to its end.
 func (r *runner) work(ctx context.Context) (_ *runRecord, err error) {
-	if err := storage.First(r.plan.Fits(r.config), ctx.Err()); err != nil {
+	if err := storage.First(r.checkPlan(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	lock, err := r.lockRun(r.name, storage.Exclusive)
@@ -224,7 +228,7 @@ func (r *runner) execute(ctx context.Context, run *checkpoint.Run) (err error) {
 			r.options.Progress(progress)
 		}
 	}
-	if r.attempt.Stats, err = r.plan.Run(ctx, run, r.config); err == nil {
+	if err = r.runPlan(ctx, run); err == nil {
 		log.Add(history.Finished, progressAt(describeCheckpoint(run.Status().Latest())))
 	}
 	return err

@@ -129,10 +129,24 @@ func checkpointIDs(status checkpoint.Status) string {
 
 // lockRun keeps out all others if the mode is exclusive, and else whoever would change the run.
 func (s *Store) lockRun(name string, mode storage.LockMode) (io.Closer, error) {
+	if mode == storage.Exclusive && s.isReading(name) {
+		return nil, fault.InUse("run %s is in use: close its Result first", name)
+	}
 	if err := s.fs.MkdirAll(s.runLock("")); err != nil {
 		return nil, err
 	}
 	return s.lock(s.runLock(name), mode, "run "+name)
+}
+
+func (s *Store) isReading(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for result := range s.results {
+		if result.Run == name {
+			return true
+		}
+	}
+	return false
 }
 
 // A sharedRun is open for reading, and cannot change until it is closed.

@@ -15,7 +15,6 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/outfile"
 	"github.com/ooc/ooc/internal/report"
-	"github.com/ooc/ooc/storage"
 )
 
 // written is the JSON of a command that writes a file from a run.
@@ -116,7 +115,7 @@ func writeWhole(out *bufio.Writer, text string) (err error) {
 		err = out.Flush()
 	}
 	_, writeErr := out.Write([]byte(text))
-	return storage.First(err, writeErr)
+	return cmp.Or(err, writeErr)
 }
 
 func writeLines(out *bufio.Writer, ids iter.Seq2[string, error]) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +47,9 @@ A run that was stopped carries on, and one that had finished gives its stored re
 
 // storeFor returns the store that the arguments name, or ingests them into one.
 func (a app) storeFor(ctx context.Context, args []string, reading *ingestFlags, output string) (string, error) {
+	if inputs := slices.DeleteFunc(slices.Clone(args), isKeptStore); len(inputs) > 0 {
+		args = inputs
+	}
 	if ooc.IsStore(args[0]) {
 		if len(args) > 1 {
 			return "", fault.Invalid("%s is a store, so %q is one argument too many: a flag takes one value, and can be repeated", args[0], args[1])
@@ -76,6 +80,11 @@ func (a app) storeFor(ctx context.Context, args []string, reading *ingestFlags, 
 	}
 	return ingested.Dir, nil
 }
+
+var keptName = regexp.MustCompile(`-[0-9a-z]{12}\.ooc$`)
+
+// isKeptStore reports a store that an earlier run made of its input, which a shell's glob can match.
+func isKeptStore(path string) bool { return keptName.MatchString(path) && ooc.IsStore(path) }
 
 func isInput(output string, files ooc.Files) bool {
 	written, err := os.Stat(output)

@@ -35,11 +35,11 @@ func (f *OutputFlags) Add(cmd *cobra.Command) {
 // Check refuses an output that could not be written.
 func (f *OutputFlags) Check(cmd *cobra.Command, app *App) error {
 	switch err := Positive(cmd, "top", f.Top); {
-	case err != nil || f.Path == "" && !cmd.Flags().Changed("output"):
+	case err != nil:
 		return err
-	case f.Path == StandardOutput && app.JSON:
+	case app.JSON && (f.Path == StandardOutput || f.Path == "" && f.Top > 0):
 		return fault.Invalid("the rows and --json cannot both go to standard output: give --output FILE")
-	case f.Path == StandardOutput:
+	case f.Path == StandardOutput || f.Path == "" && !cmd.Flags().Changed("output"):
 		return nil
 	}
 	if err := results.CheckName(f.Path); err != nil {

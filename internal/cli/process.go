@@ -77,7 +77,7 @@ func (a *App) Main() int {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		stop(signalled{statusOf(<-signals)})
-		go a.Note("Stopping. A second signal exits at once.")
+		go a.Note("Stopping. A second signal exits at once.") // standard error may be blocked
 		os.Exit(statusOf(<-signals))
 	}()
 
@@ -87,7 +87,6 @@ func (a *App) Main() int {
 	case err == nil:
 		return 0
 	case isStopped && (errors.Is(err, context.Canceled) || errors.Is(err, stopped)):
-		a.Note("Stopped. The same command carries on.")
 		return stopped.status
 	case !a.parsed:
 		a.Warn("%v (see %s --help)", err, cmd.CommandPath())
@@ -96,7 +95,7 @@ func (a *App) Main() int {
 		a.Warn("%v", err)
 		return invalidStatus
 	case errors.Is(err, syscall.ENOSPC):
-		a.Warn("%v; the same command carries on once there is room", err)
+		a.Warn("%v; try again once there is room", err)
 	default:
 		a.Warn("%v", err)
 	}

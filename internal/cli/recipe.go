@@ -97,8 +97,8 @@ func (r *Recipe) complete(cmd *cobra.Command) error {
 	if flags.Changed("iterations") && flags.Changed("tolerance") {
 		return fault.Invalid("--iterations and --tolerance are two ways to stop: give one")
 	}
-	if r.Damping >= 1 || math.IsInf(r.Tolerance, 0) {
-		return fault.Invalid("--damping must be below 1, and --tolerance finite")
+	if r.Damping > 1 || math.IsInf(r.Tolerance, 0) {
+		return fault.Invalid("--damping cannot be above 1, nor --tolerance infinite")
 	}
 	err := storage.First(Positive(cmd, "damping", r.Damping), Positive(cmd, "iterations", r.Iterations), Positive(cmd, "tolerance", r.Tolerance))
 	if err == nil && flags.Changed("source-file") {

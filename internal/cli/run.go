@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,9 +13,9 @@ import (
 	"github.com/ooc/ooc/internal/report"
 )
 
-// mostShownRows bounds a table that is held in memory to be aligned.
 const (
-	shownRows     = 10
+	shownRows = 10
+	// mostShownRows bounds a table that is held in memory to be aligned. More rows go out as CSV.
 	mostShownRows = 1000
 )
 
@@ -46,6 +47,9 @@ func (a *App) Run(ctx context.Context, store *ooc.Store, dir string, recipe Reci
 	}
 	options.Started, options.Progress = a.noteStart, a.RunProgress
 	result, err := store.Run(ctx, recipe.Job(), options)
+	if errors.Is(err, context.Canceled) {
+		a.Note("The run is stopped. To carry on, give the same command without --fresh, or: ooc resume %s", dir)
+	}
 	if err != nil {
 		return err
 	}
@@ -53,7 +57,7 @@ func (a *App) Run(ctx context.Context, store *ooc.Store, dir string, recipe Reci
 	if result.Attempt.Stored {
 		a.Note("Run %s had already finished: this is its stored result. --fresh runs it again.", result.Run)
 	}
-	if flags.Output.Path == "" && flags.Output.Top > mostShownRows && !a.JSON {
+	if flags.Output.Path == "" && flags.Output.Top > mostShownRows {
 		flags.Output.Path = StandardOutput
 	}
 	if flags.Output.Path != "" {
@@ -90,7 +94,7 @@ func answerOf(result *ooc.Result, dir string, recipe Recipe, output OutputFlags)
 	attempt := result.Attempt
 	answer := runAnswer{
 		Run: result.Run, Store: dir, Algorithm: recipe.Algorithm, Engine: attempt.Engine, Reason: attempt.Reason,
-		Converged: result.Converged, Resumed: attempt.From.ID != 0, Stored: attempt.Stored,
+		Converged: result.Converged, Resumed: attempt.From.ID != 0 || attempt.Rejoined, Stored: attempt.Stored,
 		Supersteps: result.Superstep, Updates: result.Updates, Seconds: attempt.Duration.Seconds(), Stats: attempt.Stats,
 		Facts: map[string]float64{}, Output: output.Path,
 	}

@@ -1,0 +1,96 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"syscall"
+	"testing"
+)
+
+// startUntil starts a command, and waits for the run "job" to be running with a checkpoint past after.
+func (s shell) startUntil(line string, after int64) (*exec.Cmd, int64) {
+	cmd := s.command(line)
+	s.must(cmd.Start())
+	for {
+		var job answer
+		out, _ := s.command("info store job --json").Output()
+		_ = json.Unmarshal(out, &job) // the run may not exist yet
+		if job.Status == "finished" {
+			s.Fatal("the run finished too soon")
+		}
+		if count := len(job.Checkpoints); job.Status == "running" && count > 0 && job.Checkpoints[count-1].Superstep > after {
+			return cmd, job.Checkpoints[count-1].Superstep
+		}
+	}
+}
+
+func TestKillsAndSignals(t *testing.T) {
+	s := newShell(t)
+	s.ooc("generate path --scale 10 --output path.txt")
+	s.ooc("ingest store path.txt --undirected")
+	// It never ends, so the test is not a race, and its state at a superstep is compared instead.
+	const run = "run pagerank store --damping 0.9999999 --iterations 1000000000 --name job --checkpoint-every 5ms"
+	var step int64
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM} {
+		line := run
+		if signal == syscall.SIGINT {
+			line = "resume store --checkpoint-every 5ms"
+		}
+		var cmd *exec.Cmd
+		if cmd, step = s.startUntil(line, step); signal == syscall.SIGTERM {
+			s.must(cmd.Process.Signal(syscall.SIGSTOP))
+			_, message := s.call(1, run)
+			s.contains(message, "in use")
+			s.must(cmd.Process.Signal(syscall.SIGCONT))
+		}
+		s.must(cmd.Process.Signal(signal))
+		if err := cmd.Wait(); signal != syscall.SIGKILL && cmd.ProcessState.ExitCode() != 128+int(signal) {
+			t.Fatalf("%v: %v", signal, err)
+		}
+	}
+	job := s.json("info store job")
+	last := job.Checkpoints[len(job.Checkpoints)-1]
+	s.equal(job.Status, "stopped")
+	s.ooc(fmt.Sprintf("restore store job --checkpoint %d --name copy", last.ID))
+	got := s.ooc(fmt.Sprintf("export store copy --checkpoint %d", last.ID))
+
+	// A checkpoint may fall inside a superstep, where each rank is that of one side or the other.
+	undisturbed := func(steps int64) [][]byte {
+		return bytes.Fields([]byte(s.ooc(fmt.Sprintf("run pagerank store --damping 0.9999999 --iterations %d --output -", steps))))
+	}
+	before, after := undisturbed(last.Superstep), undisturbed(last.Superstep+1)
+	for i, row := range bytes.Fields([]byte(got)) {
+		if !bytes.Equal(row, before[i]) && !bytes.Equal(row, after[i]) {
+			t.Fatalf("row %s, want %s or %s", row, before[i], after[i])
+		}
+	}
+	s.contains(s.ooc("report store job --output -"), `class="restart"`, "unfinished")
+}
+
+func TestPipes(t *testing.T) {
+	s := newShell(t)
+	generate, ingest := s.command("generate grid --scale 8"), s.command("ingest store -")
+	var err error
+	ingest.Stdin, err = generate.StdoutPipe()
+	s.must(err)
+	s.must(generate.Start())
+	out, err := ingest.Output()
+	s.must(err)
+	s.must(generate.Wait())
+	s.contains(string(out), "256 vertices, 480 edges")
+
+	var message bytes.Buffer
+	endless := s.command("generate rmat --scale 30")
+	endless.Stderr = &message
+	pipe, err := endless.StdoutPipe()
+	s.must(err)
+	s.must(endless.Start())
+	s.must(pipe.Close())
+	if err := endless.Wait(); err == nil || message.Len() > 0 {
+		t.Fatalf("a closed pipe gave %v and %q", err, &message)
+	}
+}
