@@ -43,7 +43,7 @@ func (e *syncEngine[V, M, A]) applyTo(h *hand[V, M, A], lo uint32, members []uin
 		at := int(lo + page.first)
 		count := int(stride - uint32(at)&(stride-1))
 		page.values = raw.View[V](h.values.Write(at), count)
-		if phase.Gather.Edges != 0 || phase.Gather.Func != nil {
+		if phase.Gather.isSet() {
 			page.gathered = raw.View[M](h.gathered.Read(at), count)
 		}
 		if signalled && e.sender().Merge.isSet() {
