@@ -4,11 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
-	"strings"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/ooc/ooc/ingest"
 	"github.com/ooc/ooc/internal/fault"
@@ -164,146 +159,37 @@ func (b *builder) build(ctx context.Context, from origin) error {
 		b.options.Started(from.outlook(from.long))
 	}
 	next := *b.marker.Pending
-	next.Summary, err = ingest.Build(ctx, from.source, ingest.Config{
-		FS: b.fs, Dir: b.graphDir(&next), Scratch: b.scratchDir(&next),
-		Memory: b.options.Memory, Threads: b.options.Threads, Progress: b.options.Progress,
-	})
-	if err != nil && b.has(next.name(), "graph") {
-		return err // Build has kept what it can carry on from
+	if next.Summary.Resumed = true; next.Summary.Vertices == 0 {
+		next.Summary, err = ingest.Build(ctx, from.source, ingest.Config{
+			FS: b.fs, Dir: b.graphDir(&next), Scratch: b.scratchDir(&next),
+			Memory: b.options.Memory, Threads: b.options.Threads, Progress: b.options.Progress,
+		})
 	}
 	if err == nil {
-		next.Print, err = from.confirm(ctx)
+		return b.finish(ctx, from, next)
 	}
-	if err != nil {
+	if !b.has(next.name(), "graph") { // else Build has kept what it can carry on from
 		_ = b.setPending(nil) // the first error says more
-		return err
 	}
-	return b.swap(ctx, next)
+	return err
 }
 
-// begin keeps the pending generation if it is of this input, and else starts one.
-func (b *builder) begin(from origin) error {
-	next := generation{Number: 1, Print: from.print, Input: from.description}
-	if b.marker.Current != nil {
-		next.Number = b.marker.Current.Number + 1
+// finish makes a sealed generation the current one, if its input has not changed.
+func (b *builder) finish(ctx context.Context, from origin, next generation) error {
+	// The signal that ends ctx may also have cut a pipe short, so no stream is committed after it.
+	confirmed, err := next, ctx.Err()
+	if err == nil {
+		confirmed.Print, err = from.confirm(ctx)
 	}
-	var err error
-	if next.Scratch, err = b.chooseScratch(); err != nil {
-		return err
-	}
-	if pending := b.marker.Pending; pending != nil && pending.Print.Equal(next.Print) && pending.Scratch == next.Scratch {
-		return b.sweep()
-	}
-	// Whatever other input left must be gone for good before the marker vouches for these directories.
-	if err := b.setPending(nil); err != nil {
-		return err
-	}
-	scratch := b.scratchDir(&next)
-	if err := storage.First(b.fs.RemoveAll(scratch), b.fs.SyncDir(filepath.Dir(scratch))); err != nil {
-		return err
-	}
-	return b.setPending(&next)
-}
-
-func (b *builder) chooseScratch() (string, error) {
-	if b.options.TempDir == "" {
-		return scratchName, nil
-	}
-	store, err := filepath.Abs(b.dir)
-	temp, tempErr := filepath.Abs(b.options.TempDir)
-	scratch := filepath.Join(temp, fmt.Sprintf("%s-%016x", scratchName, xxh3.HashString(store)))
-	if relative, err := filepath.Rel(store, scratch); err == nil {
-		scratch = relative // there is none from one Windows drive to another
-	}
-	return scratch, storage.First(err, tempErr)
-}
-
-// scratchDir never returns a directory that is not named as ooc names its own.
-func (b *builder) scratchDir(g *generation) string {
-	switch name := filepath.Base(g.Scratch); {
-	case !strings.HasPrefix(name, scratchName+"-"):
-		return b.path(scratchName)
-	case filepath.IsAbs(g.Scratch):
-		return g.Scratch
-	}
-	store, _ := filepath.Abs(b.dir)
-	return filepath.Join(store, g.Scratch)
-}
-
-// setPending records a pending generation, or with nil removes the one that there is.
-func (b *builder) setPending(next *generation) error {
-	if old := b.marker.Pending; old != nil {
-		if err := b.fs.RemoveAll(b.scratchDir(old)); err != nil {
+	if err == nil {
+		if err = b.swap(ctx, confirmed); err == nil || !errors.Is(err, ctx.Err()) {
 			return err
 		}
 	}
-	if next != nil || b.marker.Pending != nil {
-		if err := b.writeMarker(marker{Current: b.marker.Current, Pending: next}); err != nil {
-			return err
-		}
+	if ctx.Err() != nil && next.Print.Digest != "" {
+		_ = b.writeMarker(marker{Current: b.marker.Current, Pending: &next})
+	} else {
+		_ = b.setPending(nil)
 	}
-	b.marker.Pending = next
-	return b.sweep()
-}
-
-// swap commits a sealed generation. It waits for whoever has opened the store during the ingest.
-func (b *builder) swap(ctx context.Context, next generation) error {
-	use, err := b.fs.Lock(b.path(useLockName), storage.Exclusive)
-	for errors.Is(err, storage.ErrLocked) {
-		b.options.report(Progress{Phase: "waiting for other processes to close the store"})
-		if err = ctx.Err(); err == nil {
-			use, err = b.fs.Lock(b.path(useLockName), storage.Exclusive)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	next.Scratch = ""
-	if err := storage.First(b.writeMarker(marker{Current: &next}), use.Close()); err != nil {
-		return err
-	}
-	b.marker = marker{Current: &next}
-	return b.sweep()
-}
-
-// strays lists the generations and the scratch that the marker does not name.
-func (b *builder) strays() (strays []string) {
-	names, _ := b.fs.List(b.dir)
-	current, pending := b.marker.Current, b.marker.Pending
-	for _, name := range names {
-		needed := current != nil && name == current.name() || pending != nil && (name == pending.name() || name == pending.Scratch)
-		if !needed && (name == scratchName || isGenerationName(name)) {
-			strays = append(strays, name)
-		}
-	}
-	return strays
-}
-
-func isGenerationName(name string) bool {
-	number, found := strings.CutPrefix(name, generationPrefix)
-	return found && number != "" && strings.Trim(number, "0123456789") == ""
-}
-
-func (b *builder) sweep() error {
-	for _, name := range b.strays() {
-		if err := storage.First(b.fs.RemoveAll(b.path(name)), b.fs.SyncDir(b.dir)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// vacate leaves a store that never had a graph as it was found: absent or empty.
-func (b *builder) vacate(lock io.Closer) {
-	if len(b.strays()) == 0 {
-		_ = b.fs.RemoveAll(b.path(markerName))
-	}
-	_ = lock.Close()
-	if vacant, _ := b.isVacant(); !vacant {
-		return
-	}
-	if !b.existed {
-		_ = b.fs.RemoveAll(b.dir)
-	}
-	_ = storage.First(b.fs.RemoveAll(b.path(useLockName)), b.fs.RemoveAll(b.path(ingestLockName)))
+	return err
 }

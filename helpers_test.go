@@ -96,10 +96,10 @@ func run(t *testing.T, store *ooc.Store, job engine.Job, options ooc.RunOptions)
 	return result
 }
 
-func exported(t *testing.T, result *ooc.Result, extension string, top int64) string {
+func exported(t *testing.T, result *ooc.Result, top int64) string {
 	t.Helper()
 	var text strings.Builder
-	must(t, result.ExportTo(t.Context(), &text, extension, ooc.ExportOptions{Top: top}))
+	must(t, result.ExportTo(t.Context(), &text, ".csv", ooc.ExportOptions{Top: top}))
 	must(t, result.Close())
 	return text.String()
 }
@@ -111,16 +111,16 @@ func assign[V any](output engine.Output, value func(rank int) V) engine.Job {
 }
 
 // churn is a program that never forgets a wrong state. It calls between after each superstep.
-func churn(steps int64, between func(step int64)) engine.Job {
+func churn(between func(step int64)) engine.Job {
 	type vertex = engine.Vertex[uint64, engine.None, engine.None]
 	return engine.Program[uint64, engine.None, engine.None]{
-		Name: "churn", Params: fmt.Sprint("steps=", steps),
+		Name:  "churn",
 		Apply: func(v *vertex) { v.Value = v.Value*31 + uint64(v.Rank()) + 1 },
 		Between: func(step *engine.Step[engine.None]) {
 			if step.WakeAll(); between != nil {
 				between(step.Number)
 			}
-			if step.Number == steps {
+			if step.Number == 200 {
 				step.Stop(true)
 			}
 		},

@@ -174,6 +174,34 @@ func TestStoppedIngest(t *testing.T) {
 	}
 }
 
+func TestSealedGraphWaitsForAReader(t *testing.T) {
+	store, dir := onDisk(t, file(t, "old.txt", chain(3)))
+	must(t, store.Close())
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	files := file(t, "new.txt", chain(5))
+	_, err := ooc.Ingest(ctx, dir, files, ooc.IngestOptions{
+		Replace: true,
+		Started: func(ooc.Outlook) { store = open(t, dir, ooc.Limits{}) },
+		Progress: func(p ooc.Progress) {
+			if strings.HasPrefix(p.Phase, "waiting") {
+				cancel()
+			}
+		},
+	})
+	refused(t, err, context.Canceled, "")
+	equal(t, run(t, store, algo.Degree(), ooc.RunOptions{}).Updates, 3)
+	must(t, store.Close())
+
+	ingested, err := ooc.Ingest(t.Context(), dir, files, ooc.IngestOptions{Replace: true, Progress: func(p ooc.Progress) {
+		if p.Phase != "fingerprinting" {
+			t.Errorf("%s again", p.Phase)
+		}
+	}})
+	must(t, err)
+	equal(t, ingested.Vertices, 5)
+}
+
 func TestSilentPipeDoesNotOutlastTheContext(t *testing.T) {
 	pipe, writer := io.Pipe()
 	defer writer.Close()

@@ -38,10 +38,11 @@ type marker struct {
 
 // A generation is one graph with its runs.
 type generation struct {
-	Number  int                 `json:"number"`
-	Print   fingerprint.Print   `json:"print"`
-	Input   formats.Description `json:"input"`
-	Summary ingest.Summary      `json:"summary"`
+	Number int                 `json:"number"`
+	Print  fingerprint.Print   `json:"print"`
+	Input  formats.Description `json:"input"`
+	// Summary is set once the graph is sealed.
+	Summary ingest.Summary `json:"summary"`
 	// Scratch is where a pending generation has its temporary files, relative to the store.
 	Scratch string `json:"scratch,omitempty"`
 }

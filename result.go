@@ -174,10 +174,16 @@ func checkTop(top int64) error {
 // A Summary sums up the first column of a result.
 type Summary struct {
 	// Groups is set if the column names a vertex, as that of components and communities does.
-	Groups *table.Groups `json:"groups,omitempty"`
+	Groups *Groups `json:"groups,omitempty"`
 	// Reach is set if the column is a distance.
-	Reach *table.Reach `json:"reach,omitempty"`
+	Reach *Reach `json:"reach,omitempty"`
 }
+
+// Groups has the Count of groups, the ten Largest with their ID and Size, and a histogram of Sizes.
+type Groups = table.Groups
+
+// Reach has how many vertices were Reached, and the Farthest distance.
+type Reach = table.Reach
 
 // Summarize reads the first column, if it is of a kind that a Summary describes.
 func (r *Result) Summarize(ctx context.Context) (summary Summary, err error) {

@@ -30,7 +30,7 @@ func TestEveryKindOfField(t *testing.T) {
 	store := inMemory(t, file(t, "edges.txt", "-5 9223372036854775807\n"))
 	values := []mixed{{-3, true, 0.9, math.MaxUint64, 1, 7, 1}, {4, false, -1, 0, 99, 8, 2}}
 	result := run(t, store, assign(engine.Output{}, func(rank int) mixed { return values[rank] }), ooc.RunOptions{})
-	equal(t, exported(t, result, ".csv", 0),
+	equal(t, exported(t, result, 0),
 		"id,small,flag,part,big,parent,id_\n-5,-3,true,0.9,18446744073709551615,9223372036854775807,7\n9223372036854775807,4,false,-1,0,,8\n")
 
 	value, err := ooc.Value[mixed](result, "-5")
@@ -60,7 +60,7 @@ func TestOrderOfSpecialValues(t *testing.T) {
 		{Name: "v", Distance: true}: "id,v\n4,-2\n1,0\n3,-0\n5,3\n2,\n0,NaN\n",
 	} {
 		result := run(t, store, assign(output, func(rank int) float64 { return values[rank] }), ooc.RunOptions{Fresh: true})
-		equal(t, exported(t, result, ".csv", 100), want)
+		equal(t, exported(t, result, 100), want)
 	}
 }
 
@@ -82,7 +82,7 @@ func TestTopAndSummaryOfManyRows(t *testing.T) {
 		for _, id := range order[:count] {
 			want = fmt.Appendf(want, "%d,%d\n", id, group(id))
 		}
-		if exported(t, result, ".csv", int64(count)) != string(want) {
+		if exported(t, result, int64(count)) != string(want) {
 			t.Fatalf("the top %d are wrong", count)
 		}
 	}
@@ -115,7 +115,7 @@ func TestLongIDsAndLabels(t *testing.T) {
 	files := file(t, "edges.txt", edges.String())
 	files.Vertices, files.LabelColumn = file(t, "records.csv", records.String()).Paths, "name"
 	next := assign(engine.Output{Name: "next"}, func(rank int) engine.Rank { return engine.Rank(rank * 7 % vertices) })
-	if exported(t, run(t, inMemory(t, files), next, ooc.RunOptions{}), ".csv", 0) != want.String() {
+	if exported(t, run(t, inMemory(t, files), next, ooc.RunOptions{}), 0) != want.String() {
 		t.Fatal("the rows are wrong")
 	}
 }

@@ -23,7 +23,7 @@ func stopAt(t *testing.T, store *ooc.Store, name string, stop int64) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := store.Run(ctx, churn(200, func(step int64) {
+	_, err := store.Run(ctx, churn(func(step int64) {
 		if step == stop {
 			cancel()
 			time.Sleep(20 * time.Millisecond) // the engine learns of it on another goroutine
@@ -43,7 +43,7 @@ func TestSameRunTwice(t *testing.T) {
 	refused(t, err, ooc.ErrInvalid, first.Run)
 
 	fresh := run(t, store, from("2"), ooc.RunOptions{Name: first.Run, Fresh: true})
-	equal(t, exported(t, fresh, ".csv", 0), exported(t, other, ".csv", 0))
+	equal(t, exported(t, fresh, 0), exported(t, other, 0))
 	_, err = first.Cells("1")
 	refused(t, err, ooc.ErrInvalid, "run again")
 }
@@ -64,7 +64,7 @@ func TestRefusedRunLeavesNothing(t *testing.T) {
 
 func TestStopRestoreAndMove(t *testing.T) {
 	store, dir := onDisk(t, file(t, "edges.txt", chain(100)))
-	want := exported(t, run(t, store, churn(200, nil), ooc.RunOptions{}), ".csv", 0)
+	want := exported(t, run(t, store, churn(nil), ooc.RunOptions{}), 0)
 	stopAt(t, store, "job", 5)
 	job, err := store.RunInfo("job")
 	must(t, err)
@@ -81,9 +81,9 @@ func TestStopRestoreAndMove(t *testing.T) {
 
 	must(t, os.Rename(dir, dir+"-moved"))
 	store = open(t, dir+"-moved", ooc.Limits{})
-	fork := run(t, store, churn(200, nil), ooc.RunOptions{Name: "fork"})
+	fork := run(t, store, churn(nil), ooc.RunOptions{Name: "fork"})
 	equal(t, fork.Attempt.From.Superstep, job.Checkpoints[0].Superstep)
-	equal(t, exported(t, fork, ".csv", 0), want)
+	equal(t, exported(t, fork, 0), want)
 }
 
 func TestRunInUse(t *testing.T) {
@@ -110,26 +110,26 @@ func TestDamagedRun(t *testing.T) {
 	store, dir := onDisk(t, file(t, "edges.txt", chain(100)))
 	stopAt(t, store, "job", 5)
 	options, tables := ooc.RunOptions{Name: "job", KeepCheckpoints: 2}, filepath.Join(dir, "*", "runs", "job", "pebble", "*.sst")
-	want := exported(t, run(t, store, churn(200, nil), options), ".csv", 0)
+	want := exported(t, run(t, store, churn(nil), options), 0)
 
 	table := damage(t, tables)
 	verdict, err := store.Verify(t.Context(), nil)
 	refused(t, err, ooc.ErrDamaged, table)
 	equal(t, len(verdict.Damage), 1)
-	mended := run(t, store, churn(200, nil), ooc.RunOptions{Name: "job"})
+	mended := run(t, store, churn(nil), ooc.RunOptions{Name: "job"})
 	equal(t, len(mended.Attempt.Damage), 1)
-	equal(t, exported(t, mended, ".csv", 0), want)
+	equal(t, exported(t, mended, 0), want)
 
 	for _, pattern := range []string{tables, filepath.Join(dir, "*", "runs", "job", "status.json")} {
 		damage(t, pattern)
-		_, err = store.Run(t.Context(), churn(200, nil), options)
+		_, err = store.Run(t.Context(), churn(nil), options)
 		refused(t, err, ooc.ErrDamaged, "--fresh")
 	}
 	runs, err := store.Runs()
 	must(t, err)
 	equal(t, runs[0].Status, ooc.Damaged)
 	options.Fresh = true
-	equal(t, exported(t, run(t, store, churn(200, nil), options), ".csv", 0), want)
+	equal(t, exported(t, run(t, store, churn(nil), options), 0), want)
 	_, err = store.Verify(t.Context(), nil)
 	must(t, err)
 }
@@ -148,7 +148,7 @@ func TestReadOnlyDisk(t *testing.T) {
 		_, err := ooc.Ingest(t.Context(), "/store", files, ooc.IngestOptions{Limits: limits})
 		must(t, err)
 		store := open(t, "/store", limits)
-		got := exported(t, run(t, store, algo.Degree(), ooc.RunOptions{}), ".csv", 3)
+		got := exported(t, run(t, store, algo.Degree(), ooc.RunOptions{}), 3)
 		if fs == readOnly {
 			equal(t, got, want)
 		}
@@ -170,10 +170,10 @@ func TestHistoryCoversEveryAttempt(t *testing.T) {
 		return counts
 	}
 	stopAt(t, store, "job", 5)
-	run(t, store, churn(200, nil), ooc.RunOptions{Name: "job"})
+	run(t, store, churn(nil), ooc.RunOptions{Name: "job"})
 	if got := kinds(); got["started"] != 2 || got["checkpointed"] != 2 || got["sampled"] < 100 || got["finished"] != 1 {
 		t.Fatal(got)
 	}
-	run(t, store, churn(200, nil), ooc.RunOptions{Name: "job", Fresh: true})
+	run(t, store, churn(nil), ooc.RunOptions{Name: "job", Fresh: true})
 	equal(t, kinds()["started"], 1)
 }

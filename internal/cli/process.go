@@ -109,8 +109,8 @@ func statusOf(received os.Signal) int {
 
 // Positive refuses a flag that was given a value that is not above zero.
 func Positive[T ~int | ~int64 | ~float64](cmd *cobra.Command, flag string, value T) error {
-	if given := cmd.Flags().Lookup(flag); given != nil && given.Changed && !(value > 0) {
-		return fault.Invalid("--%s is %s: it must be above 0", flag, given.Value)
+	if value > 0 || !cmd.Flags().Changed(flag) {
+		return nil
 	}
-	return nil
+	return fault.Invalid("--%s is %s: it must be above 0", flag, cmd.Flag(flag).Value)
 }
