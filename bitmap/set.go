@@ -24,6 +24,9 @@ func NewSet(shards int) *Set {
 	return &Set{shards: make([]*roaring.Bitmap, shards), occupied: make([]atomic.Uint64, (shards+63)/64)}
 }
 
+// Shards returns the number of shards.
+func (s *Set) Shards() int { return len(s.shards) }
+
 // Count returns the number of members.
 func (s *Set) Count() int64 { return s.count.Load() }
 

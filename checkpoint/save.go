@@ -108,7 +108,7 @@ func (p *Pool) capture(columns []*Column, db *storage.DB) []columnTable {
 		for page, e := range c.entries {
 			if live[e.ref.Table()] > 0 {
 				table.Refs[page] = e.ref
-			} else if c.size > 0 && (e.backing != backing{} || e.frame != 0 && p.frames[e.frame-1].dirty) {
+			} else if c.size > 0 && p.wasWritten(e) {
 				table.captures = append(table.captures, capture{page: int32(page)})
 			}
 		}

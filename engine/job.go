@@ -84,6 +84,8 @@ type Plan struct {
 type planned interface {
 	execute(ctx context.Context, run *checkpoint.Run, config Config) (Stats, error)
 	fits(config Config) error
+	divisible() error
+	partition(scratch *checkpoint.Run, config Config, number, count int) (Partition, error)
 }
 
 // Fits refuses a budget that the plan cannot run in, naming the least.

@@ -31,6 +31,11 @@ type place struct {
 	Shard int32
 }
 
+// A shardRange is the shards from first up to end.
+type shardRange struct{ first, end int }
+
+func (s shardRange) count() int { return s.end - s.first }
+
 // A pass says which shards take part in a stage.
 type pass struct {
 	// next returns the first of them from a shard on, or the number of shards.
@@ -59,7 +64,8 @@ func (r *run[V, M, A]) forShards(p pass, do func(w *worker[V, M, A], shard int))
 // forGroups does what is left of a pass, and pauses for checkpoints on the way. Shards are handed
 // out in order, and each that is handed out is finished, so the place is always a single number.
 func (r *run[V, M, A]) forGroups(p pass, do func(w *worker[V, M, A], group []int)) {
-	count, workers := r.graph.Layout.Count(), int(min(int64(len(r.workers)), 1+p.work/parallelWork))
+	count, workers := r.own.end, int(min(int64(len(r.workers)), 1+p.work/parallelWork))
+	r.place.Shard = max(r.place.Shard, int32(r.own.first))
 	var mu sync.Mutex
 	var taken []int
 	take := func() []int {

@@ -143,7 +143,7 @@ func (s *sweep[V, M, A]) cover(next func(int) int) {
 	group, own, shared := 1, 0, windowRoom[M](vertices)
 	if shared+workers*each > room {
 		own, shared = windowRoom[M](layout.Span()), 0
-		group = min((room/workers-own)/each, (layout.Count()+workers-1)/workers)
+		group = min((room/workers-own)/each, (s.own.count()+workers-1)/workers)
 	}
 	space := s.lend(shared + workers*(own+group*each) + overhang[M](layout))
 	if s.equipped = false; shared > 0 {
