@@ -5,6 +5,7 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/shards"
 )
 
 // A Delegate does the work of a run elsewhere. The store still names, locks and keeps the run.
@@ -20,6 +21,7 @@ type Delegation struct {
 	Plan   *engine.Plan
 	Config engine.Config
 	Run    *checkpoint.Run
+	Graph  *shards.Graph
 	// GraphDir holds the sealed graph. In RunDir, and beside GraphDir, a Delegate may keep files.
 	GraphDir, RunDir string
 	// Attempt has Rejoined and Stats for the Delegate to fill in.
@@ -35,7 +37,7 @@ func (r *runner) checkPlan() error {
 
 func (r *runner) runPlan(ctx context.Context, run *checkpoint.Run) (err error) {
 	if delegate := r.options.Delegate; delegate != nil {
-		return delegate.Run(ctx, Delegation{r.plan, r.config, run, r.graphDir(r.generation), r.runDir(r.name), &r.attempt})
+		return delegate.Run(ctx, Delegation{r.plan, r.config, run, r.graph, r.graphDir(r.generation), r.runDir(r.name), &r.attempt})
 	}
 	r.attempt.Stats, err = r.plan.Run(ctx, run, r.config)
 	return err
