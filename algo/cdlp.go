@@ -40,7 +40,7 @@ func CDLP(iterations int) engine.Job {
 			}
 		},
 		Summary: func(step *engine.Step[int64]) []engine.Fact {
-			return []engine.Fact{{Name: "changed in the last iteration", Value: float64(step.Total)}}
+			return []engine.Fact{{Name: "unsettled", Value: float64(step.Total)}}
 		},
 	}
 }

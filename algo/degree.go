@@ -20,8 +20,8 @@ func Degree() engine.Job {
 		Reduce: keepGreatest,
 		Summary: func(step *engine.Step[Degrees]) []engine.Fact {
 			return []engine.Fact{
-				{Name: "largest out-degree", Value: float64(step.Total.Out)},
-				{Name: "largest in-degree", Value: float64(step.Total.In)},
+				{Name: "largest_out_degree", Value: float64(step.Total.Out)},
+				{Name: "largest_in_degree", Value: float64(step.Total.In)},
 			}
 		},
 	}

@@ -34,8 +34,8 @@ func KCore() engine.Job {
 		Between: raiseCore,
 		Summary: func(step *engine.Step[peeling]) []engine.Fact {
 			return []engine.Fact{
-				{Name: "largest core", Value: float64(step.Global.k)},
-				{Name: "vertices in it", Value: float64(step.Vertices - step.Global.peeledBefore)},
+				{Name: "largest_core", Value: float64(step.Global.k)},
+				{Name: "largest_core_size", Value: float64(step.Vertices - step.Global.peeledBefore)},
 			}
 		},
 

@@ -18,7 +18,7 @@ func LCC() engine.Job {
 		},
 		Reduce: func(total *float64, part float64) { *total += part },
 		Summary: func(step *engine.Step[float64]) []engine.Fact {
-			return []engine.Fact{{Name: "mean clustering", Value: step.Total / float64(step.Vertices)}}
+			return []engine.Fact{{Name: "mean_clustering", Value: step.Total / float64(step.Vertices)}}
 		},
 	}
 }
