@@ -1,0 +1,161 @@
+// Bench times ooc beside plain in-memory loops and other engines, checks every result, and prints Markdown.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+)
+
+// A suite is one question about ooc's speed.
+type suite struct {
+	name, about string
+	run         func(*bench) error
+	// jobs are the rows that --jobs can choose. The rest are the defaults of flags.
+	jobs        []string
+	scale, runs int
+	timeout     time.Duration
+}
+
+const peerTimeout = 2 * time.Minute
+
+var suites = []suite{
+	{
+		name: "main", about: "ingest and the common algorithms, beside plain loops and peers", run: (*bench).headline,
+		jobs: []string{"ingest", "pagerank", "bfs", "wcc", "grid-bfs", "grid-sssp", "color"}, scale: 22, runs: 3, timeout: peerTimeout,
+	},
+	{
+		name: "budget", about: "time and peak RSS as --memory shrinks", run: (*bench).shrinkBudget,
+		jobs: []string{"pagerank", "bfs", "wcc"}, scale: 22, runs: 2,
+	},
+	{
+		name: "growth", about: "time an edge and peak RSS at ten times the edges", run: (*bench).growth,
+		jobs: []string{"ingest", "pagerank"}, scale: 20, runs: 2,
+	},
+	{name: "billion", about: "one large graph, from a pipe to exported ranks", run: (*bench).billion, scale: 26, runs: 1},
+	{
+		name: "engines", about: "every engine and scheduler, on R-MAT and on a grid", run: (*bench).engines,
+		jobs: []string{"sssp", "bfs", "wcc", "pagerank"}, scale: 18, runs: 3, timeout: 10 * time.Second,
+	},
+	{name: "cold", about: "a PageRank pass with the store dropped from the OS cache", run: (*bench).cold, scale: 22, runs: 3},
+	{
+		name: "toolkit", about: "triangles, kcore and scc beside peers, and what checkpoints cost", run: (*bench).toolkit,
+		jobs: []string{"triangles", "kcore", "scc", "checkpoints"}, scale: 20, runs: 3, timeout: peerTimeout,
+	},
+	{name: "chart", about: "draws the saved results of main and budget", run: (*bench).chart, scale: 22, runs: 1},
+}
+
+// A bench is one call of the command.
+type bench struct {
+	suite                           suite
+	dir, ooc, peers, python, output string
+	scale, runs, threads            int
+	memory                          int64
+	jobs                            []string
+	timeout, onceOver               time.Duration
+
+	out, log io.Writer
+	// stores is the directory of the stores that this very build of ooc has made.
+	stores  string
+	methods []string
+	faults  []error
+}
+
+func main() {
+	serveLaunch()
+	if err := run(os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, pflag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string, out, log io.Writer) error {
+	b := &bench{out: out, log: log}
+	if err := b.parse(args); err != nil {
+		return err
+	}
+	if b.suite.name == "chart" {
+		return b.suite.run(b)
+	}
+	if err := b.setUp(); err != nil {
+		return err
+	}
+	b.printHeading()
+	err := b.suite.run(b)
+	b.printMethods()
+	return errors.Join(append(b.faults, err)...)
+}
+
+func (b *bench) parse(args []string) error {
+	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
+	flags.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "ooc-bench"), "where graphs, stores and results are kept between suites")
+	flags.StringVar(&b.ooc, "ooc", "", "the ooc `binary` (default: built from this module)")
+	flags.StringVar(&b.peers, "peers", "", "a `directory` with binaries in gap/, gridgraph/ or both")
+	flags.StringVar(&b.python, "python", "", "a Python `binary` that can import igraph")
+	flags.StringVarP(&b.output, "output", "o", "performance.svg", "the .svg or .png `file` that chart writes")
+	flags.IntVar(&b.scale, "scale", 0, "the log2 of the range of ids (default: the suite's)")
+	flags.IntVar(&b.runs, "runs", 0, "take the best of `N` runs (default: the suite's)")
+	flags.IntVar(&b.threads, "threads", 2, "the threads of each contender")
+	memory := flags.String("memory", "256MiB", "the budget of ooc and DuckDB")
+	flags.StringSliceVar(&b.jobs, "jobs", nil, "run only these `jobs` of the suite")
+	flags.DurationVar(&b.timeout, "timeout", 0, "stop a peer after this long (default 2m), or an engine in the engines suite (10s)")
+	flags.DurationVar(&b.onceOver, "once-over", 10*time.Second, "do not repeat a run that took longer than this")
+	flags.Usage = func() { b.printUsage(flags) }
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	name := cmp.Or(strings.Join(flags.Args(), " "), "main")
+	at := slices.IndexFunc(suites, func(s suite) bool { return s.name == name })
+	if at < 0 {
+		return fmt.Errorf("there is no suite %q: --help lists them", name)
+	}
+	b.suite = suites[at]
+	b.scale, b.runs, b.timeout = cmp.Or(b.scale, b.suite.scale), cmp.Or(b.runs, b.suite.runs), cmp.Or(b.timeout, b.suite.timeout)
+	bytes, err := humanize.ParseBytes(*memory)
+	if err != nil {
+		return fmt.Errorf("--memory is %q: give a size, such as 256MiB", *memory)
+	}
+	b.memory = int64(bytes)
+	return b.checkFlags()
+}
+
+func (b *bench) checkFlags() error {
+	for _, job := range b.jobs {
+		if !slices.Contains(b.suite.jobs, job) {
+			return fmt.Errorf("the %s suite has no job %q: --help lists them", b.suite.name, job)
+		}
+	}
+	switch {
+	case b.scale < 8 || b.scale > 28:
+		return fmt.Errorf("--scale is %d: it must be from 8 to 28", b.scale)
+	case b.runs < 1 || b.threads < 1 || b.timeout < 0:
+		return errors.New("--runs, --threads and --timeout must be above 0")
+	case b.peers != "" && !b.hasPeer(gapDir) && !b.hasPeer(gridGraphDir):
+		return fmt.Errorf("%s has neither %s/ nor %s/", b.peers, gapDir, gridGraphDir)
+	}
+	return nil
+}
+
+func (b *bench) printUsage(flags *pflag.FlagSet) {
+	fmt.Fprint(b.log, "Usage: go run ./bench [SUITE] [flags]\n\n")
+	for _, s := range suites {
+		fmt.Fprintf(b.log, "  %-8s %s (scale %d)\n", s.name, s.about, s.scale)
+		if s.jobs != nil {
+			fmt.Fprintf(b.log, "           jobs: %s\n", strings.Join(s.jobs, ","))
+		}
+	}
+	fmt.Fprint(b.log, "\n", flags.FlagUsages())
+}
+
+func (b *bench) wants(job string) bool { return b.jobs == nil || slices.Contains(b.jobs, job) }
+
+func (b *bench) hasPeer(dir string) bool { return b.peers != "" && exists(filepath.Join(b.peers, dir)) }

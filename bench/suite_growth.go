@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/ooc/ooc/internal/human"
+)
+
+func (b *bench) growth() error {
+	// Eight times the ids, with a quarter more edges each, is ten times the edges.
+	sizes := []*dataset{b.rmat(b.scale, rmatDegree, false), b.rmat(b.scale+3, rmatDegree*5/4, false)}
+	var lines [][]string
+	for _, job := range []struct {
+		name, title string
+		enter       func(*dataset) contender
+	}{
+		{"ingest", "Ingest", b.oocIngest},
+		{"pagerank", fmt.Sprintf("PageRank, %d iterations", iterations), func(d *dataset) contender { return b.oocRun(b.pageRank(d, iterations), b.usual()) }},
+	} {
+		if !b.wants(job.name) {
+			continue
+		}
+		var contenders []contender
+		for _, d := range sizes {
+			b.noteMethod(d.describe())
+			c := job.enter(d)
+			c.who = d.title
+			contenders = append(contenders, c)
+		}
+		for i, s := range b.race(job.title, contenders...).Samples {
+			edges := sizes[i].spec.Count()
+			lines = append(lines, []string{job.title + ", " + s.Who, human.Int(edges), b.timeCell(s), s.perEdge(edges), mebibytes(s.RSS)})
+		}
+	}
+	b.printTable("In "+human.Bytes(b.memory)+".", []string{"", "Edges", "Seconds", "ns an edge", "Peak RSS, MiB"}, lines)
+	return nil
+}
+
+func (s sample) perEdge(edges int64) string {
+	if !s.finished() {
+		return ""
+	}
+	return figure(s.Seconds * 1e9 / float64(edges))
+}
+
+// billion takes one graph from a pipe to exported ranks. It is too large for the plain loops, and is not kept.
+func (b *bench) billion() error {
+	dir, edges := filepath.Join(b.stores, "billion"), int64(rmatDegree)<<b.scale
+	store, ranks := filepath.Join(dir, "graph.ooc"), filepath.Join(dir, "ranks.csv")
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	var graph answer
+	var lines [][]string
+	defer func() {
+		caption := fmt.Sprintf("R-MAT %d in %s: %s edges as generated, %s distinct, %s vertices.",
+			b.scale, human.Bytes(b.memory), human.Int(edges), human.Int(graph.Edges), human.Int(graph.Vertices))
+		b.printTable(caption, []string{"", "Seconds", "ns an edge", "Peak RSS, MiB", "Peak disk", "Disk afterwards"}, lines)
+	}()
+	plainly := func(args ...string) func() (sample, error) {
+		return func() (sample, error) {
+			s, _, err := b.oocCommand(b.memory, command{args: args})
+			return s, err
+		}
+	}
+	for _, step := range []contender{
+		{who: "Generate and ingest", run: func() (s sample, err error) { s, graph, err = b.ingestPiped(store); return s, err }},
+		{who: fmt.Sprintf("PageRank, %d iterations", iterations), run: plainly("run", "pagerank", store, "--iterations", strconv.Itoa(iterations), "--name", runName)},
+		{who: "Export to CSV", run: plainly("export", store, runName, "--output", ranks)},
+	} {
+		stopWatching := watchDisk(dir)
+		s := b.attempt(b.suite.name, step)
+		peak, last := stopWatching()
+		if lines = append(lines, []string{s.Who, s.time(), s.perEdge(edges), mebibytes(s.RSS), human.Bytes(peak), human.Bytes(last)}); s.Failed {
+			return nil
+		}
+	}
+	b.noteMethod("Whole commands, each run once, with whatever the OS cache has kept. `ooc generate` shares the cores with the ingest that it is piped to, " +
+		"and is not in its RSS. Disk is the size of the store, its scratch files and the CSV, sampled twice a second.")
+	return b.checkInvariants(ranks, graph.Vertices)
+}
+
+func (b *bench) ingestPiped(store string) (s sample, a answer, err error) {
+	generator := exec.Command(b.ooc, "generate", "rmat", "--scale", strconv.Itoa(b.scale), "--degree", strconv.Itoa(rmatDegree), "--threads", strconv.Itoa(b.threads))
+	generator.Stderr = b.log
+	pipe, err := generator.StdoutPipe()
+	if err != nil {
+		return s, a, err
+	}
+	if err := generator.Start(); err != nil {
+		return s, a, err
+	}
+	s, a, err = b.oocCommand(b.memory, command{args: []string{"ingest", store, "-"}, stdin: pipe})
+	pipe.Close() // ends the generator if the ingest has failed
+	return s, a, errors.Join(err, generator.Wait())
+}
+
+// watchDisk samples the size of a directory until stop is called.
+func watchDisk(dir string) (stop func() (peak, last int64)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	peaks := make(chan int64)
+	go func() {
+		var peak int64
+		for ticks := time.Tick(time.Second / 2); ctx.Err() == nil; <-ticks {
+			size, _ := diskSize(dir) // a sample that fails is only too small
+			peak = max(peak, size)
+		}
+		peaks <- peak
+	}()
+	return func() (int64, int64) {
+		cancel()
+		last, _ := diskSize(dir)
+		return max(<-peaks, last), last
+	}
+}
+
+func (b *bench) checkInvariants(ranks string, vertices int64) error {
+	file, err := os.Open(ranks)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	rows, last, sum := int64(0), int64(-1), 0.0
+	err = eachRow(file, func(id uint32, rank float64) error {
+		if int64(id) <= last || !(rank > 0 && rank <= 1) {
+			return fmt.Errorf("after the id %d comes %d, with the rank %v", last, id, rank)
+		}
+		rows, last, sum = rows+1, int64(id), sum+rank
+		return nil
+	})
+	if err == nil && math.Abs(sum-1) > tolerance {
+		err = fmt.Errorf("the ranks sum to %v", sum)
+	}
+	if err = errors.Join(err, same("rows", rows, vertices)); err == nil {
+		b.noteMethod(fmt.Sprintf("Checked: a row for each vertex, in the order of their ids, with positive ranks that sum to %.9f.", sum))
+	}
+	return err
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ooc/ooc/internal/human"
+)
+
+const (
+	defaultInterval = 30 * time.Second
+	shortInterval   = 100 * time.Millisecond
+	// checkpointedIterations makes a run long enough for many checkpoints.
+	checkpointedIterations = 40
+)
+
+func (b *bench) toolkit() error {
+	directed := b.rmat(b.scale, rmatDegree, false)
+	undirected := directed.bothWays()
+	var rows []row
+	for _, t := range []*task{b.triangles(undirected), kcore(undirected), scc(directed)} {
+		if b.wants(t.algorithm()) {
+			rows = append(rows, b.raceAll(t, b.memory))
+		}
+	}
+	b.printComparison(rows)
+	if b.wants("checkpoints") {
+		b.checkpointCost(b.pageRank(directed, checkpointedIterations))
+	}
+	return nil
+}
+
+// checkpointCost divides the time that frequent checkpoints add by their number.
+func (b *bench) checkpointCost(t *task) {
+	every := func(name string, interval time.Duration) contender {
+		return b.oocRun(t, setting{name: name, memory: b.memory, flags: []string{"--checkpoint-every", interval.String()}})
+	}
+	samples := b.race(t.title(), every("Only at the end", 24*time.Hour), every("Every "+shortInterval.String(), shortInterval)).Samples
+	var lines [][]string
+	for _, s := range samples {
+		lines = append(lines, []string{s.Who, b.timeCell(s), human.Int(s.Stats.Checkpoints), figure(s.Stats.Paused.Seconds())})
+	}
+	b.printTable(fmt.Sprintf("Checkpoints of %s, in %s.", t.title(), human.Bytes(b.memory)), []string{"", "Seconds", "Checkpoints", "Seconds paused"}, lines)
+	rare, frequent := samples[0], samples[1]
+	if extra := frequent.Stats.Checkpoints - rare.Stats.Checkpoints; extra > 0 && rare.finished() && frequent.finished() {
+		each := (frequent.Seconds - rare.Seconds) / float64(extra)
+		fmt.Fprintf(b.out, "\nEach extra checkpoint added %.1f ms, which is %.2f%% of the default interval of %v.\n",
+			1000*each, 100*each/defaultInterval.Seconds(), defaultInterval)
+	}
+}
