@@ -28,7 +28,7 @@ type credit = extsort.Record[Triangles]
 type joinState struct {
 	counts  *checkpoint.Column
 	credits *mailLog[Triangles]
-	// joined gives, for each shard, the position below which all middles have been joined with it.
+	// joined gives, for each shard, the position below which all last vertices have been joined with it.
 	// It names no block, so an attempt with another budget can cut its own.
 	joined []uint32
 }
@@ -160,7 +160,7 @@ func (e *syncEngine[V, M, A]) probe(joiners []joiner, block *join.Block) {
 	}, func(w *worker[V, M, A], shard int) {
 		lo, hi := layout.Range(shard)
 		if from := joined[shard]; from < block.Hi {
-			for vertex := max(lo, from+1); vertex < min(hi, block.Reach+1); vertex++ {
+			for vertex := max(lo, block.Least); vertex < min(hi, block.Hi); vertex++ {
 				joiners[w.number].prober.Probe(block, from, vertex)
 			}
 			joined[shard] = block.Hi

@@ -2,8 +2,9 @@
 //
 // A vertex's lower list is its neighbours of lesser position. Hubs come first, so lower lists are
 // short: about the square root of the edges at most. A triangle a < b < c is found once, where the
-// lower lists of b and c meet. A [Block] holds those of as many middle vertices b as fit in memory,
-// and a [Prober] takes each last vertex c past it.
+// lower lists of b and c meet. A [Block] holds those of as many last vertices c as fit in memory,
+// and a [Prober] takes each middle vertex b past it. That way round, only the part of c's list that
+// lies below b is read, which on a skewed graph is a quarter of the work.
 package join
 
 import (
@@ -16,57 +17,73 @@ import (
 
 // Lists reads lower lists. It is for one goroutine.
 type Lists struct {
-	list     *shards.List
-	directed bool
-	sides    [2][]uint32
+	// sides has the list of side In, and of side Out if the graph is directed.
+	sides []*shards.List
+	below [2][]uint32
 	// oneWay and mutual are the lower list: the neighbours with one edge, and those with one each way.
 	oneWay, mutual []uint32
 }
 
 // NewLists returns Lists that read through a Reader.
 func NewLists(reader *shards.Reader, directed bool) *Lists {
-	return &Lists{list: reader.NewList(), directed: directed}
+	l := &Lists{sides: []*shards.List{reader.NewList()}}
+	if directed {
+		l.sides = append(l.sides, reader.NewList())
+	}
+	return l
 }
 
-// read collects each side's neighbours of a vertex that lie below a position, and returns the
-// greatest of them. With toEnd, it reads on and returns the greatest neighbour of all.
-func (l *Lists) read(vertex, below uint32, toEnd bool) (greatest uint32) {
-	for side := range shards.Side(1 + oneIf(l.directed)) {
-		kept := l.sides[side][:0]
-		for l.list.Open(side, vertex); l.list.Next(); {
-			piece := l.list.Neighbors
-			last := piece[len(piece)-1]
-			if last >= below {
-				end, _ := slices.BinarySearch(piece, below)
-				piece = piece[:end]
-			}
-			if kept = append(kept, piece...); toEnd {
-				greatest = max(greatest, last)
-			} else if last >= below {
-				break
-			}
+// between yields, a piece at a time, a vertex's neighbours on one side from lo up to hi.
+func (l *Lists) between(side int, vertex, lo, hi uint32, yield func(piece []uint32)) {
+	list := l.sides[side]
+	for list.Open(shards.Side(side), vertex); list.Next(); {
+		piece := list.Neighbors
+		start, _ := slices.BinarySearch(piece, lo)
+		end, _ := slices.BinarySearch(piece, hi)
+		if start < end {
+			yield(piece[start:end])
 		}
-		if l.sides[side] = kept; len(kept) > 0 {
-			greatest = max(greatest, kept[len(kept)-1])
+		if end < len(piece) {
+			return
 		}
 	}
-	return greatest
 }
 
-// split makes oneWay and mutual from what read collected.
-func (l *Lists) split() {
-	in, out := l.sides[shards.In], l.sides[shards.Out]
-	if !l.directed {
-		l.mutual = in
-		return
+// reaches reports whether a vertex has a neighbour from lo up to hi.
+func (l *Lists) reaches(vertex, lo, hi uint32) (found bool) {
+	for side := 0; side < len(l.sides) && !found; side++ {
+		l.between(side, vertex, lo, hi, func([]uint32) { found = true })
 	}
+	return found
+}
+
+// read fills in oneWay and mutual, each in order, and returns the length of the lower list.
+func (l *Lists) read(vertex uint32) int {
+	for side := range l.sides {
+		l.below[side] = l.below[side][:0]
+		l.between(side, vertex, 0, vertex, func(piece []uint32) { l.below[side] = append(l.below[side], piece...) })
+	}
+	if len(l.sides) == 1 {
+		l.mutual = l.below[shards.In]
+	} else {
+		l.merge(l.below[shards.In], l.below[shards.Out])
+	}
+	return len(l.oneWay) + len(l.mutual)
+}
+
+func (l *Lists) merge(in, out []uint32) {
 	most := len(in) + len(out)
 	oneWay, mutual := slices.Grow(l.oneWay[:0], most)[:most], slices.Grow(l.mutual[:0], most)[:most]
 	i, o, singles, doubles := 0, 0, 0, 0
 	for i < len(in) && o < len(out) {
 		a, b := in[i], out[o]
-		oneWay[singles], mutual[doubles] = min(a, b), a
-		singles, doubles = singles+oneIf(a != b), doubles+oneIf(a == b)
+		if a == b {
+			mutual[doubles] = a
+			doubles++
+		} else {
+			oneWay[singles] = min(a, b)
+			singles++
+		}
 		i, o = i+oneIf(a <= b), o+oneIf(b <= a)
 	}
 	l.oneWay, l.mutual = append(append(oneWay[:singles], in[i:]...), out[o:]...), mutual[:doubles]
@@ -83,8 +100,8 @@ func oneIf(condition bool) int {
 // A Block holds the lower lists of the vertices from Lo up to Hi.
 type Block struct {
 	Lo, Hi uint32
-	// Reach is the greatest position that can make a triangle with the Block, or 0 if none can.
-	Reach uint32
+	// Least is the least position in any of its lists, or math.MaxUint32 if they are empty.
+	Least uint32
 
 	// words has two bounds for each vertex from the front, and their lists from the back.
 	words []uint32
@@ -95,7 +112,7 @@ func BlockBytes(graph *shards.Graph) int64 { return 4 * (2*int64(graph.Vertices)
 
 // NewBlock returns an empty Block in space, which starts at a position.
 func NewBlock(space []byte, lo uint32) *Block {
-	b := &Block{Lo: lo, Hi: lo, words: raw.View[uint32](space, int(min(int64(len(space)/4), math.MaxUint32)))}
+	b := &Block{Lo: lo, Hi: lo, Least: math.MaxUint32, words: raw.View[uint32](space, int(min(int64(len(space)/4), math.MaxUint32)))}
 	b.words[0] = uint32(len(b.words))
 	return b
 }
@@ -103,9 +120,7 @@ func NewBlock(space []byte, lo uint32) *Block {
 // Add adds the vertex at Hi, and reports whether there was room.
 func (b *Block) Add(lists *Lists) bool {
 	var oneWay, mutual []uint32
-	greatest := lists.read(b.Hi, b.Hi, true)
-	if greatest > b.Hi { // otherwise it is in the middle of no triangle
-		lists.split()
+	if lists.read(b.Hi) >= 2 { // otherwise no triangle ends here
 		oneWay, mutual = lists.oneWay, lists.mutual
 	}
 	at := 2 * int(b.Hi-b.Lo)
@@ -119,7 +134,7 @@ func (b *Block) Add(lists *Lists) bool {
 	copy(b.words[start:], mutual)
 	b.words[at+1], b.words[at+2] = uint32(middle), uint32(start)
 	if b.Hi++; start < end {
-		b.Reach = max(b.Reach, greatest)
+		b.Least = min(b.Least, b.words[start], b.words[min(middle, end-1)])
 	}
 	return true
 }
@@ -127,4 +142,19 @@ func (b *Block) Add(lists *Lists) bool {
 func (b *Block) lower(vertex uint32) (oneWay, mutual []uint32) {
 	bounds := b.words[2*int(vertex-b.Lo):][:3]
 	return b.words[bounds[1]:bounds[0]], b.words[bounds[2]:bounds[1]]
+}
+
+// fetch reads the starts of some lists into the processor's cache, and returns a meaningless sum.
+// Together these reads take little longer than one of them would in its turn.
+func (b *Block) fetch(vertices []uint32) (sum uint32) {
+	const line = 16
+	words, last := b.words, len(b.words)-1
+	for _, vertex := range vertices {
+		sum += words[2*int(vertex-b.Lo)+1]
+	}
+	for _, vertex := range vertices {
+		oneWay, mutual := int(words[2*int(vertex-b.Lo)+1]), int(words[2*int(vertex-b.Lo)+2])
+		sum += words[min(mutual, last)] + words[min(oneWay, last)] + words[min(oneWay+line, last)] + words[min(oneWay+2*line, last)]
+	}
+	return sum
 }

@@ -2,6 +2,8 @@ package join
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
@@ -18,7 +20,7 @@ type Triangles struct {
 // Add adds more to t.
 func (t *Triangles) Add(more Triangles) { t.Count, t.Links = t.Count+more.Count, t.Links+more.Links }
 
-// A tally is Triangles in one word, the Count in its low half. That is enough within one lower list.
+// A tally is Triangles in one word, the Count in its low half. That is enough within one Block.
 type tally uint64
 
 const (
@@ -56,10 +58,11 @@ type Prober struct {
 	credit func(position uint32, found Triangles)
 
 	// members, from 1 on, is a hash table. occupied is 1 for each bucket that has a head.
-	members    []member
-	heads      *[buckets]uint32
-	occupied   *[buckets]uint8
-	candidates []uint32
+	members  []member
+	heads    *[buckets]uint32
+	occupied *[buckets]uint8
+	// fetched keeps the compiler from dropping Block.fetch.
+	fetched uint32
 }
 
 // NewProber returns a Prober that hands what it finds to credit. It carves TableBytes from space.
@@ -71,23 +74,25 @@ func NewProber(lists *Lists, space *[]byte, credit func(position uint32, found T
 	}
 }
 
-// Probe credits all three corners of each triangle that ends at a vertex, and whose middle is in
+// Probe credits all three corners of each triangle that has a vertex as its middle, and that ends in
 // the block, from a position on.
-func (p *Prober) Probe(block *Block, from, vertex uint32) {
+func (p *Prober) Probe(block *Block, from, middle uint32) {
 	lists := p.lists
-	if lists.read(vertex, min(vertex, block.Hi), false) < from || len(lists.sides[0])+len(lists.sides[1]) < 2 {
+	if from = max(from, middle+1); !lists.reaches(middle, from, block.Hi) || lists.read(middle) == 0 {
 		return
 	}
-	lists.split()
 	p.enter(lists.oneWay, overOneWay)
 	p.enter(lists.mutual, overMutual)
 	var own Triangles
-	for i := 1; i < len(p.members); i++ {
-		if middle := &p.members[i]; middle.position >= from {
-			oneWay, mutual := block.lower(middle.position)
-			singles, doubles := p.meet(middle, oneWay), p.meet(middle, mutual)
-			own.Add(Triangles{singles + doubles, singles + 2*doubles})
-		}
+	for side := range lists.sides {
+		lists.between(side, middle, from, block.Hi, func(lasts []uint32) {
+			for batch := range slices.Chunk(lasts, 32) {
+				p.fetched += block.fetch(batch)
+				for _, last := range batch {
+					own.Add(p.close(block, shards.Side(side), middle, last))
+				}
+			}
+		})
 	}
 	for _, m := range p.members[1:] {
 		if p.heads[uint16(m.position)], p.occupied[uint16(m.position)] = 0, 0; m.found != 0 {
@@ -95,8 +100,27 @@ func (p *Prober) Probe(block *Block, from, vertex uint32) {
 		}
 	}
 	if p.members = p.members[:1]; own.Count > 0 {
-		p.credit(vertex, own)
+		p.credit(middle, own)
 	}
+}
+
+// close finds the triangles on one edge. It credits the last vertex, and returns the middle's share.
+func (p *Prober) close(block *Block, side shards.Side, middle, last uint32) Triangles {
+	oneWay, mutual := block.lower(last)
+	edge := overMutual
+	if len(p.lists.sides) > 1 {
+		if _, isMutual := slices.BinarySearch(mutual, middle); !isMutual {
+			edge = overOneWay
+		} else if side == shards.Out {
+			return Triangles{} // side In has it too
+		}
+	}
+	singles, doubles := p.meet(oneWay, middle, edge), p.meet(mutual, middle, edge)
+	found := (singles + doubles).triangles()
+	if found.Count > 0 {
+		p.credit(last, found)
+	}
+	return Triangles{found.Count, found.Count + doubles.triangles().Count}
 }
 
 func (p *Prober) enter(positions []uint32, edge tally) {
@@ -107,38 +131,40 @@ func (p *Prober) enter(positions []uint32, edge tally) {
 	}
 }
 
-// meet tallies the triangles that a middle makes with part of its lower list, and counts them.
-func (p *Prober) meet(middle *member, lower []uint32) uint64 {
-	if len(lower) == 0 {
-		return 0
-	}
-	if len(lower) > len(p.candidates) {
-		p.candidates = make([]uint32, len(lower)*5/4)
-	}
-	members, heads, edge := p.members, p.heads, middle.edge
-	var found tally
-	for _, position := range sift(lower, p.occupied, p.candidates) {
-		for at := heads[uint16(position)]; at != 0; at = members[at].next {
-			if first := &members[at]; first.position == position {
-				first.found += edge
-				found += first.edge
-				break
+// meet tallies the members that are in part of a last vertex's list, and returns that vertex's share.
+func (p *Prober) meet(lower []uint32, middle uint32, edge tally) (found tally) {
+	members, heads := p.members, p.heads
+	for len(lower) > 0 && lower[0] < middle {
+		batch := lower[:min(64, len(lower))]
+		for hits := sift(batch, middle, p.occupied); hits != 0; hits &= hits - 1 {
+			position := batch[bits.TrailingZeros64(hits)]
+			for at := heads[uint16(position)]; at != 0; at = members[at].next {
+				if first := &members[at]; first.position == position {
+					first.found += edge
+					found += first.edge
+					break
+				}
 			}
 		}
+		lower = lower[len(batch):]
 	}
-	middle.found += found
-	return found.triangles().Count
+	return found
 }
 
-// sift keeps the positions whose buckets are occupied. Nearly all of the join's time is spent here,
-// where a branch would be a coin toss.
-//
-//go:noinline
-func sift(positions []uint32, occupied *[buckets]uint8, into []uint32) []uint32 {
-	kept := 0
-	for _, position := range positions {
-		into[kept] = position
-		kept += int(occupied[uint16(position)])
+// sift returns a bit for each position whose bucket is occupied, though it may stop at a limit.
+// It has no branch on what it finds, which would be a coin toss.
+func sift(batch []uint32, limit uint32, occupied *[buckets]uint8) (hits uint64) {
+	bit := func(position uint32) uint64 { return uint64(occupied[uint16(position)]) }
+	shift := uint(0)
+	for ; len(batch) >= 8; batch, shift = batch[8:], shift+8 {
+		low := bit(batch[0]) + 2*bit(batch[1]) + 4*(bit(batch[2])+2*bit(batch[3]))
+		high := bit(batch[4]) + 2*bit(batch[5]) + 4*(bit(batch[6])+2*bit(batch[7]))
+		if hits |= (low | high<<4) << (shift & 63); batch[7] >= limit {
+			return hits
+		}
 	}
-	return into[:kept]
+	for i, position := range batch {
+		hits |= bit(position) << ((shift + uint(i)) & 63)
+	}
+	return hits
 }
