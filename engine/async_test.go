@@ -125,7 +125,7 @@ func TestTokensAreConservedAcrossStops(t *testing.T) {
 	}
 }
 
-func TestParkedVerticesResumeFirstAndRunOnce(t *testing.T) {
+func TestParkedVerticesResumeAndRunOnce(t *testing.T) {
 	s := skewed(6, 3000, 60_000, true)
 	type vertex = engine.Vertex[int64, engine.None, engine.None]
 	var clock atomic.Int64
