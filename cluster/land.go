@@ -1,0 +1,41 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/ooc/ooc"
+	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/human"
+	"github.com/ooc/ooc/storage"
+)
+
+// land makes the partitions' values the final checkpoint of the run in the store.
+func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcome) (err error) {
+	parts, err := s.bucket.openSections(ctx, result.Values...)
+	if err != nil {
+		return err
+	}
+	wanted := int64(work.Graph.Vertices) * int64(work.Plan.Schema.Size)
+	pool, err := work.Run.NewPool(min(budget.Usable(work.Config.Memory)/2, wanted+budget.MiB), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { err = storage.First(err, pool.Close()) }()
+	values := pool.Column(engine.ValuesColumn, work.Plan.Schema.Size)
+	if size, err := io.Copy(io.NewOffsetWriter(values, 0), io.MultiReader(parts...)); err != nil {
+		return err
+	} else if size != wanted {
+		return fault.Damaged("the result in the bucket", fmt.Errorf("it has %d bytes, not %d", size, wanted))
+	}
+	s.note("The workers exchanged %s, saved %s and fetched %s of the graph.", human.Bytes(result.Exchanged), human.Bytes(result.Saved), human.Bytes(result.Fetched))
+	work.Attempt.Stats = engine.Stats{Workers: result.Workers, BytesRead: result.Exchanged + result.Fetched, Checkpoints: result.Saves + 1}
+	return pool.Save(checkpoint.Cut{
+		Marker: result.Standing.Marker, Columns: []*checkpoint.Column{values}, Keep: 1,
+		State: func(io.Writer) error { return nil }, Done: func(int, error) {},
+	})
+}
