@@ -16,7 +16,7 @@ func (e *syncEngine[V, M, A]) apply() {
 		h := e.hands[w.number]
 		h.lane = applyLane
 		if bucket := e.arrived.Buckets[shard]; bucket.Count > 0 && !e.sender().Merge.isSet() {
-			defer w.letters.open(e.graph.Layout.Starts[shard], e.sorted(h, bucket))()
+			defer w.letters.open(e.graph.Layout.Starts[shard], bucket.Count, e.sorted(h, bucket))()
 		}
 		members := e.current.Members(shard, h.members)
 		h.signalled.Load(e.signalled, shard)
@@ -119,9 +119,15 @@ type letters[M any] struct {
 }
 
 // open starts on the messages of the shard that starts at lo, and returns the function that ends that.
-func (l *letters[M]) open(lo uint32, batches iter.Seq[[]extsort.Record[M]]) (done func()) {
-	more, stop := iter.Pull(batches)
-	*l = letters[M]{lo: lo, more: more}
+func (l *letters[M]) open(lo uint32, count int64, batches iter.Seq[[]extsort.Record[M]]) (done func()) {
+	stop := func() {}
+	*l = letters[M]{lo: lo, more: func() ([]extsort.Record[M], bool) { return nil, false }}
+	if count > int64(extsort.LeastBuffer[M]()/2) {
+		l.more, stop = iter.Pull(batches)
+	} else {
+		for l.batch = range batches { // one batch, which stays in the buffer: a coroutine would cost more than it
+		}
+	}
 	return func() {
 		*l = letters[M]{}
 		stop()
