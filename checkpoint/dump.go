@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bufio"
 	"encoding/gob"
 	"io"
 )
@@ -40,7 +41,8 @@ func (p *Pool) Dump(to io.Writer, columns []*Column) error {
 
 // Undump reads what Dump wrote into the columns of the same names.
 // It may read past their end.
-func (p *Pool) Undump(from io.Reader) error {
+func (p *Pool) Undump(dump io.Reader) error {
+	from := bufio.NewReader(dump) // or gob would buffer for itself, and take some of the pages
 	var dumped []dumpedColumn
 	if err := gob.NewDecoder(from).Decode(&dumped); err != nil {
 		return err

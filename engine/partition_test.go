@@ -63,7 +63,7 @@ func (d *division) move(number int) {
 	var state bytes.Buffer
 	must(d.t, storage.First(d.partitions[number].Save(&state), d.partitions[number].Close()))
 	d.open(number)
-	must(d.t, d.partitions[number].Load(&state))
+	must(d.t, d.partitions[number].Load(io.MultiReader(&state)))
 }
 
 func (d *division) round(ctx context.Context) (err error) {
