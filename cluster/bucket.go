@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
 	_ "gocloud.dev/blob/s3blob" // for s3:// URLs
@@ -36,6 +37,14 @@ type bucket struct{ *blob.Bucket }
 
 // directoryOptions keep a file's temporary name on its own file system, and write no file beside it.
 var directoryOptions = fileblob.Options{CreateDir: true, NoTempDir: true, Metadata: fileblob.MetadataDontWrite}
+
+// quietly keeps the S3 client from printing that a range has no checksum. What it holds has its own.
+var quietly = &blob.ReaderOptions{BeforeRead: func(as func(any) bool) error {
+	if options := new(*[]func(*s3.Options)); as(options) {
+		**options = append(**options, func(o *s3.Options) { o.DisableLogOutputChecksumValidationSkipped = true })
+	}
+	return nil
+}}
 
 func openBucket(ctx context.Context, address string) (b bucket, err error) {
 	switch scheme, _, isURL := strings.Cut(address, "://"); {
@@ -71,7 +80,7 @@ func (b bucket) put(ctx context.Context, key string, data []byte) error {
 func (b bucket) get(ctx context.Context, key string, offset, size int64, to io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, transferLimit)
 	defer cancel()
-	from, err := b.NewRangeReader(ctx, key, offset, size, nil)
+	from, err := b.NewRangeReader(ctx, key, offset, size, quietly)
 	if gcerrors.Code(err) == gcerrors.NotFound {
 		return fault.Damaged("the bucket", fmt.Errorf("%s is missing", key))
 	} else if err != nil {
@@ -96,13 +105,14 @@ func putRecord[T any](ctx context.Context, b bucket, key string, record T) error
 func getRecord[T any](ctx context.Context, b bucket, key string) (record T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, transferLimit)
 	defer cancel()
-	data, err := b.ReadAll(ctx, key)
+	var data bytes.Buffer
+	err = b.Download(ctx, key, &data, quietly)
 	if gcerrors.Code(err) == gcerrors.NotFound {
 		return record, fault.Invalid("a worker finds no %s in its bucket: the run and all workers must have the same one", key)
 	} else if err != nil {
 		return record, err
 	}
-	if err := json.Unmarshal(data, &record); err != nil {
+	if err := json.Unmarshal(data.Bytes(), &record); err != nil {
 		return record, fault.Damaged(key, err)
 	}
 	return record, nil

@@ -56,6 +56,8 @@ func run(ctx workflow.Context, l *loop) (*outcome, error) {
 			return nil, err
 		}
 		l.Next, l.SavedAt = make([]*output, l.Partitions), workflow.Now(ctx)
+	} else if l.SavedRound > 0 {
+		l.tidy(ctx, l.SavedRound) // continuing as new may have cut the last one short
 	}
 	for !l.Standing.Final {
 		if info := workflow.GetInfo(ctx); info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > longestHistory {

@@ -1,0 +1,159 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ooc/ooc"
+	"github.com/ooc/ooc/algo"
+	"github.com/ooc/ooc/cluster/internal/rig"
+	"github.com/ooc/ooc/engine"
+)
+
+const smallGraph = 40_000
+
+var everyRound = ooc.RunOptions{CheckpointEvery: time.Nanosecond}
+
+func TestTheAlgorithmsThroughS3(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, rig.StartS3(t), 3, 10*smallGraph)
+	for _, name := range []string{"pagerank", "bfs", "sssp", "wcc", "cdlp"} {
+		result := b.sameAsAlone(b.run(t.Context(), recipe{Name: name}, ooc.RunOptions{CheckpointEvery: time.Second}, 0))
+		if result.Attempt.Stats.Workers != 3 {
+			t.Errorf("%s ran on %d workers", name, result.Attempt.Stats.Workers)
+		}
+	}
+}
+
+func TestAWorkerFetchesItsOwnShardsOnce(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 3, 50*smallGraph)
+	b.sameAsAlone(b.run(t.Context(), recipe{Name: "pagerank"}, ooc.RunOptions{}, 3))
+	fetched := func(dir string) int {
+		marks, _ := filepath.Glob(filepath.Join(dir, "graphs", "*", "fetched", "*"))
+		return len(marks)
+	}
+	for _, dir := range b.dirs {
+		if got, all := fetched(dir), len(b.files("graphs/*/*")); got == 0 || got > all*2/3 {
+			t.Errorf("a worker fetched %d of %d pieces", got, all)
+		}
+	}
+	for _, piece := range b.files("graphs/*/[0-9]*") {
+		rig.Must(t, os.Remove(piece))
+	}
+	b.workers[0].Kill()
+	b.addWorker(b.dirs[0])
+	b.sameAsAlone(b.run(t.Context(), recipe{Name: "pagerank"}, ooc.RunOptions{Fresh: true}, 3))
+}
+
+func TestAKilledWorkerIsReplacedFromTheStart(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 3, smallGraph)
+	held := b.hold(ooc.RunOptions{CheckpointEvery: time.Hour})
+	b.workers[1].Kill()
+	held.open()
+	if result := b.sameAsAlone(held.wait()); result.Attempt.Stats.Workers != 2 {
+		t.Errorf("it ended on %d workers", result.Attempt.Stats.Workers)
+	}
+	if logs := b.workers[0].Output() + b.workers[2].Output(); strings.Count(logs, "Taking over") != 1 || !strings.Contains(logs, "7 rounds to do again") {
+		t.Errorf("the others said:\n%s", logs)
+	}
+	if left := b.files("runs/*"); len(left) > 0 {
+		t.Errorf("the bucket still has %v", left)
+	}
+}
+
+func TestAllWorkersAreReplacedFromSavedStates(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 3, smallGraph)
+	held := b.hold(everyRound)
+	rig.Await(t, "old rounds to be deleted", func() bool { return len(b.files(fmt.Sprintf("runs/*.000000000[0-%d].*", gateStep-1))) == 0 })
+	for _, worker := range b.workers {
+		worker.Kill()
+	}
+	held.open()
+	b.addWorker(t.TempDir()).Says(t, "0 rounds to do again")
+	b.sameAsAlone(held.wait())
+}
+
+func TestAWorkerThatJoinsIsGivenAPartition(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 1, smallGraph)
+	held := b.hold(everyRound)
+	b.addWorker(t.TempDir())
+	held.open()
+	if result := b.sameAsAlone(held.wait()); result.Attempt.Stats.Workers != 2 {
+		t.Errorf("it ended on %d workers", result.Attempt.Stats.Workers)
+	}
+}
+
+func TestARunOutlivesTemporal(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 3, smallGraph)
+	held := b.hold(ooc.RunOptions{})
+	b.temporal.Kill()
+	held.open()
+	b.workers[0].Says(t, fmt.Sprintf("superstep %d", gateStep+1))
+	b.temporal.Start(t)
+	b.sameAsAlone(held.wait())
+}
+
+func TestTheSameCallPicksUpARun(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 2, smallGraph)
+	for _, fresh := range []bool{false, true} {
+		held := b.hold(ooc.RunOptions{Fresh: true})
+		held.stop()
+		if _, err := held.wait(); !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v", err)
+		}
+		held.open()
+		if !fresh {
+			b.workers[0].Says(t, "is finished")
+		}
+		if result := b.sameAsAlone(b.run(t.Context(), held.recipe, ooc.RunOptions{Fresh: fresh}, 3)); result.Attempt.Rejoined == fresh {
+			t.Errorf("with Fresh %t, Rejoined is the same", fresh)
+		}
+	}
+}
+
+func TestFailuresAreNamed(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 1, smallGraph)
+	fails := func(class error, text string) func(*ooc.Result, error) {
+		return func(_ *ooc.Result, err error) {
+			t.Helper()
+			if err == nil || class != nil && !errors.Is(err, class) || !strings.Contains(err.Error(), text) {
+				t.Errorf("got %v, want an error that says %q", err, text)
+			}
+		}
+	}
+	as := func(stored string) ooc.RunOptions { return b.Options(ooc.RunOptions{Recipe: []byte(stored)}, 0) }
+	fails(ooc.ErrInvalid, "async engine does not run")(b.run(t.Context(), recipe{Name: "wcc"}, ooc.RunOptions{Engine: engine.Async}, 0))
+	fails(ooc.ErrInvalid, "triangles")(b.store.Run(t.Context(), algo.LCC(), as("{}")))
+	if runs, _ := b.store.Runs(); len(runs) > 0 {
+		t.Errorf("refusals left %v", runs)
+	}
+	fails(ooc.ErrInvalid, "no such program")(b.store.Run(t.Context(), algo.CDLP(2), as("{}")))
+	fails(ooc.ErrInvalid, "another program")(b.store.Run(t.Context(), algo.CDLP(2), as(`{"Name": "cdlp"}`)))
+	fails(nil, "on purpose")(b.run(t.Context(), recipe{Name: "panics"}, ooc.RunOptions{}, 0))
+
+	held := b.hold(ooc.RunOptions{})
+	for _, path := range b.files("runs/*.0*") {
+		data, err := os.ReadFile(path)
+		rig.Must(t, err)
+		for at := 100; at < len(data); at += 100 {
+			data[at]++
+		}
+		rig.Must(t, os.WriteFile(path, data, 0o644))
+	}
+	held.open()
+	fails(ooc.ErrDamaged, "the same command starts again")(held.wait())
+	b.sameAsAlone(b.run(t.Context(), held.recipe, ooc.RunOptions{}, 0))
+}

@@ -1,0 +1,191 @@
+package cluster_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/ooc/ooc"
+	"github.com/ooc/ooc/algo"
+	"github.com/ooc/ooc/cluster"
+	"github.com/ooc/ooc/cluster/internal/rig"
+	"github.com/ooc/ooc/engine"
+)
+
+// asWorker makes the test binary a worker such as a user would build. Its arguments are those of work.
+const asWorker = "OOC_TEST_WORKER"
+
+func TestMain(m *testing.M) {
+	if rig.Isolate(); os.Getenv(asWorker) != "" {
+		fmt.Println(work(os.Args[1], os.Args[2], os.Args[3]))
+		os.Exit(1)
+	}
+	m.Run()
+}
+
+func work(temporal, bucket, dir string) error {
+	note := func(format string, args ...any) { fmt.Printf(format+"\n", args...) }
+	c, err := cluster.Connect(context.Background(), cluster.Config{Temporal: temporal, Bucket: bucket, Note: note})
+	if err != nil {
+		return err
+	}
+	return c.Work(context.Background(), cluster.WorkerOptions{
+		Dir: dir, Limits: ooc.Limits{Memory: 128 << 20},
+		Job: func(stored json.RawMessage) (engine.Job, error) {
+			var r recipe
+			if err := json.Unmarshal(stored, &r); err != nil || r.job() == nil {
+				return nil, errors.New("no such program")
+			}
+			return r.job(), nil
+		},
+	})
+}
+
+type recipe struct {
+	Name string
+	// Gate is a file that holds up "hash" after gateStep supersteps, for as long as it exists.
+	Gate string
+}
+
+const gateStep = 6
+
+func (r recipe) job() engine.Job {
+	search := algo.Search{Sources: []string{"0"}}
+	return map[string]engine.Job{
+		"pagerank": algo.PageRank(algo.PageRankOptions{}), "bfs": algo.BFS(search), "sssp": algo.SSSP(search),
+		"wcc": algo.WCC(algo.WCCOptions{}), "cdlp": algo.CDLP(3), "hash": r.hash(),
+		"panics": engine.Program[int32, engine.None, engine.None]{
+			Name: "panics", Apply: func(*engine.Vertex[int32, engine.None, engine.None]) { panic("on purpose") },
+		},
+	}[r.Name]
+}
+
+// hash is a program in which one lost, repeated or misplaced value never heals.
+func (r recipe) hash() engine.Job {
+	type vertex = engine.Vertex[uint64, float64, float64]
+	return engine.Program[uint64, float64, float64]{
+		Name:   "hash",
+		Gather: engine.Gather[uint64, float64, float64]{Edges: engine.In, Fold: engine.Sum[float64]()},
+		Apply: func(v *vertex) {
+			v.Value = (v.Value + uint64(v.Rank()) + math.Float64bits(v.Gathered+v.Message+*v.Total)) * 0x9e3779b97f4a7c15
+			small := float64(v.Value>>44) / 7
+			v.Emit(small)
+			v.Send(engine.Position(v.Value>>20%uint64(v.Vertices())), small)
+			*v.Tally += small
+		},
+		Merge:  engine.Sum[float64](),
+		Reduce: func(total *float64, part float64) { *total += part },
+		Between: func(step *engine.Step[float64]) {
+			for _, err := os.Stat(r.Gate); err == nil && step.Number == gateStep; _, err = os.Stat(r.Gate) {
+				_ = os.WriteFile(fmt.Sprint(r.Gate, ".reached.", os.Getpid()), nil, 0o644)
+				time.Sleep(20 * time.Millisecond)
+			}
+			if step.WakeAll(); step.Number == 2*gateStep {
+				step.Stop(true)
+			}
+		},
+		Summary: func(step *engine.Step[float64]) []engine.Fact {
+			return []engine.Fact{{Name: "total", Value: step.Total}}
+		},
+	}
+}
+
+// A bed is a cluster and a store.
+type bed struct {
+	*testing.T
+	*cluster.Cluster
+	temporal *rig.Temporal
+	bucket   string
+	store    *ooc.Store
+	workers  []*rig.Process
+	dirs     []string
+}
+
+func newBed(t *testing.T, bucket string, workers, edges int) *bed {
+	b := &bed{T: t, temporal: rig.StartTemporal(t), bucket: bucket}
+	for range workers {
+		b.addWorker(t.TempDir())
+	}
+	var err error
+	b.store, err = ooc.Open(rig.NewStore(t, edges/16, edges), ooc.Limits{})
+	rig.Must(t, err)
+	b.Cluster, err = cluster.Connect(t.Context(), cluster.Config{Temporal: b.temporal.Address, Bucket: bucket, Note: t.Logf})
+	rig.Must(t, err)
+	t.Cleanup(func() { rig.Must(t, errors.Join(b.Close(), b.store.Close())) })
+	return b
+}
+
+func (b *bed) addWorker(dir string) *rig.Process {
+	worker := rig.Start(b, []string{asWorker + "=1"}, os.Args[0], b.temporal.Address, b.bucket, dir)
+	worker.Says(b, "is serving")
+	b.workers, b.dirs = append(b.workers, worker), append(b.dirs, dir)
+	return worker
+}
+
+func (b *bed) run(ctx context.Context, r recipe, options ooc.RunOptions, partitions int) (*ooc.Result, error) {
+	options.Name = r.Name
+	options.Recipe, _ = json.Marshal(r)
+	return b.store.Run(ctx, r.job(), b.Options(options, partitions))
+}
+
+// A heldRun is "hash" under way, with every worker in the middle of a round.
+type heldRun struct {
+	recipe
+	stop context.CancelFunc
+	wait func() (*ooc.Result, error)
+}
+
+func (b *bed) hold(options ooc.RunOptions) heldRun {
+	ctx, stop := context.WithCancel(b.Context())
+	r, done := recipe{"hash", filepath.Join(b.TempDir(), "gate")}, make(chan error, 1)
+	rig.Must(b, os.WriteFile(r.Gate, nil, 0o644))
+	var result *ooc.Result
+	reached := make(chan bool, 1)
+	options.Progress = func(progress engine.Progress) {
+		if progress.Superstep == gateStep && len(reached) == 0 {
+			reached <- true
+		}
+	}
+	go func() {
+		var err error
+		result, err = b.run(ctx, r, options, 3)
+		done <- err
+	}()
+	rig.Await(b, "the gate", func() bool {
+		held, _ := filepath.Glob(r.Gate + ".reached.*")
+		return len(reached) > 0 && len(held) == len(b.workers)
+	})
+	return heldRun{r, stop, func() (*ooc.Result, error) { err := <-done; return result, err }}
+}
+
+func (h heldRun) open() { _ = os.Remove(h.Gate) }
+
+// sameAsAlone checks a result against that of one machine.
+func (b *bed) sameAsAlone(got *ooc.Result, err error) *ooc.Result {
+	b.Helper()
+	rig.Must(b, err)
+	want, err := b.store.Run(b.Context(), recipe{Name: got.Run}.job(), ooc.RunOptions{Engine: engine.Sync})
+	rig.Must(b, err)
+	var gotRows, wantRows bytes.Buffer
+	rig.Must(b, got.ExportTo(b.Context(), &gotRows, ".csv", ooc.ExportOptions{}))
+	rig.Must(b, want.ExportTo(b.Context(), &wantRows, ".csv", ooc.ExportOptions{}))
+	if !bytes.Equal(gotRows.Bytes(), wantRows.Bytes()) || fmt.Sprint(got.Marker) != fmt.Sprint(want.Marker) {
+		b.Errorf("%s differs from one machine's: it ended as %+v, want %+v", got.Run, got.Marker, want.Marker)
+	}
+	rig.Must(b, errors.Join(got.Close(), want.Close()))
+	return got
+}
+
+// files lists what matches a pattern in a bucket that is a directory.
+func (b *bed) files(pattern string) []string {
+	paths, err := filepath.Glob(filepath.Join(b.bucket, pattern))
+	rig.Must(b, err)
+	return paths
+}
