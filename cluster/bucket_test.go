@@ -29,13 +29,14 @@ func TestSectionsOfAnyLengthComeBack(t *testing.T) {
 	for number := range contents {
 		sections = append(sections, written.section(number))
 	}
-	readers, err := b.openSections(t.Context(), sections...)
-	rig.Must(t, err)
-	for number, want := range contents {
-		if got, err := io.ReadAll(readers[number]); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("section %d came back as %d bytes, not %d: %v", number, len(got), len(want), err)
+	rig.Must(t, b.readSections(t.Context(), sections, func(readers []io.Reader) error {
+		for number, want := range contents {
+			if got, err := io.ReadAll(readers[number]); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("section %d came back as %d bytes, not %d: %v", number, len(got), len(want), err)
+			}
 		}
-	}
+		return nil
+	}))
 
 	readLong := func() error {
 		return b.readSection(t.Context(), sections[4], func(from io.Reader) error { _, err := io.ReadAll(from); return err })

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// Overhead is the memory that a process needs for Temporal and the bucket, beside the least
-	// budget of a store. Code is the part of it that is not on the Go heap.
+	// Overhead is the memory that a process needs for Temporal and the bucket, beside a store's.
 	Overhead = Code + 20*budget.MiB
-	Code     = 28 * budget.MiB
+	// Code is the part of Overhead that is not on the Go heap.
+	Code = 28 * budget.MiB
 	// MostPartitions keeps the keys of one round within what Temporal takes in one message.
 	MostPartitions = 64
 	// DefaultQueue is the task queue of the workers of ooc-cluster.

@@ -16,10 +16,6 @@ import (
 
 // land makes the partitions' values the final checkpoint of the run in the store.
 func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcome) (err error) {
-	parts, err := s.bucket.openSections(ctx, result.Values...)
-	if err != nil {
-		return err
-	}
 	wanted := int64(work.Graph.Vertices) * int64(work.Plan.Schema.Size)
 	pool, err := work.Run.NewPool(min(budget.Usable(work.Config.Memory)/2, wanted+budget.MiB), nil)
 	if err != nil {
@@ -27,10 +23,15 @@ func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcom
 	}
 	defer func() { err = storage.First(err, pool.Close()) }()
 	values := pool.Column(engine.ValuesColumn, work.Plan.Schema.Size)
-	if size, err := io.Copy(io.NewOffsetWriter(values, 0), io.MultiReader(parts...)); err != nil {
+	err = s.bucket.readSections(ctx, result.Values, func(parts []io.Reader) error {
+		size, err := io.Copy(io.NewOffsetWriter(values, 0), io.MultiReader(parts...))
+		if err == nil && size != wanted {
+			err = fault.Damaged("the result in the bucket", fmt.Errorf("it has %d bytes, not %d", size, wanted))
+		}
 		return err
-	} else if size != wanted {
-		return fault.Damaged("the result in the bucket", fmt.Errorf("it has %d bytes, not %d", size, wanted))
+	})
+	if err != nil {
+		return err
 	}
 	s.note("The workers exchanged %s, saved %s and fetched %s of the graph.", human.Bytes(result.Exchanged), human.Bytes(result.Saved), human.Bytes(result.Fetched))
 	work.Attempt.Stats = engine.Stats{Workers: result.Workers, BytesRead: result.Exchanged + result.Fetched, Checkpoints: result.Saves + 1}

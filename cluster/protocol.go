@@ -115,7 +115,7 @@ func fromFailure(err error) error {
 	case failure.Type() == invalidFailure:
 		return fault.Invalid("%s", failure.Message())
 	case failure.Type() == damagedFailure:
-		return fault.Damaged("the cluster's copy of the run or its graph", errors.New(failure.Message()))
+		return fault.Damaged("what a worker read", errors.New(failure.Message()))
 	}
 	return errors.New(failure.Message())
 }

@@ -76,13 +76,13 @@ func sectionsOf(partition engine.Partition, o order, final bool) (sections []fun
 	return append(sections, func(to io.Writer) error { return json.NewEncoder(to).Encode(o) }, state)
 }
 
-func (h *host) advance(ctx context.Context, o order) (engine.Standing, error) {
-	parcels, err := h.bucket.openSections(ctx, o.Parcels...)
-	if err != nil {
-		return engine.Standing{}, err
-	}
+func (h *host) advance(ctx context.Context, o order) (standing engine.Standing, err error) {
 	h.seat.round = o.Round + 1
-	return h.partition.Advance(ctx, parcels)
+	err = h.bucket.readSections(ctx, o.Parcels, func(parcels []io.Reader) (err error) {
+		standing, err = h.partition.Advance(ctx, parcels)
+		return err
+	})
+	return standing, err
 }
 
 // prepare brings into memory the partition that an order is for, as the round before left it. Every

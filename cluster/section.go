@@ -65,35 +65,41 @@ func (b bucket) putBundle(ctx context.Context, key string, sections []func(io.Wr
 	return written, storage.First(err, pieces.Close())
 }
 
-// openSections returns a reader of each section. They share their buffers, so once one has been
+// readSections gives read a reader of each section. They share their buffers, so once one has been
 // read from, those before it must be left alone.
-func (b bucket) openSections(ctx context.Context, sections ...section) ([]io.Reader, error) {
-	unpacker, shared := newUnpacker(nil), new(bytes.Buffer)
+func (b bucket) readSections(ctx context.Context, sections []section, read func([]io.Reader) error) error {
+	shared, buffer := &unpacker{Reader: newUnpacker(nil)}, new(bytes.Buffer)
 	readers := make([]io.Reader, len(sections))
 	var fetching errgroup.Group
 	for i, s := range sections {
-		pieces := &pieceReader{ctx: ctx, bucket: b, rest: s, fetched: shared}
+		pieces := &pieceReader{ctx: ctx, bucket: b, rest: s, fetched: buffer}
 		if s.size() > 0 && s.size() <= smallSection {
 			pieces.fetched = new(bytes.Buffer)
 			fetching.Go(pieces.fetch)
 		}
-		readers[i] = &sectionReader{key: s.Key, pieces: pieces, unpacker: unpacker}
+		readers[i] = &sectionReader{s.Key, pieces, shared}
 	}
-	return readers, fetching.Wait()
+	if err := fetching.Wait(); err != nil {
+		return err
+	}
+	err := read(readers)
+	return storage.First(shared.failure, err)
 }
 
 func (b bucket) readSection(ctx context.Context, s section, read func(io.Reader) error) error {
-	readers, err := b.openSections(ctx, s)
-	if err != nil {
-		return err
-	}
-	return read(readers[0])
+	return b.readSections(ctx, []section{s}, func(readers []io.Reader) error { return read(readers[0]) })
+}
+
+type unpacker struct {
+	*s2.Reader
+	// failure is kept because some decoders pass on only the text of an error, and not its class.
+	failure error
 }
 
 type sectionReader struct {
 	key      string
 	pieces   *pieceReader // nil once the unpacker has it
-	unpacker *s2.Reader
+	unpacker *unpacker
 }
 
 func (r *sectionReader) Read(into []byte) (int, error) {
@@ -104,6 +110,9 @@ func (r *sectionReader) Read(into []byte) (int, error) {
 	n, err := r.unpacker.Read(into)
 	if errors.Is(err, s2.ErrCorrupt) || errors.Is(err, s2.ErrCRC) || errors.Is(err, s2.ErrUnsupported) {
 		err = fault.Damaged(r.key+" in the bucket", err)
+	}
+	if errors.Is(err, fault.ErrDamaged) {
+		r.unpacker.failure = err
 	}
 	return n, err
 }

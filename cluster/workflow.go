@@ -106,7 +106,7 @@ func (l *loop) attemptRound(ctx workflow.Context) (failed []string, _ error) {
 			continue
 		}
 		err := future.Get(ctx, &l.Next[partition])
-		if fromFailure(err) != nil || temporal.IsCanceledError(err) {
+		if fromFailure(err) != nil || ctx.Err() != nil {
 			return nil, err
 		} else if err != nil {
 			failed, l.Trouble = append(failed, l.Homes[partition]), describeTrouble(l.Homes[partition], l.Round, err)
