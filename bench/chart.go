@@ -49,7 +49,7 @@ func (b *bench) chart() error {
 	}
 	page := draw.New(canvas)
 	page.SetColor(color.White)
-	page.Fill(page.Rectangle.Path())
+	page.Fill(page.Path())
 	page = draw.Crop(page, chartMargin, -chartMargin, chartMargin, -chartMargin)
 	peers.Draw(draw.Crop(page, 0, peersWidth-chartWidth, 0, 0))
 	budgets.Draw(draw.Crop(page, peersWidth, 0, 0, 0))
