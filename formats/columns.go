@@ -178,10 +178,14 @@ func (t table) guessWeight(c columns) (int, error) {
 		}
 		return none, nil
 	}
+	// The name decides, so that a column with many bad values is refused and not passed over.
 	best, bestRank, tied := none, 1, false
 	for column, name := range t.names {
-		rank := weightRank(name)
-		if column == c.source || column == c.target || rank < bestRank || rank < 3 && !t.numeric[column] {
+		rank := 2 * weightRank(name)
+		if rank == 2 && !t.numeric[column] {
+			rank-- // distance_unit yields to distance_km
+		}
+		if column == c.source || column == c.target || rank < bestRank {
 			continue
 		}
 		best, bestRank, tied = column, rank, rank == bestRank && best != none

@@ -50,7 +50,7 @@ func (c *cutter) Next(chunk *Chunk) error {
 func (c *cutter) cut(text []byte) (_ []byte, err error) {
 	text = append(text[:0], c.carry...)
 	for size := textBytes; ; size = min(size+textBytes, MaxLineBytes+len("\r\n")) {
-		if text, err = c.fill(text, size, c.at.Lines); err != nil {
+		if text, err = c.fillText(text, size, c.at.Lines); err != nil {
 			return nil, err
 		}
 		whole := len(text)

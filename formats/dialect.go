@@ -14,6 +14,7 @@ const (
 
 var (
 	errBrokenQuote = errors.New("a quoted field does not end in a quote")
+	errStrayQuote  = errors.New("a quote opens a field that runs over tabs and line ends: double it inside a pair of quotes, or save the file as CSV")
 	errTooWide     = fmt.Errorf("the row exceeds the limit of %d columns", maxColumns)
 	separatorNames = map[byte]string{',': "comma", ';': "semicolon", '\t': "tab", '|': "bar", spaces: "spaces"}
 )
@@ -30,6 +31,7 @@ type row struct {
 	fields    [][]byte
 	unescaped []byte
 	null      bool // some field was \N, and is now empty
+	stray     bool // some quote would have swallowed other rows
 	breaks    int64
 }
 
@@ -45,7 +47,9 @@ func (r *row) filled() int {
 }
 
 func (d dialect) isComment(line []byte) bool {
-	line = line[d.skipPadding(line, 0):]
+	if d.separator == spaces {
+		line = line[d.skipPadding(line, 0):]
+	}
 	if len(line) == 0 || line[0] != '%' {
 		return len(line) > 0 && line[0] == '#'
 	}
@@ -95,6 +99,9 @@ func (d dialect) split(text []byte, r *row) (rest []byte, err error) {
 		}
 		more = at < end
 	}
+	if r.stray {
+		err = errStrayQuote
+	}
 	return text[min(end+1, len(text)):], err
 }
 
@@ -134,6 +141,10 @@ func (d dialect) quotedField(text []byte, start, end int, r *row) (int, error) {
 	}
 	field := text[start+1 : closing]
 	if closing > end {
+		if d.swallowsRows(field) {
+			r.stray = true
+			return d.plainField(text[:end], start, r), nil
+		}
 		r.breaks += countLines(field)
 	}
 	if bytes.IndexByte(field, '"') >= 0 {
@@ -148,6 +159,11 @@ func (d dialect) quotedField(text []byte, start, end int, r *row) (int, error) {
 	}
 	r.fields = append(r.fields, field)
 	return stop, nil
+}
+
+// swallowsRows reports quoted text that is more likely rows between two stray quotes than one field.
+func (d dialect) swallowsRows(field []byte) bool {
+	return d.separator == '\t' && bytes.IndexByte(field, '\n') >= 0 && bytes.IndexByte(field, '\t') >= 0
 }
 
 // closeQuote finds the quote that closes the one at start, or else len(text), and the separator or
@@ -189,10 +205,10 @@ func (d dialect) wholeRecords(text []byte) int {
 			at++
 			continue
 		}
-		switch _, stop, ok := d.closeQuote(text, at); {
+		switch closing, stop, ok := d.closeQuote(text, at); {
 		case stop == len(text):
 			return record
-		case ok:
+		case ok && !d.swallowsRows(text[at:closing]):
 			at = stop
 		case d.quotesAreOptional():
 			at++

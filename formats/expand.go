@@ -14,11 +14,14 @@ import (
 // standardInput is the name that stands for it.
 const standardInput = "-"
 
+// unfinishedMark is the directory that Spark and Hadoop keep until a job has written all its parts.
+const unfinishedMark = "_temporary"
+
 // Expand lists the files that inputs name: files, directories at any depth, globs and "-".
 // Directories and globs leave out names that start with a dot or an underscore, such as _SUCCESS.
 // A file that is named twice is listed once.
 func Expand(inputs []string) ([]string, error) {
-	list := fileList{seen: map[string]bool{}}
+	list := fileList{seen: map[string]bool{}, finished: map[string]bool{}}
 	for _, input := range inputs {
 		before := list.found
 		if err := list.addInput(input); err != nil {
@@ -35,6 +38,8 @@ type fileList struct {
 	paths []string
 	found int
 	seen  map[string]bool
+	// finished has the directories that no job is writing to.
+	finished map[string]bool
 }
 
 func (l *fileList) addInput(input string) error {
@@ -65,8 +70,10 @@ func (l *fileList) addPath(path string, above []fs.FileInfo) error {
 	if err != nil {
 		return unreadable(path, err)
 	}
-	if isUnfinished(path) {
-		return fault.Invalid("%s is still being written: it has %s", filepath.Dir(path), filepath.Base(path))
+	if !info.IsDir() || isPartition(filepath.Base(path)) || isUnfinished(path) {
+		if err := l.checkFinished(filepath.Dir(filepath.Clean(path))); err != nil {
+			return err
+		}
 	}
 	if !info.IsDir() {
 		absolute, err := filepath.Abs(path)
@@ -92,6 +99,20 @@ func (l *fileList) addPath(path string, above []fs.FileInfo) error {
 	return nil
 }
 
+// checkFinished refuses the parts of a job that is under way, however they are named. The job's
+// mark is beside them, or above their partitions.
+func (l *fileList) checkFinished(dir string) error {
+	for ; !l.finished[dir]; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, unfinishedMark)); err == nil {
+			return fault.Invalid("%s is still being written: it has %s", dir, unfinishedMark)
+		}
+		if l.finished[dir] = true; !isPartition(filepath.Base(dir)) && !isUnfinished(dir) {
+			break
+		}
+	}
+	return nil
+}
+
 func (l *fileList) addFile(path, identity string) {
 	l.found++
 	if !l.seen[identity] {
@@ -102,10 +123,12 @@ func (l *fileList) addFile(path, identity string) {
 
 // isHidden spares partition directories such as _day=3, as the tools that write them do.
 func isHidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !isPartition(name)
 }
 
-func isUnfinished(path string) bool { return filepath.Base(path) == "_temporary" }
+func isPartition(name string) bool { return strings.Contains(name, "=") }
+
+func isUnfinished(path string) bool { return filepath.Base(path) == unfinishedMark }
 
 func isTableLog(name string) bool { return name == "_delta_log" || name == ".hoodie" }
 

@@ -3,6 +3,7 @@ package formats
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -27,6 +28,8 @@ type judge struct {
 	edgeList bool
 	// integerIDs says that the edges have such ids, so a word above them in a list of vertices is none.
 	integerIDs bool
+	// id and label are the columns of a list of vertices, if flags give them by number, and else 0 and none.
+	id, label int
 }
 
 func (p *part) newJudge(options Options) judge {
@@ -35,7 +38,15 @@ func (p *part) newJudge(options Options) judge {
 		flags = []string{options.IDColumn, options.LabelColumn}
 	}
 	named := slices.DeleteFunc(flags, func(flag string) bool { return flag == "" || isInteger(flag) })
-	return judge{p.vertices, named, p.format == EdgeList, p.integerIDs}
+	return judge{p.vertices, named, p.format == EdgeList, p.integerIDs, max(numbered(options.IDColumn), 0), numbered(options.LabelColumn)}
+}
+
+// numbered returns the column that a flag gives by its number, or none.
+func numbered(flag string) int {
+	if number, err := strconv.Atoi(flag); err == nil && number > 0 {
+		return number - 1
+	}
+	return none
 }
 
 // findStart returns the first row that is no title, and the verdict on it.
@@ -44,6 +55,9 @@ func (j judge) findStart(rows sample) (int, verdict) {
 		if j.isHeaderUnder(rows, i) {
 			return i, isHeader
 		}
+	}
+	if j.vertices && len(rows) > 1 && rows[0].isCaption() && !j.namesColumns(rows) && j.isLoneHeader(rows[1:]) {
+		return 1, isHeader
 	}
 	at := 0
 	for !j.vertices && at < min(len(rows)-1, titleRows) && rows[at].isCaption() {
@@ -69,7 +83,7 @@ func couldBeTitle(row sampleRow, below sample) bool {
 // isHeaderUnder reports whether the given row is a header, and a likelier one than the first row.
 func (j judge) isHeaderUnder(rows sample, at int) bool {
 	first, row := rows[0], rows[at]
-	if len(row.fields) < rows[at:].width() || row.cells() < 2 || j.judge(rows[at:]) != isHeader {
+	if len(row.fields) < rows[at:].width() || row.cells() < 2 && !j.isLoneHeader(rows[at:]) || j.judge(rows[at:]) != isHeader {
 		return false
 	}
 	if j.namesColumns(rows) && len(first.fields) == rows[1:].width() {
@@ -78,15 +92,24 @@ func (j judge) isHeaderUnder(rows sample, at int) bool {
 	return len(first.fields) != len(row.fields) || first.cells() < row.cells() || j.namesColumns(rows[at:])
 }
 
+// isLoneHeader reports whether the first of rows is surely the header of one column of vertices.
+func (j judge) isLoneHeader(rows sample) bool {
+	name := strings.ToLower(rows[0].fields[0])
+	return j.vertices && rows[0].filled() == 1 && (name == "id" || strings.HasSuffix(name, "_id") ||
+		indexOfName(j.named, name) >= 0 || j.integerIDs && j.judge(rows) == isHeader)
+}
+
 // judge gives the verdict on the first of rows.
 func (j judge) judge(rows sample) verdict {
 	first := rows[0].fields
 	below := slices.DeleteFunc(slices.Clone(rows), func(row sampleRow) bool { return slices.Equal(row.fields, first) })
 	switch {
+	case rows[0].broken:
+		return isData
 	case j.namesColumns(rows), first[0] == "" && len(first) > 2 && below.isNumbered():
 		return isHeader
 	case j.vertices:
-		if j.integerIDs && nameLike.MatchString(first[0]) && below.isAllNumbers(0) {
+		if j.integerIDs && nameLike.MatchString(rows[0].field(j.id)) && below.isAllNumbers(j.id) {
 			return isHeader
 		}
 		return isData
@@ -102,7 +125,7 @@ func (j judge) judge(rows sample) verdict {
 
 // judgeWords gives the verdict on a row of text that nothing below resembles.
 func (j judge) judgeWords(first []string, below sample) verdict {
-	likeNames := !slices.ContainsFunc(first, func(name string) bool { return name != "" && !nameLike.MatchString(name) && !isIDName(name) })
+	likeNames := couldBeNames(first)
 	for column, name := range slices.Backward(first) {
 		switch {
 		case name == "":
@@ -129,7 +152,8 @@ func (j judge) namesColumns(rows sample) bool {
 		if name == "" && len(first) > 1 {
 			name = first[1]
 		}
-		return isIDName(name) && !strings.ContainsAny(name, "./@") || slices.Contains([]string{"node", "vertex", "name"}, strings.ToLower(name))
+		label := strings.ToLower(rows[0].field(j.label))
+		return namesVertices(name) || namesVertices(rows[0].field(j.id)) || label == "label" || label == "name"
 	}
 	pairs := namedEnds(first)
 	if len(pairs) == 0 {
@@ -142,6 +166,15 @@ func (j judge) namesColumns(rows sample) bool {
 		return true
 	}
 	return !slices.ContainsFunc(first, isNumber) && !resembles(first, rows[1:]) && !strings.ContainsAny(source+target, "/@")
+}
+
+func namesVertices(name string) bool {
+	return isIDName(name) && !strings.ContainsAny(name, "./@") || slices.Contains([]string{"node", "vertex", "name"}, strings.ToLower(name))
+}
+
+// couldBeNames reports a row with nothing in it that is unlike the name of a column.
+func couldBeNames(fields []string) bool {
+	return !slices.ContainsFunc(fields, func(name string) bool { return name != "" && !nameLike.MatchString(name) && !isIDName(name) })
 }
 
 // resembles reports whether a field of first comes again below, give or take its digits.

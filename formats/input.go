@@ -67,9 +67,11 @@ func (in *Input) addEdges(inputs []string, options Options, stdin io.Reader) err
 	if err != nil {
 		return err
 	}
-	first := &part{format: EdgeList, bipartite: options.Bipartite}
+	first := &part{format: EdgeList, bipartite: options.Bipartite, weighted: options.WeightColumn != ""}
 	if len(parts) > 0 {
 		first = parts[0]
+	} else if i := slices.IndexFunc(in.parts, func(p *part) bool { return p.width > 0 }); i >= 0 {
+		first = in.parts[i]
 	}
 	in.description = first.description
 	in.description.Format, in.description.Bipartite, in.description.Files = first.format, first.bipartite, len(in.parts)
@@ -114,7 +116,11 @@ func (in *Input) addVertices(options Options, stdin io.Reader) error {
 	separated := in.description.Separator != "" && in.description.Separator != separatorNames[spaces]
 	like := part{vertices: true, spacesInIDs: separated || in.description.Format == Parquet}
 	like.integerIDs = in.description.IDType == IDInteger || slices.ContainsFunc(in.parts, func(p *part) bool { return p.integerIDs })
+	hasEdges := slices.ContainsFunc(in.parts, func(p *part) bool { return !p.empty })
 	parts, err := in.add(options.Vertices, like, options, stdin)
+	if !hasEdges && len(parts) > 0 {
+		in.description.IDType = parts[0].description.IDType
+	}
 	for _, p := range slices.Backward(parts) {
 		in.description.IDColumn, in.description.LabelColumn = p.description.IDColumn, p.description.LabelColumn
 		in.description.IDType = commonType(in.description.IDType, p.description.IDType)

@@ -15,6 +15,7 @@ func TestParts(t *testing.T) {
 		"good/a/0.csv.gz": gzipped("src,dst\n1,2\n"), "good/a/1.csv": "DST,src\n3,2\n", "good/b/2.csv": "src,dst\n", "good/b/3.csv": "",
 		"good/_SUCCESS": "", "good/.0.crc": "\x00", "busy/0.csv": "1,2\n", "busy/_temporary/1.csv": "",
 		"crawl/edges.txt": "0\t1\n", "crawl/vertices.txt": "0\tcom.a\n1\tcom b\n",
+		"busy/day=1/0.csv": "1,2\n", "hosts.txt": "0\tcom.a\n1\t163\n2\tcom.b\n",
 		"weights/0": "1 2\n", "weights/1": "1 2 3\n", "doubt/0.csv": "p,q\n", "doubt/1.csv": "p,q\n1,2\n", "none/_SUCCESS": "",
 	}.enter(t)
 	expect(t, "1>2 2>3", Options{}, "good")
@@ -22,12 +23,16 @@ func TestParts(t *testing.T) {
 	expect(t, "1>2", Options{}, "doubt")
 	expect(t, "!busy is still being written", Options{}, "busy")
 	expect(t, "!busy is still being written", Options{}, "busy/*")
+	for _, parts := range []string{"busy/*.csv", "busy/0.csv", "busy/day=1/*.csv", "busy/day=1/", "busy/_temporary/1.csv"} {
+		expect(t, "!^busy is still being written", Options{}, parts)
+	}
+	expect(t, "!disagree.*hosts.txt", Options{}, "crawl/edges.txt", "hosts.txt")
 	expect(t, "!disagree.*vertices.txt", Options{}, "crawl")
 	expect(t, "!disagree.*weighted", Options{}, "weights")
 	expect(t, "!none: no files", Options{}, "none")
 	expect(t, "!missing", Options{}, "missing")
 	in := expect(t, "0>1 0:com.a 1:com b", Options{Vertices: []string{"crawl/vertices.txt"}, LabelColumn: "2"}, "crawl/edges.txt")
-	want := "edgelist (tab, no header): source = column 1, target = column 2, vertex id = column 1, label = column 2"
+	want := "edgelist (tab, no header), with edges from column 1 to column 2, vertices in column 1, labels in column 2"
 	if got := in.Description().String(); got != want || in.Shape() != (Shape{Labelled: true}) {
 		t.Errorf("described as %q and %+v", got, in.Shape())
 	}
@@ -45,6 +50,37 @@ func TestVertices(t *testing.T) {
 	expect(t, "1>2 7", list("mixed.txt"), "numbers.txt")
 	expect(t, "a>b x:A", Options{Vertices: []string{"keys.csv"}, IDColumn: "key", LabelColumn: "title"}, "words.csv")
 	expect(t, "!records.csv:2: .*source:", Options{Vertices: []string{"records.csv"}, Bipartite: true}, "words.csv")
+}
+
+func TestHeadersOfVertices(t *testing.T) {
+	for _, c := range []example{
+		{"v.csv", "email,id\na@x,1\n", "1", Options{IDColumn: "2"}},
+		{"v.csv", "email,key\na@x,1\n", "1", Options{IDColumn: "2"}},
+		{"v.csv", "Our customers\nid\n1\n9\n", "1 9", Options{}},
+		{"v.txt", "Our customers\nid\n1\n9\n", "1 9", Options{}},
+		{"v.csv", "Our customers\ncustomer\n1\n9\n", "1 9", Options{}},
+		{"v.csv", "Our customers\nuser_id\na\nb\n", "a b", Options{}},
+		{"v.csv", "New York\nOslo\nRome\n", "New York Oslo Rome", Options{}},
+		{"v.csv", "Host,Label\na,x\n", "a:x", Options{LabelColumn: "2"}},
+		{"v.csv", "Host,Owner\na,x\n", "a:x", Options{LabelColumn: "2", Header: HeaderYes}},
+		{"v.csv", "7,x\n8,y\n", "7:x 8:y", Options{LabelColumn: "2", Header: HeaderYes}},
+	} {
+		files{"g.txt": "src dst\n1 2\n", c.title: c.content}.enter(t)
+		c.options.Vertices = []string{c.title}
+		expect(t, "1>2 "+c.want, c.options, "g.txt")
+	}
+}
+
+func TestReadIDs(t *testing.T) {
+	for content, want := range map[string]string{
+		"\ufeff# depots\nid\n\"1\"\n\nNew York\n": "[1 New York] <nil>", "1\r3\r": "[1 3] <nil>", "id,name\n7,x\n": "[7] <nil>",
+		"1\n2\n\"3\n": "ids:3: ", "Ng, Ann\n": "ids:1: the rows have several fields",
+	} {
+		files{"ids": content}.enter(t)
+		if got := fmt.Sprint(ReadIDs("ids")); !strings.Contains(got, want) {
+			t.Errorf("%q gave %s, want %s", content, got, want)
+		}
+	}
 }
 
 func TestUndirectedByItsOwnWord(t *testing.T) {

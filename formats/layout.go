@@ -143,7 +143,9 @@ func (l *layout) addEdge(fields [][]byte, batch *Batch) (err error) {
 	}
 	var weight float64
 	if l.weight != none {
-		if weight, err = parseWeight(fields[l.weight], l.decimalMark); err != nil {
+		if weight, err = parseWeight(fields[l.weight], l.decimalMark); err != nil && l.header != nil {
+			return fmt.Errorf("%w: if %s is no weight, pass --no-weights or --weight-column", err, quote(l.header[l.weight]))
+		} else if err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ const (
 	METIS        Format = "metis"
 )
 
-// Header says whether the first row of an edge file names its columns.
+// Header says whether the first row of a file names its columns.
 type Header string
 
 // The choices of Header.
@@ -113,22 +114,26 @@ func (d Description) String() string {
 		text += ", bipartite"
 	}
 	if roles := d.roles(); roles != "" {
-		text += ": " + roles
+		text += ", with " + roles
 	}
 	return text
 }
 
+var unnamedColumn = regexp.MustCompile(`^column \d+$`)
+
 func (d Description) roles() string {
-	var roles []string
+	var text string
 	for _, role := range [][2]string{
-		{"source", d.SourceColumn}, {"target", d.TargetColumn}, {"weight", d.WeightColumn},
-		{"vertex id", d.IDColumn}, {"label", d.LabelColumn},
+		{"edges from ", d.SourceColumn}, {" to ", d.TargetColumn}, {", weights in ", d.WeightColumn},
+		{", vertices in ", d.IDColumn}, {", labels in ", d.LabelColumn},
 	} {
-		if quoted := strconv.Quote(role[1]); role[1] != "" {
-			roles = append(roles, role[0]+" = "+quoted[1:len(quoted)-1])
+		if column := role[1]; unnamedColumn.MatchString(column) {
+			text += role[0] + column
+		} else if column != "" {
+			text += role[0] + strconv.Quote(column)
 		}
 	}
-	return strings.Join(roles, ", ")
+	return strings.TrimPrefix(text, ", ")
 }
 
 // An Edge is a row of a preview. Its Weight is 0 if the input has none.

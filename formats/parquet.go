@@ -88,13 +88,17 @@ func (p *part) sniffParquet(options Options) error {
 	}
 	defer f.stored.Close()
 	p.parquet = columns{none, none, none, none}
-	if p.empty = f.NumRows() == 0; p.empty {
-		return nil
-	}
 	t := table{file: p.Name}
 	for _, leaf := range f.leaves {
 		t.names = append(t.names, strings.Join(leaf.Path(), "."))
 		t.numeric = append(t.numeric, typeOf(leaf).isNumeric())
+	}
+	if p.empty = f.NumRows() == 0; p.empty {
+		// Any columns will do for no rows, but they describe the graph if no part has more.
+		if _, err := p.chooseColumns(t, options); err != nil {
+			p.weighted, p.width = false, 0
+		}
+		return nil
 	}
 	if p.parquet, err = p.chooseColumns(t, options); err != nil {
 		return err

@@ -64,6 +64,11 @@ func TestParquet(t *testing.T) {
 		}
 	}
 	expect(t, "7>8 7:Ann 9:", Options{Vertices: []string{"records"}, LabelColumn: "name"}, "digits")
+	for _, options := range []Options{{Vertices: []string{"records"}}, {Vertices: []string{"records"}, WeightColumn: "weight"}} {
+		if in := expect(t, "7 9", options, "empty"); in != nil && (!in.Shape().Weighted || in.Description().IDType != IDString) {
+			t.Errorf("with no edges, the graph is %+v and %+v", in.Shape(), in.Description())
+		}
+	}
 	expect(t, "!null:2: the source is empty or null", Options{}, "null")
 	expect(t, "!nan:1: .*NaN", Options{}, "nan")
 	expect(t, "!cut.parquet is cut off", Options{}, "cut.parquet")

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,13 +19,18 @@ type sample []sampleRow
 type sampleRow struct {
 	fields     []string
 	start, end Place
+	broken     bool
 }
 
 func takeSample(head []byte, from Place, d dialect) (rows sample) {
 	var r row
 	for at, rest := from, head[from.Offset:]; len(rest) > 0 && len(rows) < sampleRows; {
 		start := at
-		rest, _ = d.split(rest, &r) // a broken row is reported when it is parsed
+		line := rest[:lineEnd(rest, 0)]
+		var err error
+		if rest, err = d.split(rest, &r); err != nil && r.isEmpty() {
+			r.fields = append(r.fields[:0], line) // a broken row keeps its place, to be reported when it is parsed
+		}
 		at.Offset, at.Lines = int64(len(head)-len(rest)), at.Lines+1+r.breaks
 		if r.isEmpty() {
 			continue
@@ -33,7 +39,7 @@ func takeSample(head []byte, from Place, d dialect) (rows sample) {
 		for i, field := range r.fields {
 			fields[i] = string(field)
 		}
-		rows = append(rows, sampleRow{fields, start, at})
+		rows = append(rows, sampleRow{fields, start, at, err != nil})
 	}
 	return rows
 }
@@ -44,6 +50,14 @@ func (r sampleRow) filled() int {
 		n--
 	}
 	return n
+}
+
+// field is empty for a column that the row does not have.
+func (r sampleRow) field(column int) string {
+	if column == none || column >= len(r.fields) {
+		return ""
+	}
+	return r.fields[column]
 }
 
 // cells counts the fields that are not empty.
@@ -140,9 +154,12 @@ type hint struct {
 	single bool
 }
 
+// escapedID matches a start such as %41 or %C3%A9, but not a comment that holds only counts.
+var escapedID = regexp.MustCompile(`^%[0-9A-F]{2}[0-9 ]*[^0-9 \r\n]|^%(?:[A-F][0-9]|[0-9][A-F])`)
+
 // detectDialect picks the separator that divides most rows, and takes a sample with it.
 func detectDialect(head []byte, h hint) (dialect, sample) {
-	d := dialect{separator: spaces, percent: bytes.HasPrefix(head, []byte("%"))}
+	d := dialect{separator: spaces, percent: bytes.HasPrefix(head, []byte("%")) && !escapedID.Match(head)}
 	line := strings.TrimSpace(string(head[:min(lineEnd(head, 0), 16)]))
 	if named, ok := strings.CutPrefix(strings.Trim(line, `"`), "sep="); ok && len(named) == 1 && separatorNames[named[0]] != "" {
 		d.separator = named[0]
@@ -154,7 +171,7 @@ func detectDialect(head []byte, h hint) (dialect, sample) {
 		if bytes.IndexByte(head, separator) < 0 {
 			continue
 		}
-		candidate := dialect{separator, d.percent}
+		candidate := dialect{separator, d.percent && separator == '\t' && !h.table}
 		rows := takeSample(head, Place{}, candidate)
 		if score := rows.score(); score > bestScore {
 			best, bestRows, bestScore = candidate, rows, score
@@ -162,7 +179,7 @@ func detectDialect(head []byte, h hint) (dialect, sample) {
 	}
 	switch {
 	case bestScore == 0 && h.single:
-		d.separator = ','
+		d = dialect{separator: ','}
 		return d, takeSample(head, Place{}, d)
 	case bestScore > 0 && !h.table && prefersSpaces(spaced, bestRows, best.separator, h):
 		return d, spaced

@@ -125,11 +125,25 @@ func (s *stream) decode() {
 		skipped, _ := text.Discard(len(byteOrderMark))
 		s.skipped = int64(skipped)
 	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		s.text, s.plain = transform.NewReader(text, unicode.BOMOverride(transform.Nop)), false
+		s.text, s.plain = transform.NewReader(&evenBytes{Reader: text}, unicode.BOMOverride(transform.Nop)), false
 	}
 	if onlyReturns {
 		s.text, s.plain = returnsAsNewlines{s.text}, false
 	}
+}
+
+// evenBytes fails on UTF-16 that ends in half a unit, which its decoder would turn into a character.
+type evenBytes struct {
+	io.Reader
+	odd int
+}
+
+func (r *evenBytes) Read(into []byte) (int, error) {
+	n, err := r.Reader.Read(into)
+	if r.odd ^= n & 1; r.odd == 1 && errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // returnsAsNewlines reads the line ends of a spreadsheet's "Macintosh" CSV.
@@ -158,6 +172,16 @@ func (s *stream) fill(text []byte, size int, lines int64) ([]byte, error) {
 		}
 	}
 	return text, nil
+}
+
+// fillText is fill for what is known to be text, where zero bytes are what a crash or a copy left unwritten.
+func (s *stream) fillText(text []byte, size int, lines int64) ([]byte, error) {
+	from := len(text)
+	text, err := s.fill(text, size, lines)
+	if n := bytes.IndexByte(text[from:], 0); n >= 0 {
+		return text, BadRow{s.name, lines + countLines(text[:from+n]) + 1, "the line has a zero byte: the file is damaged, cut off or not text"}
+	}
+	return text, err
 }
 
 // unread puts text back in front of the stream.

@@ -60,6 +60,10 @@ func (p *part) splitHeader(rows sample, options Options) (table, sample) {
 	at, verdict := p.newJudge(options).findStart(rows)
 	switch {
 	case p.vertices:
+		// The flag may have been meant for the edges alone.
+		if options.Header == HeaderYes && couldBeNames(rows[at].fields) && !resembles(rows[at].fields[:1], rows[at+1:]) {
+			verdict = isHeader
+		}
 	case options.Header == HeaderYes:
 		verdict = isHeader
 	case options.Header == HeaderNo:
@@ -151,7 +155,7 @@ func contentOf(rows sample, c columns) content {
 		return unknown
 	case !slices.ContainsFunc(targets, isText):
 		return integers
-	case !slices.ContainsFunc(targets, isInteger):
+	case 2*len(slices.DeleteFunc(slices.Clone(targets), isInteger)) >= len(targets): // a name may be a number
 		return words
 	}
 	return unknown

@@ -20,7 +20,7 @@ var endsWord = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
 // refill makes sure that unseen holds a whole word, unless the file ends first.
 func (w *wordReader) refill() (err error) {
 	if len(w.unseen) <= MaxIDBytes+1 && !w.ended {
-		w.text, err = w.fill(append(w.text[:0], w.unseen...), textBytes, w.at.Lines)
+		w.text, err = w.fillText(append(w.text[:0], w.unseen...), textBytes, w.at.Lines)
 		w.unseen = w.text
 	}
 	return err

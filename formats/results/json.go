@@ -17,7 +17,7 @@ func newJSONWriter(out output, columns []Column) *jsonWriter {
 	w := &jsonWriter{output: out, columns: columns}
 	before := byte('{')
 	for _, column := range columns {
-		w.keys = append(w.keys, append(appendString([]byte{before}, []byte(column.Name)), ':'))
+		w.keys = append(w.keys, append(AppendJSONString([]byte{before}, []byte(column.Name)), ':'))
 		before = ','
 	}
 	return w
@@ -55,7 +55,7 @@ func (w *jsonWriter) Float(value float64) {
 
 func (w *jsonWriter) Bool(value bool) { w.text = strconv.AppendBool(w.key(), value) }
 
-func (w *jsonWriter) Text(value []byte) { w.text = appendString(w.key(), value) }
+func (w *jsonWriter) Text(value []byte) { w.text = AppendJSONString(w.key(), value) }
 
 func (w *jsonWriter) Null() { w.text = append(w.key(), "null"...) }
 
@@ -64,9 +64,9 @@ func (w *jsonWriter) EndRow() error {
 	return w.endLine()
 }
 
-// appendString quotes value. A byte that is not UTF-8 becomes the lone surrogate U+DC00 plus the
+// AppendJSONString quotes value. A byte that is not UTF-8 becomes the lone surrogate U+DC00 plus the
 // byte, so that distinct ids stay distinct and can be turned back.
-func appendString(text, value []byte) []byte {
+func AppendJSONString(text, value []byte) []byte {
 	const digits = "0123456789abcdef"
 	text = append(text, '"')
 	for len(value) > 0 {

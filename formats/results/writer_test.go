@@ -86,7 +86,7 @@ func TestParquet(t *testing.T) {
 }
 
 func TestTextThatIsNotUTF8(t *testing.T) {
-	if got := string(appendString(nil, []byte("é\xe9\ufffd"))); got != "\"é\\udce9\ufffd\"" {
+	if got := string(AppendJSONString(nil, []byte("é\xe9\ufffd"))); got != "\"é\\udce9\ufffd\"" {
 		t.Errorf("JSON has %s", got)
 	}
 	w, err := NewWriter(io.Discard, "r.parquet", []Column{{"id", Text, false}})
