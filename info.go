@@ -79,6 +79,8 @@ type RunInfo struct {
 	engine.Identity
 	// Recipe is that of [RunOptions].
 	Recipe json.RawMessage `json:"recipe,omitempty"`
+	// Settings has the last value that any attempt gave to each.
+	Settings Settings `json:"settings,omitempty"`
 	// Checkpoints lists those that are kept, oldest first. The last of a finished run is its result.
 	Checkpoints []Checkpoint `json:"checkpoints"`
 	// Bytes is the run on disk.
@@ -115,6 +117,7 @@ func (s *Store) RunInfo(name string) (RunInfo, error) {
 		return RunInfo{}, err
 	}
 	info := RunInfo{Name: name, Status: Stopped, Identity: record.Identity, Recipe: record.Recipe, Checkpoints: []Checkpoint{}}
+	info.Settings = s.readSettings(name)
 	if record.status.Finished() {
 		info.Status = Finished
 	} else if running {

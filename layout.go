@@ -67,7 +67,13 @@ func (h home) has(names ...string) bool {
 // isStore tells a store from a directory in which someone else keeps a file of the marker's name.
 func (h home) isStore() bool {
 	_, err := storage.ReadRecord[marker](h.fs, h.path(markerName))
-	return err == nil || h.has(markerName) && h.has(ingestLockName)
+	return err == nil || h.has(ingestLockName) && (h.has(markerName) || h.hasGeneration())
+}
+
+// hasGeneration implies that there was a marker, which is written before any generation and outlives them.
+func (h home) hasGeneration() bool {
+	names, _ := h.fs.List(h.dir)
+	return slices.ContainsFunc(names, isGenerationName)
 }
 
 // isVacant reports whether a store can be made here without touching anything else.
@@ -84,10 +90,13 @@ func (h home) isVacant() (bool, error) {
 	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(own, name) }), err
 }
 
-// readMarker returns the zero marker if there is none.
+// readMarker returns the zero marker if there has been none.
 func (h home) readMarker() (marker, error) {
 	m, err := storage.ReadRecord[marker](h.fs, h.path(markerName))
 	if errors.Is(err, fs.ErrNotExist) {
+		if h.hasGeneration() && !h.has(markerName) {
+			return marker{}, fault.Damaged(h.path(markerName), errors.New("it is missing"))
+		}
 		return marker{}, nil
 	}
 	if m.Format > formatVersion {

@@ -30,6 +30,8 @@ type RunOptions struct {
 	KeepCheckpoints int
 	// Recipe is any JSON to keep with a new run, such as what is needed to build its job again.
 	Recipe json.RawMessage
+	// Settings are kept with the run, each in place of what an earlier attempt gave under its name.
+	Settings Settings
 	// Delegate, if set, does the work in place of this process. Package cluster sets it.
 	Delegate Delegate
 
@@ -205,13 +207,16 @@ func (r *runner) open() (*checkpoint.Run, error) {
 		return nil, err
 	}
 	if record != nil {
+		if err := r.keepSettings(); err != nil {
+			return nil, err
+		}
 		return checkpoint.Open(r.fs, dir)
 	}
 	owner, err := json.Marshal(runRecord{Identity: r.plan.Identity, Schema: r.plan.Schema, Recipe: r.options.Recipe})
 	if err != nil {
 		return nil, fault.Invalid("the recipe is not JSON: %w", err)
 	}
-	if err := storage.First(r.fs.MkdirAll(dir), history.Clear(r.fs, dir)); err != nil {
+	if err := storage.First(r.fs.MkdirAll(dir), history.Clear(r.fs, dir), r.fs.RemoveAll(r.settingsPath(r.name)), r.keepSettings()); err != nil {
 		return nil, err
 	}
 	return checkpoint.Create(r.fs, dir, owner)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"iter"
@@ -82,7 +83,9 @@ func Open(dir string, limits Limits) (*Store, error) {
 		return nil, err
 	}
 	m, err := s.readMarker()
-	if err == nil && m.Current == nil {
+	if isDamage(err) {
+		err = fmt.Errorf("%w; ooc ingest --replace makes the store again", err)
+	} else if err == nil && m.Current == nil {
 		err = fault.Invalid("%s has no graph yet: its ingest has not finished, and the same command carries it on", dir)
 	}
 	if err != nil {

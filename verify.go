@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 
+	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/storage"
 )
 
@@ -37,6 +41,9 @@ func (s *Store) Verify(ctx context.Context, progress func(Progress)) (Verdict, e
 	for i := 0; err == nil && i < len(names); i++ {
 		progress(Progress{Phase: "verifying runs", Done: int64(i), Total: int64(len(names)), Unit: "runs"})
 		err = s.verifyRun(ctx, names[i], &verdict)
+	}
+	if err == nil {
+		err = s.noteLostRuns(&verdict)
 	}
 	if err == nil && len(verdict.Damage) > 0 {
 		err = verdict.Damage[0]
@@ -86,4 +93,36 @@ func (s *Store) verifyRun(ctx context.Context, name string, verdict *Verdict) er
 		}
 	}
 	return nil
+}
+
+// noteLostRuns reports data that no status accounts for, unless a process is copying or removing it.
+func (s *Store) noteLostRuns(verdict *Verdict) error {
+	names, _ := s.fs.List(s.runDir("")) // runNames has reported any failure
+	for _, name := range names {
+		if checkName(name) != nil || !s.isLost(name) {
+			continue
+		}
+		busy, err := s.fs.IsLocked(s.runLock(name))
+		if err != nil {
+			return err
+		}
+		if !busy && s.isLost(name) {
+			cause := errors.New("it has data but no status: that was lost, or a removal or restore did not finish; ooc rm clears it")
+			verdict.Damage = append(verdict.Damage, fmt.Errorf("run %s: %w", name, fault.Damaged(s.runDir(name), cause)))
+		}
+	}
+	return nil
+}
+
+// isLost looks for directories, which a run has only once it has had a status or is being restored.
+func (s *Store) isLost(name string) bool {
+	dir := s.runDir(name)
+	if _, err := checkpoint.ReadStatus(s.fs, dir); !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	entries, _ := s.fs.List(dir)
+	return slices.ContainsFunc(entries, func(entry string) bool {
+		info, err := s.fs.Stat(filepath.Join(dir, entry))
+		return err == nil && info.IsDir()
+	})
 }
