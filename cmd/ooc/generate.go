@@ -47,6 +47,9 @@ func (a app) generate() *cobra.Command {
 }
 
 func (a app) generateFile(cmd *cobra.Command, spec generate.Spec, path string) error {
+	if !hasExtension(path, "", ".txt", ".edges", ".edgelist", ".el", ".e") {
+		return fault.Invalid("%s: generate writes a plain edge list, so end the name in .txt or .edges, or pipe it to another program", path)
+	}
 	err := outfile.Write(path, func(to io.Writer) error {
 		return spec.Write(cmd.Context(), to, a.Limits.Threads, func(edges int64) {
 			a.Progress(ooc.Progress{Phase: "generating", Done: edges, Total: spec.Count(), Unit: "edges"})

@@ -36,7 +36,7 @@ func addIngestFlags(cmd *cobra.Command) *ingestFlags {
 		formats.EdgeList, formats.CSV, formats.Parquet, formats.Adjacency, formats.MatrixMarket, formats.DIMACS, formats.METIS)
 	f.set.AddFlag(cmd.PersistentFlags().Lookup("format"))
 	f.set.BoolVar(&f.read.Undirected, "undirected", false, "each edge goes both ways")
-	f.set.BoolVar(&f.header, "header", false, "the first row names the columns")
+	f.set.BoolVar(&f.header, "header", false, "the first row names the columns, in --vertices too")
 	f.set.BoolVar(&f.noHeader, "no-header", false, "the first row is an edge")
 	f.set.BoolVar(&f.read.NoWeights, "no-weights", false, "leave any weights out")
 	f.set.StringVar(&f.read.SourceColumn, "source-column", "", "the `column` of sources: a name, or a number from 1")
@@ -80,7 +80,9 @@ func (f *ingestFlags) files(paths []string) (ooc.Files, error) {
 
 func (a app) ingestOptions(flags *ingestFlags) ooc.IngestOptions {
 	return ooc.IngestOptions{Limits: a.Limits, TempDir: flags.tempDir, Progress: a.Progress, Started: func(outlook ooc.Outlook) {
-		if a.Note("Reading %s.", outlook.Input); outlook.StoreBytes > 0 {
+		// The summary says it too, and soon enough unless the input is large.
+		if outlook.StoreBytes > 0 {
+			a.Note("Reading %s.", outlook.Input)
 			a.Note("%s", diskNeeded(outlook))
 		}
 	}}

@@ -121,6 +121,10 @@ func TestWrongCalls(t *testing.T) {
 		"resume store":                                       "no unfinished run",
 		"restore store run --name new":                       "checkpoint",
 		"neighbors store 9 --json":                           `"9"`,
+		"generate path --scale 3 -o g.parquet":               ".txt",
+		"generate path --scale 3 -o g.csv.gz":                ".txt",
+		"report store run -o edges.txt":                      ".html",
+		"run --weighted pagerank store":                      "weight",
 		"generate ring --scale 3":                            "rmat",
 		"run pagernak store --iterations 3":                  "pagerank",
 		"run pagerank store --iterations 0":                  "--iterations",
@@ -189,7 +193,7 @@ func TestLookingAtAStore(t *testing.T) {
 	s := newShell(t)
 	const hostile = "<b>\x1b[2J"
 	s.write("edges.csv", "src,dst\na,"+hostile+"\na,b\nb,\n")
-	s.contains(s.ooc("ingest store edges.csv --max-bad-rows 1 --dry-run"), "source = src", `<b>\u001b[2J`)
+	s.contains(s.ooc("ingest store edges.csv --max-bad-rows 1 --dry-run"), `edges from "src" to "dst"`, `<b>\u001b[2J`)
 	s.contains(s.ooc("ingest store edges.csv --max-bad-rows 1"), "3 vertices, 2 edges", "1 bad row", "edges.csv:4")
 	s.contains(s.ooc("run pagerank store --name ranks"), `<b>\u001b[2J`)
 	s.contains(s.ooc("info store"), "by edges in", "ranks  finished")
@@ -214,6 +218,37 @@ func TestLookingAtAStore(t *testing.T) {
 	s.contains(message, "damaged", filepath.Base(tables[0]))
 	s.ooc("rm store ranks")
 	s.call(2, "info store ranks")
+}
+
+func TestIDsInAndOut(t *testing.T) {
+	s := newShell(t)
+	s.write("edges.csv", "source,target\na,Zo\xeb\n")
+	out, notes := s.call(0, "ingest store edges.csv")
+	s.equal(notes, "")
+	s.contains(out, `Read as csv (comma, header), with edges from "source" to "target".`)
+	s.equal(s.ooc("neighbors store a --json"), `{"neighbors":["Zo\udceb"]}`+"\n")
+	s.write("sources.txt", "# depots\rid\r\"a\"\r")
+	s.equal(s.ooc("run --reverse bfs store --source-file sources.txt -o -"), "id,hops\nZo\xeb,\na,0\n")
+}
+
+func TestLostRecords(t *testing.T) {
+	s := newShell(t)
+	s.write("edges.txt", "1 2\n")
+	s.ooc("ingest store edges.txt")
+	s.ooc("run wcc store --name job")
+	s.must(os.Remove(filepath.Join(s.dir, "store", "generation-1", "runs", "job", "status.json")))
+	_, message := s.call(1, "verify store")
+	s.contains(message, "run job", "no status", "ooc rm")
+	s.ooc("rm store job")
+	s.ooc("verify store")
+
+	s.must(os.Remove(filepath.Join(s.dir, "store", "ooc.json")))
+	for _, line := range []string{"verify store", "ingest store edges.txt"} {
+		_, message = s.call(1, line)
+		s.contains(message, "ooc.json", "missing", "--replace")
+	}
+	s.ooc("ingest store edges.txt --replace")
+	s.ooc("verify store")
 }
 
 func TestHelpHasExamples(t *testing.T) {

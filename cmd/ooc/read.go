@@ -3,14 +3,17 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"io"
 	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/formats/results"
 	"github.com/ooc/ooc/internal/cli"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/outfile"
@@ -71,6 +74,8 @@ func (a app) report() *cobra.Command {
 				return fault.Invalid("report needs a file to write: give --output FILE.html")
 			case path == cli.StandardOutput:
 				return write(a.Out)
+			case !hasExtension(path, ".html", ".htm"):
+				return fault.Invalid("%s: a report is HTML, so its name must end in .html", path)
 			}
 			if err := outfile.Write(path, write); err != nil {
 				return err
@@ -80,6 +85,10 @@ func (a app) report() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the HTML `file` to write")
 	return cmd
+}
+
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
 func (a app) neighbors() *cobra.Command {
@@ -135,8 +144,8 @@ func writeJSONList(out *bufio.Writer, ids iter.Seq2[string, error]) error {
 	separator := ""
 	_, _ = out.WriteString(`{"neighbors":[`) // out keeps its first error
 	for id, err := range ids {
-		if quoted, _ := json.Marshal(id); err == nil {
-			err = writeWhole(out, separator+string(quoted))
+		if err == nil {
+			err = writeWhole(out, string(results.AppendJSONString([]byte(separator), []byte(id))))
 		}
 		if separator = ","; err != nil {
 			return err

@@ -104,24 +104,36 @@ func (a app) resume() *cobra.Command {
 		Use: "resume STORE [RUN]", Short: "Carry on with a run; its name is needed only if several are unfinished",
 		Example: "  ooc resume graph.ooc --memory 1GiB --output ranks.csv",
 		Args:    cli.Operands(1, 2), ValidArgsFunction: completeRun,
-		RunE: a.onStore(func(cmd *cobra.Command, store *ooc.Store, args []string) error {
-			if err := flags.Check(cmd, a.App); err != nil {
-				return err
-			}
-			run, err := runToResume(store, args)
-			if err != nil {
-				return err
-			}
-			recipe, ok := cli.ParseRecipe(run.Recipe)
-			if !ok {
-				return fault.Invalid("run %s belongs to the program %q, which this command does not have: run that program again", run.Name, run.Program)
-			}
-			flags.Options.Name, flags.Options.Engine, flags.Options.Scheduler = run.Name, recipe.Engine, recipe.Scheduler
-			return a.Run(cmd.Context(), store, args[0], recipe, flags)
-		}),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.carryOn(cmd, args, &flags) },
 	}
 	flags.AddAttempt(cmd)
 	return cmd
+}
+
+// carryOn opens the store twice, since the budget that it is opened with may come from the run.
+func (a app) carryOn(cmd *cobra.Command, args []string, flags *cli.RunFlags) error {
+	var run ooc.RunInfo
+	err := a.onStore(func(_ *cobra.Command, store *ooc.Store, _ []string) (err error) {
+		run, err = runToResume(store, args)
+		return err
+	})(cmd, args)
+	if err != nil {
+		return err
+	}
+	recipe, ok := cli.ParseRecipe(run.Recipe)
+	if !ok {
+		return fault.Invalid("run %s belongs to the program %q, which this command does not have: run that program again", run.Name, run.Program)
+	}
+	if err := flags.Check(cmd, a.App); err != nil {
+		return err
+	}
+	if err := a.Inherit(cmd, run.Settings); err != nil {
+		return err
+	}
+	flags.Options.Name, flags.Options.Engine, flags.Options.Scheduler = run.Name, recipe.Engine, recipe.Scheduler
+	return a.onStore(func(cmd *cobra.Command, store *ooc.Store, _ []string) error {
+		return a.Run(cmd.Context(), store, args[0], recipe, *flags)
+	})(cmd, args)
 }
 
 // runToResume returns the run that was named, else the only unfinished one, else the only one.

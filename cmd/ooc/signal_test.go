@@ -14,6 +14,7 @@ import (
 // startUntil starts a command, and waits for the run "job" to be running with a checkpoint past after.
 func (s shell) startUntil(line string, after int64) (*exec.Cmd, int64) {
 	cmd := s.command(line)
+	cmd.Stderr = new(bytes.Buffer)
 	s.must(cmd.Start())
 	for {
 		var job answer
@@ -69,6 +70,27 @@ func TestKillsAndSignals(t *testing.T) {
 		}
 	}
 	s.contains(s.ooc("report store job --output -"), `class="restart"`, "unfinished")
+}
+
+func TestResumeRemembersFlags(t *testing.T) {
+	s := newShell(t)
+	s.ooc("generate path --scale 10 --output path.txt")
+	s.ooc("ingest store path.txt --undirected")
+	var step int64
+	stop := func(line string) string {
+		var cmd *exec.Cmd
+		cmd, step = s.startUntil(line, step)
+		s.must(cmd.Process.Signal(syscall.SIGTERM))
+		_ = cmd.Wait()
+		return fmt.Sprint(cmd.Stderr)
+	}
+	s.contains(stop("run pagerank store --damping 0.9999999 --iterations 1000000000 --name job -o a&b.csv --top 3 "+
+		"--checkpoint-every 5ms --keep-checkpoints 9999 --memory 100MiB --threads 1"), "ooc resume store job --output 'a&b.csv' --top 3\n")
+	s.contains(stop("resume store --threads 2"), "As before: --memory 100 MiB, --checkpoint-every 5ms, --keep-checkpoints 9999.")
+	s.contains(stop("resume store"), "--threads 2")
+	if kept := s.json("info store job").Checkpoints; kept[0].ID != 1 {
+		t.Errorf("the oldest checkpoint is %d", kept[0].ID)
+	}
 }
 
 func TestPipes(t *testing.T) {

@@ -72,8 +72,9 @@ func (f *RunFlags) AddIdentity(cmd *cobra.Command) {
 	AddChoice(cmd, &f.Options.Scheduler, "scheduler", "the order of the async engines", engine.FIFO, engine.Priority, engine.Sweep)
 }
 
-// Check refuses wrong values before any work is done.
+// Check refuses wrong values before any work is done, and notes those that the run is to remember.
 func (f *RunFlags) Check(cmd *cobra.Command, app *App) error {
+	f.Options.Settings = app.givenSettings(cmd)
 	if cmd.Flags().Changed("name") && f.Options.Name == "" {
 		return fault.Invalid("--name is empty")
 	}

@@ -1,21 +1,19 @@
 package cli
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/spf13/pflag"
 
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/formats"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/storage"
 )
@@ -69,6 +67,7 @@ func AddAlgorithms(parent *cobra.Command, operands string, run func(*cobra.Comma
 			a.flags(cmd.Flags(), &recipe)
 		}
 		parent.AddCommand(cmd)
+		declareSwitches(parent, cmd)
 		names = append(names, a.name)
 	}
 	// Flags of a misspelt algorithm must not hide the misspelling.
@@ -79,6 +78,17 @@ func AddAlgorithms(parent *cobra.Command, operands string, run func(*cobra.Comma
 		}
 		return fault.Invalid("%q is not an algorithm: there are %s", args[0], strings.Join(names, ", "))
 	}
+}
+
+// declareSwitches tells parent which flags of cmd take no value, or one that came before the name
+// of cmd would swallow it.
+func declareSwitches(parent, cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.NoOptDefVal != "" && parent.Flags().Lookup(flag.Name) == nil {
+			parent.Flags().Bool(flag.Name, false, "")
+			_ = parent.Flags().MarkHidden(flag.Name)
+		}
+	})
 }
 
 // Operands refuses a call with too few or too many arguments, and shows what it takes.
@@ -111,23 +121,14 @@ func (r *Recipe) complete(cmd *cobra.Command) error {
 }
 
 func (r *Recipe) readSources() error {
-	file, err := os.Open(r.sourceFile)
+	ids, err := formats.ReadIDs(r.sourceFile)
 	if err != nil {
-		return fault.Invalid("--source-file: %w", err)
+		return fmt.Errorf("--source-file: %w", err)
 	}
-	defer file.Close()
-	lines, before := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop))), len(r.Sources)
-	for lines.Scan() {
-		if id := strings.Trim(lines.Text(), " \t\r"); id != "" {
-			r.Sources = append(r.Sources, id)
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return fault.Invalid("%s: %w", r.sourceFile, err)
-	}
-	if len(r.Sources) == before {
+	if len(ids) == 0 {
 		return fault.Invalid("%s has no ids", r.sourceFile)
 	}
+	r.Sources = append(r.Sources, ids...)
 	return nil
 }
 

@@ -45,10 +45,14 @@ func (a *App) Run(ctx context.Context, store *ooc.Store, dir string, recipe Reci
 	if options.Recipe, err = json.Marshal(recipe); err != nil {
 		return err
 	}
-	options.Started, options.Progress = a.noteStart, a.RunProgress
+	var started string
+	options.Progress, options.Started = a.RunProgress, func(attempt ooc.Attempt) {
+		started = attempt.Run
+		a.noteStart(attempt)
+	}
 	result, err := store.Run(ctx, recipe.Job(), options)
-	if errors.Is(err, context.Canceled) {
-		a.Note("The run is stopped. To carry on, give the same command without --fresh, or: ooc resume %s", dir)
+	if errors.Is(err, context.Canceled) && options.Delegate == nil && started != "" {
+		a.Note("The run is stopped. To carry on, give the same command without --fresh, or: %s", resumeCommand(dir, started, flags.Output))
 	}
 	if err != nil {
 		return err
