@@ -115,9 +115,12 @@ func (s sample) column(column int) (values []string) {
 	return values
 }
 
-// isNumeric reports whether at least half of a column's values are numbers, and one at least.
+// missing matches what tools write for a number that they do not have.
+var missing = regexp.MustCompile(`(?i)^(#?n/?a|<na>|null|none|[-?.])$`)
+
+// isNumeric reports whether a column has a number, and at least half of the values in it are.
 func (s sample) isNumeric(column int) bool {
-	values, numbers := s.column(column), 0
+	values, numbers := slices.DeleteFunc(s.column(column), missing.MatchString), 0
 	for _, value := range values {
 		if isNumber(value) {
 			numbers++

@@ -101,6 +101,7 @@ func TestBadInput(t *testing.T) {
 		{"two stray quotes g.tsv", "0\t\"Weird Al\n1\tfoo\n2\t12\"\n", "!g.tsv:1: .*quote", Options{}},
 		{"mostly no weights g.csv", "u,v,length\n1,2,n/a\n2,3,n/a\n3,4,5\n", "!g.csv:2: .*n/a.*--no-weights", Options{}},
 		{"mostly no weights in metres g.csv", "u,v,length_m\n1,2,\n2,3,n/a\n3,4,?\n", "!g.csv:2: ", Options{}},
+		{"mostly missing weights g.csv", "1,2,NA\n2,3,NA\n3,4,5\n", "!g.csv:1: .*NA", Options{}},
 		{"a unit is no weight g.csv", "u,v,length_unit,length_x\n1,2,m,5\n", "1>2=5", Options{}},
 		{"a tail of zeros g.txt", "1 2\n3 4\x00\x00\x00\x00", "!g.txt:2: .*zero byte", Options{}},
 		{"a tail of zeros g.adj", "1 2\n3 4\x00\x00\x00\x00", "!g.adj:2: .*zero byte", Options{}},
