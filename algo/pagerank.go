@@ -99,7 +99,7 @@ func (p pageRank) between(step *engine.Step[rankTotals]) {
 			step.Stop(change <= p.Tolerance)
 		}
 	} else if step.Number > 0 {
-		step.Done = min(1, max(0, math.Log(change/2)/math.Log(p.Tolerance/2)))
+		step.Done = p.progress(change)
 		// The change shrinks with every iteration, until rounding is all that is left of it.
 		if change <= p.Tolerance || step.Number > 1 && change >= before {
 			step.Stop(change <= p.Tolerance)
@@ -107,11 +107,29 @@ func (p pageRank) between(step *engine.Step[rankTotals]) {
 	}
 }
 
+// progress returns how far the change has come down, from its greatest possible value to the tolerance.
+func (p pageRank) progress(change float64) float64 {
+	if change <= p.Tolerance {
+		return 1
+	}
+	return max(0, math.Log(change/2)/math.Log(p.Tolerance/2))
+}
+
 func waysOut[V, A any](v *engine.Vertex[V, float64, A], weighted bool) float64 {
 	if weighted {
-		return v.OutWeight()
+		return outWeight(v)
 	}
 	return float64(v.OutDegree())
+}
+
+// outWeight refuses a sum so large or so small that dividing a rank by it could leave the floats.
+func outWeight[V, A any](v *engine.Vertex[V, float64, A]) float64 {
+	const extreme = 1e250
+	weight := v.OutWeight()
+	if weight > extreme || 0 < weight && weight < 1/extreme {
+		v.Fail(fmt.Errorf("its weights sum to %v, and pagerank takes sums from %v to %v", weight, 1/extreme, extreme))
+	}
+	return weight
 }
 
 func (p pageRank) params() string {

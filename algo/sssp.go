@@ -1,10 +1,16 @@
 package algo
 
 import (
+	"errors"
 	"math"
 
 	"github.com/ooc/ooc/engine"
 )
+
+// overflowing is half the spacing of the largest floats: any weight can be added to a lesser distance.
+const overflowing = 0x1p970
+
+var errOverflow = errors.New("a path to it is longer than 1e291, and going further might overflow")
 
 // SSSP gives each vertex the least total weight of a path from a source: a float64, which is +Inf
 // if there is no path. A repeated edge has its least weight. Negative weights are refused.
@@ -22,7 +28,13 @@ func SSSP(search Search) engine.Job {
 		Sources: search.Sources,
 		Init:    func(v *vertex) { v.Value = math.Inf(1) },
 		Apply: func(v *vertex) {
-			if v.Message < v.Value { // a source first runs with no message, which reads as 0
+			switch {
+			case v.Message >= v.Value: // a source first runs with no message, which reads as 0
+			case v.Message >= overflowing:
+				v.Fail(errOverflow)
+			case v.Superstep() > patience && mustWait(v, search.Reverse):
+				v.Send(v.Position(), v.Message)
+			default:
 				v.Value = v.Message
 				v.Scatter(v.Value)
 			}
@@ -34,4 +46,17 @@ func SSSP(search Search) engine.Job {
 		Priority: func(distance float64) float64 { return distance },
 		Ignores:  func(best, distance float64) bool { return distance >= best },
 	}
+}
+
+// patience is more supersteps than a small world takes.
+const patience = 64
+
+// mustWait holds a hub back in a long run of supersteps, so that on average it scatters over a few
+// dozen edges in each. One that a chain kept improving would otherwise make the run quadratic.
+func mustWait(v *engine.Vertex[float64, float64, engine.None], reverse bool) bool {
+	degree := v.OutDegree()
+	if reverse {
+		degree = v.InDegree()
+	}
+	return v.Superstep()%int64(1+degree/patience) != 0
 }

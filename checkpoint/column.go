@@ -1,10 +1,6 @@
 package checkpoint
 
-import (
-	"math/bits"
-
-	"github.com/ooc/ooc/internal/fault"
-)
+import "math/bits"
 
 // A Column is an array of fixed-size values, of any length, that starts as all zero.
 // A page holds a power of two of them.
@@ -124,79 +120,4 @@ func (c *Column) Discard() error {
 	}
 	c.entries = c.entries[:0]
 	return nil
-}
-
-// A Cursor is one goroutine's way into a Column. It keeps the pages that it used last pinned, so
-// that using one again costs a comparison. Its methods throw: see fault.Catch.
-type Cursor struct {
-	column   *Column
-	pageBits uint
-	size     int
-	pins     []pinned
-	holding  bool
-}
-
-type pinned struct {
-	readable, writable int // the page, or -1
-	bytes              []byte
-	frame              int32
-}
-
-// Cursor returns a Cursor that pins at most so many pages, and at least one.
-func (c *Column) Cursor(pages int) *Cursor {
-	if c.expected > 0 {
-		pages = min(pages, 2*c.expected-1)
-	}
-	cursor := &Cursor{column: c, pageBits: c.pageBits, size: c.size, pins: make([]pinned, 1<<(bits.Len(uint(max(pages, 1)))-1))}
-	for i := range cursor.pins {
-		cursor.pins[i] = pinned{readable: -1, writable: -1}
-	}
-	return cursor
-}
-
-// Read returns the bytes from a value to the end of its page, which are valid until the next call.
-func (c *Cursor) Read(index int) []byte {
-	page := index >> (c.pageBits & 63)
-	pin := &c.pins[page&(len(c.pins)-1)]
-	if pin.readable != page {
-		c.move(pin, page, reading)
-	}
-	return pin.bytes[(index-page<<(c.pageBits&63))*c.size:]
-}
-
-// Write is Read for bytes that will be changed.
-func (c *Cursor) Write(index int) []byte {
-	page := index >> (c.pageBits & 63)
-	pin := &c.pins[page&(len(c.pins)-1)]
-	if pin.writable != page {
-		c.move(pin, page, writing)
-	}
-	return pin.bytes[(index-page<<(c.pageBits&63))*c.size:]
-}
-
-func (c *Cursor) move(pin *pinned, page int, mode access) {
-	c.drop(pin)
-	number, err := c.column.pool.pin(c.column, page, mode)
-	fault.Throw(err)
-	*pin, c.holding = pinned{page, -1, c.column.pool.bytes(number, c.column), number}, true
-	if mode == writing {
-		pin.writable = page
-	}
-}
-
-func (c *Cursor) drop(pin *pinned) {
-	if pin.readable >= 0 {
-		c.column.pool.unpin(pin.frame)
-		*pin = pinned{readable: -1, writable: -1}
-	}
-}
-
-// Release unpins every page. The Cursor may be used again. A nil Cursor holds none.
-func (c *Cursor) Release() {
-	if c != nil && c.holding {
-		for i := range c.pins {
-			c.drop(&c.pins[i])
-		}
-		c.holding = false
-	}
 }

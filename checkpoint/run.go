@@ -98,8 +98,11 @@ func ReadStatus(f storage.FS, dir string) (Status, error) {
 
 // Remove removes a run at one stroke, and then its data. It leaves the caller's own files in dir.
 func Remove(f storage.FS, dir string) error {
-	if err := storage.First(f.RemoveAll(filepath.Join(dir, statusName)), f.SyncDir(dir)); err != nil {
-		return err
+	status := filepath.Join(dir, statusName)
+	if _, err := f.Stat(status); !errors.Is(err, fs.ErrNotExist) {
+		if err := storage.First(f.RemoveAll(status), f.SyncDir(dir)); err != nil {
+			return err
+		}
 	}
 	return storage.First(f.RemoveAll(filepath.Join(dir, databaseName)), f.RemoveAll(filepath.Join(dir, scratchName)))
 }

@@ -25,10 +25,12 @@ import (
 // stays queued until it has run, so a checkpoint can neither lose a signal nor deliver one twice.
 type asyncEngine[V, M, A any] struct {
 	*run[V, M, A]
-	policy  scheduler.Policy
-	board   *scheduler.Board[M]
-	table   *locks.Table
-	runners []*runner[V, M, A]
+	policy scheduler.Policy
+	// priority is the program's, if the policy has a use for it.
+	priority func(M) float64
+	board    *scheduler.Board[M]
+	table    *locks.Table
+	runners  []*runner[V, M, A]
 
 	queued, signalled, retired denseSet
 	// counts has the number of queued vertices in each partition.
@@ -53,7 +55,7 @@ type parkedVertex struct {
 const mostMail = 32 * budget.MiB
 
 func asyncHeap[M any](layout *shards.Layout) int64 {
-	return scheduler.QueueBytes(layout.Span()) + outgoingSignals*int64(raw.Size[scheduler.Signal[M]]()+8)
+	return scheduler.QueueBytes(layout.Span()) + (outgoingSignals+localSignals)*int64(raw.Size[scheduler.Signal[M]]()+8)
 }
 
 // denseSets counts queued, signalled, retired and the lock table's bits.
@@ -63,6 +65,9 @@ func newAsyncEngine[V, M, A any](r *run[V, M, A]) *asyncEngine[V, M, A] {
 	layout, words := r.graph.Layout, wordsFor(r.graph.Vertices)
 	policy := map[Scheduler]scheduler.Policy{FIFO: scheduler.FIFO, Priority: scheduler.Priority, Sweep: scheduler.Sweep}[r.scheduler]
 	e := &asyncEngine[V, M, A]{run: r, policy: policy, counts: make([]int, layout.Count()), started: make([]bool, len(r.sources))}
+	if policy == scheduler.Priority {
+		e.priority = r.Priority
+	}
 	e.queued, e.signalled, e.retired = make(denseSet, words), make(denseSet, words), make(denseSet, words)
 	var held denseSet
 	if r.kind == Serializable {
@@ -97,10 +102,15 @@ func (e *asyncEngine[V, M, A]) advance() {
 
 func (e *asyncEngine[V, M, A]) isQuiet() bool { return e.board.IsIdle() }
 
+// count records a change in the number of queued vertices of a partition that the caller has taken.
+func (e *asyncEngine[V, M, A]) count(partition, change int) {
+	e.counts[partition] += change
+	e.progress.active.Add(int64(change))
+}
+
 func (e *asyncEngine[V, M, A]) wake(position uint32) {
 	if partition := e.graph.Layout.Of(position); !e.queued.testAndSet(position) {
-		e.counts[partition]++
-		e.progress.active.Add(1)
+		e.count(partition, 1)
 		e.board.Announce(partition)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ooc/ooc/engine/locks"
 	"github.com/ooc/ooc/engine/scheduler"
+	"github.com/ooc/ooc/internal/raw"
 )
 
 const (
@@ -26,10 +27,10 @@ type runner[V, M, A any] struct {
 	queue  *scheduler.Queue
 	total  A
 
-	// The partition that it has taken, and the change in the number of queued vertices that it has not reported.
+	// The partition that it has taken, and what it has not yet reported of its work there.
 	partition int
 	lo, hi    uint32
-	enqueued  int64
+	enqueued  int
 	updates   int64
 
 	// pending holds its parked vertices, oldest first. They are all in its partition.
@@ -37,6 +38,7 @@ type runner[V, M, A any] struct {
 	stalls        int64
 	lockWait      time.Duration
 
+	local      [localSignals]scheduler.Signal[M]
 	outgoing   []scheduler.Signal[M]
 	priorities []float64
 }
@@ -95,9 +97,9 @@ func (r *runner[V, M, A]) enter(partition int) {
 // push puts a queued vertex of the partition in order.
 func (r *runner[V, M, A]) push(position uint32) {
 	var priority float64
-	if r.engine.policy == scheduler.Priority && r.engine.Priority != nil && r.engine.signalled.has(position) {
+	if r.engine.priority != nil && r.engine.signalled.has(position) {
 		r.vertex.position = position
-		priority = r.engine.Priority(*valueAt[M](r.inbox.Read(int(position))))
+		priority = r.engine.priority(*raw.First[M](r.inbox.Read(int(position))))
 	}
 	r.queue.Push(position-r.lo, priority)
 }
@@ -236,7 +238,6 @@ func (r *runner[V, M, A]) update(entry *locks.Entry) {
 		r.push(position)
 	} else {
 		e.queued.unset(position)
-		e.counts[r.partition]--
 		r.enqueued--
 	}
 	e.table.Leave(entry)
@@ -283,7 +284,7 @@ func (r *runner[V, M, A]) runOnce(entry *locks.Entry, phase *Phase[V, M, A]) boo
 func (r *runner[V, M, A]) report() {
 	e := r.engine
 	e.run.updates.Add(r.updates)
-	e.progress.active.Add(r.enqueued)
+	e.count(r.partition, r.enqueued)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.stats.Stalls, e.stats.LockWait = e.stats.Stalls+r.stalls, e.stats.LockWait+r.lockWait

@@ -6,83 +6,94 @@ import (
 
 	"github.com/ooc/ooc/engine/scheduler"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/raw"
 )
 
-// outgoingSignals is how many signals a runner gathers for one trip to the board.
-const outgoingSignals = 2048
+// outgoingSignals is how many signals a runner gathers for one trip to the board, and localSignals
+// how many for its own partition.
+const outgoingSignals, localSignals = 2048, 64
 
 // sendChecked is Vertex.Send.
 func (r *runner[V, M, A]) sendChecked(to uint32, message M) {
 	if !r.engine.phase().Merge.isSet() {
 		panic("Send needs a Merge in the async engines")
 	}
-	r.signal(to, message)
+	r.signalEach([]uint32{to}, message, nil, nil)
 }
 
 func (r *runner[V, M, A]) signalNeighbors(phase *Phase[V, M, A], sender uint32, value M) {
 	along, edges := phase.Merge.fold.Along, r.walker.open(sender, phase.Scatter.Edges)
 	for edges.next() {
-		if along == nil {
-			for _, to := range edges.neighbors {
-				r.signal(to, value)
-			}
-			continue
+		var weights []float64
+		if along != nil {
+			weights = edges.weights()
 		}
-		for i, weight := range edges.weights() {
-			if message, crosses := along(value, weight); crosses {
-				r.signal(edges.neighbors[i], message)
-			}
-		}
+		r.signalEach(edges.neighbors, value, weights, along)
 	}
 	r.walker.close()
 }
 
-// signal delivers a message at once inside the runner's partition, and otherwise by mail.
-func (r *runner[V, M, A]) signal(to uint32, message M) {
-	if to-r.lo < r.hi-r.lo {
-		r.deliver(r.partition, to, message)
-	} else if r.outgoing = append(r.outgoing, scheduler.Signal[M]{Message: message, To: to}); len(r.outgoing) == outgoingSignals {
-		r.post()
+// signalEach delivers messages at once inside the runner's partition, and otherwise by mail.
+func (r *runner[V, M, A]) signalEach(targets []uint32, value M, weights []float64, along func(M, float64) (M, bool)) {
+	local := uint(0)
+	for i, to := range targets {
+		signal, crosses := scheduler.Signal[M]{Message: value, To: to}, true
+		if i < len(weights) {
+			signal.Message, crosses = along(value, weights[i])
+		}
+		switch {
+		case !crosses:
+		case to-r.lo < r.hi-r.lo:
+			r.local[local%localSignals] = signal
+			if local++; local == localSignals {
+				r.enqueued, local = r.enqueued+r.deliver(r.local[:]), 0
+			}
+		default:
+			if r.outgoing = append(r.outgoing, signal); len(r.outgoing) == outgoingSignals {
+				r.post()
+			}
+		}
 	}
+	r.enqueued += r.deliver(r.local[:local])
 }
 
-// deliver merges a message into the inbox of a vertex whose partition the runner has taken.
-func (r *runner[V, M, A]) deliver(partition int, to uint32, message M) {
-	e := r.engine
-	if e.signalled.has(to) {
-		inbox := valueAt[M](r.inbox.Write(int(to)))
-		message = e.phase().Merge.fold.Combine(*inbox, message)
-		*inbox = message
-	} else if e.retired.has(to) || e.Ignores != nil && e.Ignores(*valueAt[V](r.values.Read(int(to))), message) {
-		return
-	} else {
-		*valueAt[M](r.inbox.Write(int(to))) = message
-		e.signalled.set(to)
+// deliver merges signals into the inboxes of a partition that the runner has taken, and returns how
+// many vertices that queued. Those of the partition that it is running are put in order at once.
+func (r *runner[V, M, A]) deliver(signals []scheduler.Signal[M]) (queued int) {
+	e, running := r.engine, r.vertex.position
+	for i := range signals {
+		to, message := signals[i].To, signals[i].Message
+		word, bit := to/64, uint64(1)<<(to%64)
+		if r.vertex.position = to; e.signalled[word]&bit != 0 {
+			inbox := raw.First[M](r.inbox.Write(int(to)))
+			message = e.phase().Merge.fold.Combine(*inbox, message)
+			*inbox = message
+		} else if e.retired[word]&bit != 0 || e.Ignores != nil && e.Ignores(*raw.First[V](r.values.Read(int(to))), message) {
+			continue
+		} else {
+			*raw.First[M](r.inbox.Write(int(to))) = message
+			e.signalled[word] |= bit
+		}
+		fresh := e.queued[word]&bit == 0
+		e.queued[word] |= bit
+		queued += oneIf(fresh)
+		switch member := to - r.lo; {
+		case member >= r.hi-r.lo:
+		case e.priority != nil:
+			r.queue.Raise(member, e.priority(message))
+		case fresh:
+			r.queue.Push(member, 0)
+		}
 	}
-	fresh := !e.queued.testAndSet(to)
-	if fresh {
-		e.counts[partition]++
-		r.enqueued++
-	}
-	if member := to - r.lo; member >= r.hi-r.lo {
-		return // its partition is not being run, and is put in order when it is entered
-	} else if e.policy == scheduler.Priority && e.Priority != nil {
-		r.queue.Raise(member, e.Priority(message))
-	} else if fresh {
-		r.queue.Push(member, 0)
-	}
+	r.vertex.position = running
+	return queued
 }
 
 // collect delivers the mail of a partition that the runner has taken.
 func (r *runner[V, M, A]) collect(partition int) {
-	running := r.vertex.position
-	r.engine.board.Collect(partition, func(signals []scheduler.Signal[M]) {
-		for i := range signals {
-			r.vertex.position = signals[i].To
-			r.deliver(partition, signals[i].To, signals[i].Message)
-		}
-	})
-	r.vertex.position = running
+	queued := 0
+	r.engine.board.Collect(partition, func(signals []scheduler.Signal[M]) { queued += r.deliver(signals) })
+	r.engine.count(partition, queued)
 }
 
 var errAbandoned = errors.New("another worker failed")
@@ -91,9 +102,9 @@ var errAbandoned = errors.New("another worker failed")
 func (r *runner[V, M, A]) post() {
 	e := r.engine
 	r.priorities = r.priorities[:0]
-	if e.policy == scheduler.Priority && e.Priority != nil {
+	if e.priority != nil {
 		for i := range r.outgoing {
-			r.priorities = append(r.priorities, e.Priority(r.outgoing[i].Message))
+			r.priorities = append(r.priorities, e.priority(r.outgoing[i].Message))
 		}
 	}
 	for posted := 0; posted < len(r.outgoing); {

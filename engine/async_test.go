@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -129,14 +131,19 @@ func TestParkedVerticesResumeAndRunOnce(t *testing.T) {
 	s := skewed(6, 3000, 60_000, true)
 	type vertex = engine.Vertex[int64, engine.None, engine.None]
 	var clock atomic.Int64
+	var stop context.CancelFunc
 	job := engine.Program[int64, engine.None, engine.None]{Name: "clock", Order: engine.Exclusive, Apply: func(v *vertex) {
 		runtime.Gosched()
-		v.Value = v.Value*1e6 + clock.Add(1)
+		if v.Value = v.Value*1e6 + clock.Add(1); v.Value%100 == 0 {
+			stop()
+		}
 	}}
 	r := newTrial(t, s.build(t), job, engine.Auto, engine.FIFO)
-	for r.stopAtCheckpoint(t, roomy(16), 1); r.latest(t).Locks < 2; {
-		if r.stopAtCheckpoint(t, roomy(16), 1) {
-			t.Fatal("no checkpoint held two parked vertices")
+	for !r.hasCheckpoint() || r.latest(t).Locks < 2 {
+		ctx, cancel := context.WithCancel(t.Context())
+		stop = cancel
+		if _, err := r.attempt(ctx, roomy(16)); !errors.Is(err, context.Canceled) {
+			t.Fatalf("no checkpoint held two parked vertices: %v", err)
 		}
 	}
 	saved := r.latest(t)

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
 
@@ -40,11 +41,11 @@ func (d EdgeData[E]) Get(e *Edge) E {
 	guard := e.walk.walker.guard
 	guard.lock(slot)
 	defer guard.unlock(slot)
-	return *valueAt[E](cursor.Read(slot))
+	return *raw.First[E](cursor.Read(slot))
 }
 
 // Update changes an edge's value, atomically. It is for the edge being scattered over.
-// change must not use EdgeData.
+// change must not Send, or use EdgeData.
 func (d EdgeData[E]) Update(e *Edge, change func(value *E)) {
 	walker := e.walk.walker
 	if walker.scattering != e {
@@ -53,13 +54,18 @@ func (d EdgeData[E]) Update(e *Edge, change func(value *E)) {
 	cursor, slot := d.locate(e)
 	walker.guard.lock(slot)
 	defer walker.guard.unlock(slot)
-	change(valueAt[E](cursor.Write(slot)))
+	walker.updating = true
+	change(raw.First[E](cursor.Write(slot)))
+	walker.updating = false
 }
 
 func (d EdgeData[E]) locate(e *Edge) (*checkpoint.Cursor, int) {
 	walker := e.walk.walker
 	if _, declared := walker.declared.(EdgeData[E]); !declared {
 		panic("this EdgeData is not the one in Program.EdgeData")
+	}
+	if walker.updating {
+		panic("EdgeData cannot be used inside EdgeData.Update")
 	}
 	if walker.scattering != nil && walker.scattering != e {
 		panic("in Scatter, EdgeData.Get is for the edge that it is given: others may be changing")

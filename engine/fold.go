@@ -32,16 +32,25 @@ func (f Fold[M]) PlusWeight() Fold[M] { return Fold[M]{f.declared().Plus()} }
 func (f Fold[M]) TimesWeight() Fold[M] { return Fold[M]{f.declared().Times()} }
 
 func (f Fold[M]) declared() *kernel.Declared[M] {
-	if f.fold.Declared == nil {
-		panic("engine: PlusWeight and TimesWeight are for Sum, Min and Max; use Along")
+	if f.fold.Declared == nil || f.fold.Along != nil {
+		panic("engine: PlusWeight and TimesWeight go straight after Sum, Min or Max; use Along")
 	}
 	return f.fold.Declared
 }
 
 // Along passes each value that crosses an edge through a function, which may change it, or stop it
-// by returning false. What Vertex.Send sends crosses no edge.
+// by returning false. It acts after whatever f already does along an edge.
+// What Vertex.Send sends crosses no edge.
 func (f Fold[M]) Along(along func(value M, weight float64) (M, bool)) Fold[M] {
-	f.fold.Along, f.fold.Declared = along, nil
+	before := f.fold.Along
+	if f.fold.Along, f.fold.Declared = along, nil; before != nil {
+		f.fold.Along = func(value M, weight float64) (M, bool) {
+			if value, crosses := before(value, weight); crosses {
+				return along(value, weight)
+			}
+			return value, false
+		}
+	}
 	return f
 }
 

@@ -156,18 +156,20 @@ func (r trial) attempt(ctx context.Context, config engine.Config) (stats engine.
 	return stats, storage.First(err, run.Close())
 }
 
-// stopAtCheckpoint makes an attempt that ends soon after its nth checkpoint, and reports whether it finished.
+// stopAtCheckpoint makes an attempt that ends soon after so many checkpoints or supersteps, and reports whether it finished.
 func (r trial) stopAtCheckpoint(t testing.TB, config engine.Config, n int) bool {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	config.CheckpointEvery = time.Microsecond
+	superstep := int64(-1)
 	config.Progress = func(progress engine.Progress) {
-		if progress.Checkpoint > 0 {
+		if progress.Checkpoint > 0 || progress.Superstep > superstep && superstep >= 0 {
 			if n--; n <= 0 {
 				cancel()
 			}
 		}
+		superstep = progress.Superstep
 	}
 	_, err := r.attempt(ctx, config)
 	if !errors.Is(err, context.Canceled) {

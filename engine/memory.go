@@ -38,6 +38,8 @@ type shares struct {
 const (
 	// cursorsEach bounds the Cursors of one worker.
 	cursorsEach = 6
+	// pinTables bounds what one worker's Cursors take for each page of the columns.
+	pinTables = 4 * checkpoint.PinBytes
 	// spareEach is the pages of cache and pool that a worker needs beyond its loan, generously.
 	spareEach = 64 * checkpoint.PageBytes
 )
@@ -45,10 +47,11 @@ const (
 func (b *bound[V, M, A]) demand() demand {
 	graph, layout := b.graph, b.graph.Layout
 	vertices, span := int64(graph.Vertices), int64(layout.Span())
-	gathers, sends := false, false
+	gathers, sends, sweeps := false, false, false
 	for _, phase := range b.phases {
 		gathers = gathers || phase.Gather.isSet()
 		sends = sends || phase.Merge.isSet() || phase.Scatter.Edges != 0
+		sweeps = sweeps || phase.Gather.Edges != 0 || phase.Merge.isSet() && phase.Scatter.Edges != 0 && phase.Scatter.Func == nil
 	}
 	// An inbox and an outbox, or the mirrors and what is gathered from them, or all four.
 	pages := checkpoint.PagesFor(vertices, raw.Size[V]()) + 2*(oneIf(sends)+oneIf(gathers))*checkpoint.PagesFor(vertices, raw.Size[M]())
@@ -72,7 +75,7 @@ func (b *bound[V, M, A]) demand() demand {
 		return d
 	}
 	d.fixed += vertices / 8 * int64(2+2*oneIf(sends))
-	d.loan = int64(max(leastMailRoom[M](layout)+leastSortRoom[M](), leastSweepRoom[M](layout)))
+	d.loan = int64(max(leastMailRoom[M](layout)+leastSortRoom[M](), oneIf(sweeps)*leastSweepRoom[M](layout)))
 	d.mail = 2 * (2*graph.Ends() + vertices) * int64(raw.Size[extsort.Record[M]]())
 	if b.joins() {
 		d.heap, d.loan = d.heap+join.HeapBytes(graph), max(d.loan, int64(leastJoinRoom(graph)))
@@ -100,9 +103,10 @@ func (d demand) divide(config Config) (shares, error) {
 	s.pool = min(usable-usable/d.cacheShare, roomy+min(d.mail, max(0, usable-roomy)/2))
 	s.cache = usable - s.pool
 
-	// If the columns fit, Cursors never let go of a page.
-	if s.pool >= d.columns+d.columns/8+workers*(2*d.loan+spareEach) {
-		s.pins, s.pinned = math.MaxInt, d.columns
+	// If the columns fit, Cursors never let go of a page. Their tables are then worth counting.
+	pages := d.columns / checkpoint.PageBytes
+	if tables := workers * pages * pinTables; s.pool-tables >= d.columns+d.columns/8+workers*(2*d.loan+spareEach) {
+		s.pool, s.pins, s.pinned = s.pool-tables, math.MaxInt, d.columns
 	} else {
 		s.pins, s.pinned = int(s.pool/4/checkpoint.PageBytes/workers/cursorsEach), s.pool/4
 	}

@@ -153,7 +153,7 @@ func (p *partition[V, M, A]) pull() {
 				if !senders.has(sender) {
 					return
 				}
-				value, key := *valueAt[M](h.outbox.Read(int(sender))), keyOf(uint32(master), scatterLane+lane(side), sender)
+				value, key := *raw.First[M](h.outbox.Read(int(sender))), keyOf(uint32(master), scatterLane+lane(side), sender)
 				if phase.SortKey != nil {
 					key = keyOf(uint32(master), 0, phase.SortKey(value))
 				}

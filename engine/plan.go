@@ -92,7 +92,7 @@ func (b *bound[V, M, A]) checkPhases() error {
 		}
 		return fault.Invalid("phase %d of %s %s", i, b.Name, problem)
 	}
-	if raw.Size[A]() > 0 && b.Reduce == nil && b.Between == nil {
+	if raw.Size[A]() > 0 && b.Reduce == nil {
 		return fault.Invalid("%s has an aggregate, but no Reduce", b.Name)
 	}
 	return nil

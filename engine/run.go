@@ -25,15 +25,16 @@ const (
 // A run is one attempt at a program: what both engines share. Inside it, errors are thrown.
 type run[V, M, A any] struct {
 	*bound[V, M, A]
-	ctx     context.Context
-	config  Config
-	shares  shares
-	store   *checkpoint.Run
-	pool    *checkpoint.Pool
-	cache   *cache.Cache
-	guard   *guard
-	workers []*worker[V, M, A]
-	engine  driver
+	ctx    context.Context
+	config Config
+	shares shares
+	store  *checkpoint.Run
+	pool   *checkpoint.Pool
+	cache  *cache.Cache
+	// Edge data has a guard of its own, because a program may read a value while it holds an edge.
+	guard, edgeGuard *guard
+	workers          []*worker[V, M, A]
+	engine           driver
 	// own is the shards that passes cover: all of them, except in a Partition.
 	own shardRange
 
@@ -93,7 +94,7 @@ func newRun[V, M, A any](ctx context.Context, b *bound[V, M, A], store *checkpoi
 		r.edgeData = r.pool.Column("edges", int(b.EdgeData.elementType().Size())).Expect(b.graph.EdgeSlots())
 	}
 	if b.kind == Async && b.readsNeighbors() {
-		r.guard = new(guard)
+		r.guard, r.edgeGuard = new(guard), new(guard)
 	}
 	for i := range shares.workers {
 		r.workers = append(r.workers, r.newWorker(i))
@@ -162,7 +163,7 @@ func (r *run[V, M, A]) supplyValues() {
 		if supplied.testAndSet(position) {
 			fault.Throw(fault.Invalid("the vertex %q is given two starting values", id))
 		}
-		*valueAt[V](w.values.Write(int(position))) = value
+		*raw.First[V](w.values.Write(int(position))) = value
 	}
 }
 

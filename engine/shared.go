@@ -28,12 +28,9 @@ func (g *guard) unlock(index int) {
 	}
 }
 
-// valueAt views what a Cursor returns as the value that it starts with.
-func valueAt[T any](bytes []byte) *T { return &raw.View[T](bytes, 1)[0] }
-
 // loadShared reads a value that another worker may own.
 func loadShared[T any](cursor *checkpoint.Cursor, index int, g *guard) T {
-	from := valueAt[T](cursor.Read(index))
+	from := raw.First[T](cursor.Read(index))
 	if g == nil {
 		return *from
 	}
@@ -48,7 +45,7 @@ func loadShared[T any](cursor *checkpoint.Cursor, index int, g *guard) T {
 
 // storeShared writes a value that other workers may read.
 func storeShared[T any](cursor *checkpoint.Cursor, index int, value T, g *guard) {
-	to := valueAt[T](cursor.Write(index))
+	to := raw.First[T](cursor.Write(index))
 	switch {
 	case g == nil:
 		*to = value

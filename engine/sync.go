@@ -8,6 +8,7 @@ import (
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/storage"
 )
 
@@ -97,7 +98,7 @@ func (e *syncEngine[V, M, A]) advance() {
 func (e *syncEngine[V, M, A]) do(stage stage) {
 	switch phase := e.phase(); stage {
 	case starting:
-		if e.interrupt.Load() {
+		if e.interrupt.Load() || e.ctx.Err() != nil {
 			e.pause()
 		}
 		e.superstep++
@@ -160,7 +161,7 @@ func (e *syncEngine[V, M, A]) gather(gather *Gather[V, M, A]) {
 			w.visit(lo+member, inGather)
 			w.receive(merged && h.signalled.Has(member))
 			gathered := w.gather(gather)
-			*valueAt[M](h.gathered.Write(int(lo + member))) = gathered
+			*raw.First[M](h.gathered.Write(int(lo + member))) = gathered
 		}
 		h.signalled.Reset()
 	})
@@ -179,7 +180,7 @@ func (e *syncEngine[V, M, A]) scatter(scatter *Scatter[V, M, A], stage stage) {
 			for _, member := range e.scattering.Members(shard, h.members) {
 				w.visit(lo+member, inScatter)
 				w.receive(false)
-				w.scatter(scatter, *valueAt[M](h.outbox.Read(int(lo + member))), pass)
+				w.scatter(scatter, *raw.First[M](h.outbox.Read(int(lo + member))), pass)
 			}
 		})
 	}

@@ -134,9 +134,11 @@ func (l *letters[M]) open(lo uint32, count int64, batches iter.Seq[[]extsort.Rec
 	}
 }
 
+func (l *letters[M]) areOpen() bool { return l != nil && l.more != nil }
+
 // each yields a vertex's messages, and skips those that earlier vertices did not read.
 func (l *letters[M]) each(position uint32, yield func(M) bool) {
-	if l == nil || l.more == nil {
+	if !l.areOpen() {
 		return
 	}
 	for ok := true; ok; l.batch, ok = l.more() {

@@ -205,7 +205,7 @@ func (e *syncEngine[V, M, A]) gatherTriangles(gather func(Triangles) M) {
 		h, lo := e.hands[w.number], e.graph.Layout.Starts[shard]
 		for _, member := range e.current.Members(shard, h.members) {
 			w.vertex.position = lo + member
-			*valueAt[M](h.gathered.Write(int(lo + member))) = gather(counts[member])
+			*raw.First[M](h.gathered.Write(int(lo + member))) = gather(counts[member])
 		}
 	})
 	fault.Throw(e.join.counts.Discard())

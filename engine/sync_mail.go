@@ -130,7 +130,7 @@ func (e *syncEngine[V, M, A]) push() {
 		h, lo := e.hands[w.number], e.graph.Layout.Starts[shard]
 		for _, member := range e.scattering.Members(shard, h.members) {
 			w.vertex.position = lo + member
-			h.push(phase, lo+member, *valueAt[M](h.outbox.Read(int(lo + member))))
+			h.push(phase, lo+member, *raw.First[M](h.outbox.Read(int(lo + member))))
 		}
 		fault.Throw(h.writer.Err())
 	})
@@ -199,7 +199,7 @@ func (h *hand[V, M, A]) merge(merge *Fold[M], lo uint32, batch []extsort.Record[
 			continue
 		}
 		h.vertex.position = lo + member
-		inbox := valueAt[M](h.inbox.Write(int(lo + member)))
+		inbox := raw.First[M](h.inbox.Write(int(lo + member)))
 		if !first {
 			message = combine(*inbox, message)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ooc/ooc/algo"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
 )
@@ -26,8 +27,10 @@ func chaos(supersteps int64) engine.Program[uint64, float64, float64] {
 			for _, seen := range []float64{v.Message, v.Gathered, *v.Total} {
 				v.Value = mix(v.Value, math.Float64bits(seen))
 			}
-			for message := range v.Messages() {
-				v.Value = mix(v.Value, math.Float64bits(message))
+			if v.Superstep()%4 == 0 { // after the phase with no Merge
+				for message := range v.Messages() {
+					v.Value = mix(v.Value, math.Float64bits(message))
+				}
 			}
 			*v.Tally += toFloat(v.Value)
 			v.Emit(toFloat(v.Value >> 3))
@@ -97,7 +100,7 @@ func TestThreadsBudgetAndStopsDoNotChangeABit(t *testing.T) {
 		same(t, finish[uint64](t, fresh(), roomy(7)), want)
 		same(t, finish[uint64](t, fresh(), engine.Squeezed(roomy(1), 1)), want)
 		stopped, stops := fresh(), 0
-		for ; stops < 40 && !stopped.stopAtCheckpoint(t, anyConfig(), 1+random.IntN(12)); stops++ {
+		for ; stops < 40 && !stopped.stopAtCheckpoint(t, anyConfig(), 1+random.IntN(6)); stops++ {
 		}
 		same(t, finish[uint64](t, stopped, anyConfig()), want)
 		if got, want := stopped.latest(t).Updates, whole.latest(t).Updates; got != want || stops == 0 {
@@ -131,6 +134,9 @@ func foldings() []folding {
 		{"max", engine.Max[int64](), math.MinInt64, plain, most},
 		{"max times", engine.Max[int64]().TimesWeight(), math.MinInt64, times, most},
 		{"max along", engine.Max[int64]().Along(heavy), math.MinInt64, heavy, most},
+		{"min plus along", engine.Min[int64]().PlusWeight().Along(heavy), math.MaxInt64, func(value int64, weight float64) (int64, bool) {
+			return heavy(value+int64(weight), weight)
+		}, least},
 		{"xor", engine.Combine(xor), 0, plain, xor},
 	}
 }
@@ -234,20 +240,22 @@ func TestAHubReadsMoreLettersThanFitInOrder(t *testing.T) {
 	same(t, finish[uint64](t, newTrial(t, star.build(t), job, engine.Sync, ""), engine.Squeezed(roomy(1), 1)), want)
 }
 
-func TestBothEndsSeeOneEdgeValue(t *testing.T) {
-	type vertex = engine.Vertex[uint64, uint64, engine.None]
-	var stamps engine.EdgeData[[3]uint64]
-	job := engine.Program[uint64, uint64, engine.None]{
+// stamping has each end add its id's hash to every edge, and then sums the hashes of its edges.
+func stamping(direction engine.Direction) engine.Job {
+	type value = [3]uint64 // too wide to move atomically
+	type vertex = engine.Vertex[value, uint64, engine.None]
+	var stamps engine.EdgeData[value]
+	return engine.Program[value, uint64, engine.None]{
 		Name: "stamps", EdgeData: stamps, Order: engine.AnyOrder, Merge: engine.Sum[uint64](),
-		Init:  func(v *vertex) { v.Value = uint64(v.Rank()) },
-		Apply: func(v *vertex) { v.Scatter(v.Value) },
-		Scatter: engine.Scatter[uint64, uint64, engine.None]{Edges: engine.All, Func: func(_ *vertex, e *engine.Edge, id uint64) {
-			stamps.Update(e, func(stamp *[3]uint64) { stamp[2] += mix(id, 0) })
+		Init:  func(v *vertex) { v.Value[1] = uint64(v.Rank()) },
+		Apply: func(v *vertex) { v.Scatter(0) },
+		Scatter: engine.Scatter[value, uint64, engine.None]{Edges: direction, Func: func(v *vertex, e *engine.Edge, _ uint64) {
+			stamps.Update(e, func(stamp *value) { stamp[2] += mix(v.ValueOf(e)[1], 0) })
 		}},
-		Phases: []engine.Phase[uint64, uint64, engine.None]{{Apply: func(v *vertex) {
-			v.Value = 0
-			for e := range v.Edges(engine.All) {
-				v.Value += mix(stamps.Get(e)[2], 0)
+		Phases: []engine.Phase[value, uint64, engine.None]{{Apply: func(v *vertex) {
+			v.Value = value{}
+			for e := range v.Edges(direction) {
+				v.Value[0] += mix(stamps.Get(e)[2], 0)
 			}
 		}}},
 		Between: func(step *engine.Step[engine.None]) {
@@ -257,21 +265,45 @@ func TestBothEndsSeeOneEdgeValue(t *testing.T) {
 			}
 		},
 	}
+}
+
+func TestBothEndsSeeOneEdgeValue(t *testing.T) {
 	for _, undirected := range []bool{false, true} {
 		s := skewed(4, 500, 6000, undirected)
-		want := make([]uint64, s.vertices)
-		for id, edges := range s.neighbors(engine.All) {
-			for _, e := range edges {
-				stamp := mix(uint64(id), 0) + mix(uint64(e.to), 0)
-				if undirected && e.to == id {
-					stamp = mix(uint64(id), 0)
+		graph := s.build(t)
+		for _, direction := range []engine.Direction{engine.All, engine.Neighbors} {
+			want := make([][3]uint64, s.vertices)
+			for id, edges := range s.neighbors(engine.All) {
+				seen := map[int]bool{id: true}
+				for _, e := range edges {
+					stamp := mix(uint64(id), 0) + mix(uint64(e.to), 0)
+					if undirected && e.to == id {
+						stamp = mix(uint64(id), 0)
+					}
+					if direction == engine.All || !seen[e.to] {
+						want[id][0] += mix(stamp, 0)
+					}
+					seen[e.to] = true
 				}
-				want[id] += mix(stamp, 0)
+			}
+			for _, kind := range []engine.Kind{engine.Sync, engine.Async, engine.Serializable} {
+				same(t, finish[[3]uint64](t, newTrial(t, graph, stamping(direction), kind, ""), roomy(4)), want)
 			}
 		}
-		graph := s.build(t)
-		for _, kind := range []engine.Kind{engine.Sync, engine.Async, engine.Serializable} {
-			same(t, finish[uint64](t, newTrial(t, graph, job, kind, ""), roomy(4)), want)
+	}
+}
+
+func TestAHubThatKeepsImprovingDoesNotMakeSSSPQuadratic(t *testing.T) {
+	const chain, hub = 4000, 4000
+	s := sample{vertices: 2*chain + 1}
+	for i := range chain {
+		s.edges = append(s.edges, edge{i, hub, float64(3*chain - 2*i)}, edge{hub, hub + 1 + i, 1})
+		if i > 0 {
+			s.edges = append(s.edges, edge{i - 1, i, 1})
 		}
+	}
+	r := newTrial(t, s.build(t), algo.SSSP(algo.Search{Sources: []string{"0"}}), engine.Sync, "")
+	if leaf := finish[float64](t, r, roomy(1))[hub+1]; leaf != 2*chain+2 || r.latest(t).Updates > 150*chain {
+		t.Errorf("a leaf is at %v after %d updates", leaf, r.latest(t).Updates)
 	}
 }

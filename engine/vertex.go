@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/shards"
 )
 
@@ -110,6 +111,9 @@ func (v *Vertex[V, M, A]) ValueOf(e *Edge) V {
 // Messages yields, once, the messages of a phase that has no Merge, in Apply.
 func (v *Vertex[V, M, A]) Messages() iter.Seq[M] {
 	v.mustBe(inApply, "Messages is for Apply")
+	if v.Signalled && !v.worker.letters.areOpen() {
+		panic("these messages were merged: read Message, not Messages")
+	}
 	return func(yield func(M) bool) { v.worker.letters.each(v.position, yield) }
 }
 
@@ -142,7 +146,16 @@ func (v *Vertex[V, M, A]) Send(to Position, message M) {
 	if int64(to) >= v.Vertices() {
 		panic(fmt.Sprintf("Send to position %d, in a graph of %d vertices", to, v.Vertices()))
 	}
+	if v.worker.walker.updating {
+		panic("Send cannot be used inside EdgeData.Update")
+	}
 	v.worker.send(uint32(to), message)
+}
+
+// Fail ends the run with an error that names the vertex, because the program cannot take its input.
+// It does not return.
+func (v *Vertex[V, M, A]) Fail(reason error) {
+	fault.Throw(fault.Invalid("vertex %q: %w", v.ID(), reason))
 }
 
 // Wake makes the vertex run again even if nothing signals it. It is for Apply.

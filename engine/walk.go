@@ -21,6 +21,7 @@ type walker struct {
 	search     *shards.List
 	guard      *guard
 	scattering *Edge // the edge that Scatter.Func is running on
+	updating   bool  // inside EdgeData.Update
 }
 
 // A walk yields one vertex's edges in some Direction, a piece at a time.
@@ -154,7 +155,7 @@ func (k *walk) mergeBoth(in, out []uint32) {
 	i, o, count := 0, 0, 0
 	for ; i < len(in) && o < len(out); count++ {
 		a, b, origin := in[i], out[o], firstOut+2*o
-		if a < b {
+		if a < b || a == b && a < k.vertex { // of a mutual pair, both ends pick the edge from the lesser
 			origin = firstIn + 2*i
 		}
 		merged[count], origins[count] = min(a, b), uint16(origin)

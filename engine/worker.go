@@ -9,6 +9,7 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
 
@@ -36,7 +37,7 @@ func (r *run[V, M, A]) newWorker(number int) *worker[V, M, A] {
 	if slices.ContainsFunc(r.phases, func(p Phase[V, M, A]) bool { return p.Gather.Edges != 0 }) {
 		w.mirrors = w.cursor(r.mirrors)
 	}
-	w.walker = &walker{graph: r.graph, reader: w.reader, rule: r.rule(), declared: r.EdgeData, guard: r.guard}
+	w.walker = &walker{graph: r.graph, reader: w.reader, rule: r.rule(), declared: r.EdgeData, guard: r.edgeGuard}
 	if r.EdgeData != nil {
 		w.walker.edgeData, w.walker.search = w.cursor(r.edgeData), w.reader.NewList()
 	}
@@ -52,7 +53,7 @@ func (w *worker[V, M, A]) cursor(column *checkpoint.Column) *checkpoint.Cursor {
 func (w *worker[V, M, A]) visit(position uint32, call call) *Vertex[V, M, A] {
 	v := &w.vertex
 	v.position, v.call = position, call
-	v.Value = *valueAt[V](w.values.Read(int(position)))
+	v.Value = *raw.First[V](w.values.Read(int(position)))
 	return v
 }
 
@@ -60,7 +61,7 @@ func (w *worker[V, M, A]) visit(position uint32, call call) *Vertex[V, M, A] {
 func (w *worker[V, M, A]) receive(signalled bool) {
 	v := &w.vertex
 	if v.Signalled = signalled; signalled {
-		v.Message = *valueAt[M](w.inbox.Read(int(v.position)))
+		v.Message = *raw.First[M](w.inbox.Read(int(v.position)))
 	} else {
 		v.Message = *new(M)
 	}

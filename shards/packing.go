@@ -57,8 +57,9 @@ func openPacked(data []byte, count int) (packed, []byte) {
 	return packed{data[9:cap(data)], little.Uint64(data), 1<<width - 1, width}, data[9+(count*int(width)+7)/8:]
 }
 
-func (p *packed) at(i int) uint64 {
-	bit := uint(i) * p.width
+func (p *packed) at(i int) uint64 { return p.from(uint(i) * p.width) }
+
+func (p *packed) from(bit uint) uint64 {
 	return p.base + little.Uint64(p.bits[bit>>3:bit>>3+8])>>(bit&7)&p.mask
 }
 
@@ -89,14 +90,14 @@ func (p *floatPacker) append(out []byte, values []float64) []byte {
 // readFloats fills into from the start-th on of a list of count floats, and returns the rest of data.
 func readFloats(data []byte, count, start int, into []float64) []byte {
 	list, rest := openPacked(data[1:], count)
-	if data[0] == wholeNumbers {
-		for i := range into {
-			into[i] = float64(int64(list.at(start + i)))
-		}
-		return rest
-	}
+	bit, whole := uint(start)*list.width, data[0] == wholeNumbers
 	for i := range into {
-		into[i] = math.Float64frombits(list.at(start + i))
+		if value := list.from(bit); whole {
+			into[i] = float64(int64(value))
+		} else {
+			into[i] = math.Float64frombits(value)
+		}
+		bit += list.width
 	}
 	return rest
 }

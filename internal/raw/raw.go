@@ -31,6 +31,12 @@ func View[T any](data []byte, count int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), count)
 }
 
+// First views the start of data as one value.
+func First[T any](data []byte) *T {
+	_ = data[:Size[T]():len(data)]
+	return (*T)(unsafe.Pointer(unsafe.SliceData(data)))
+}
+
 // Carve takes count values from the front of *space, and leaves the rest aligned to a cache line.
 func Carve[T any](space *[]byte, count int) []T {
 	values := View[T](*space, count)
