@@ -18,7 +18,8 @@ import (
 
 const smallGraph = 40_000
 
-var everyRound = ooc.RunOptions{CheckpointEvery: time.Nanosecond}
+// often saves in every other round, since the time is counted from the end of the last save.
+var often = ooc.RunOptions{CheckpointEvery: time.Nanosecond}
 
 func TestTheAlgorithmsThroughS3(t *testing.T) {
 	t.Parallel()
@@ -72,20 +73,20 @@ func TestAKilledWorkerIsReplacedFromTheStart(t *testing.T) {
 func TestAllWorkersAreReplacedFromSavedStates(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 3, smallGraph)
-	held := b.hold(everyRound)
-	rig.Await(t, "old rounds to be deleted", func() bool { return len(b.files(fmt.Sprintf("runs/*.000000000[0-%d].*", gateStep-1))) == 0 })
+	held := b.hold(often)
+	rig.Await(t, "old rounds to be deleted", func() bool { return len(b.files(fmt.Sprintf("runs/*.000000000[0-%d].*", gateStep-2))) == 0 })
 	for _, worker := range b.workers {
 		worker.Kill()
 	}
 	held.open()
-	b.addWorker(t.TempDir()).Says(t, "0 rounds to do again")
+	b.addWorker(t.TempDir()).Says(t, "1 round to do again")
 	b.sameAsAlone(held.wait())
 }
 
 func TestAWorkerThatJoinsIsGivenAPartition(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 1, smallGraph)
-	held := b.hold(everyRound)
+	held := b.hold(often)
 	b.addWorker(t.TempDir())
 	held.open()
 	if result := b.sameAsAlone(held.wait()); result.Attempt.Stats.Workers != 2 {
