@@ -26,7 +26,8 @@ const (
 	// bookkeeping is what a resident page costs on the Go heap, here and in Ristretto.
 	bookkeeping = 320
 
-	leastFramesEach = 16
+	leastFramesEach = 20
+	queuedEach      = 4
 	mostPinsEach    = 8192
 )
 
@@ -55,12 +56,12 @@ func New(size int64, readers int) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Up to half the frames may be pinned after Ristretto has let them go, and a few wait in its queue.
+	// Up to two thirds of the frames may be pinned after Ristretto has let them go, and a few wait in its queue.
 	c := &Cache{memory: memory, unused: memory.Bytes}
-	c.pinsEach = min(mostPinsEach, 1<<(bits.Len(uint(frames/2/readers))-1))
+	c.pinsEach = min(mostPinsEach, 1<<(bits.Len(uint(frames*2/3/readers))-1))
 	c.policy, err = ristretto.NewCache(&ristretto.Config[uint64, *page]{
 		NumCounters:        10 * int64(frames),
-		MaxCost:            int64(frames - (c.pinsEach+leastFramesEach/4)*readers),
+		MaxCost:            int64(frames - (c.pinsEach+queuedEach)*readers),
 		BufferItems:        64,
 		IgnoreInternalCost: true,
 		KeyToHash:          func(key uint64) (uint64, uint64) { return bits.RotateLeft64(key*0x9e3779b97f4a7c15, 32), 0 },
@@ -136,7 +137,8 @@ type Loader func(key uint64, frame []byte) ([]byte, error)
 type Pins struct {
 	cache *Cache
 	load  Loader
-	slots []pin
+	// sets holds two pages for each remainder of the key, the more recent first.
+	sets [][2]pin
 	// Hits and Misses count the pages that were found in memory, and those that were loaded.
 	Hits, Misses int64
 	// Changes counts the times it let go of a page. While that stands, all that Page returned is valid.
@@ -153,18 +155,20 @@ const noKey = math.MaxUint64
 
 // Pins returns a new Pins, which fills the cache with load.
 func (c *Cache) Pins(load Loader) *Pins {
-	p := &Pins{cache: c, load: load, slots: make([]pin, c.pinsEach)}
+	p := &Pins{cache: c, load: load, sets: make([][2]pin, c.pinsEach/2)}
 	p.Release()
 	return p
 }
 
 // Page returns the page of key, which is valid until the next call. It throws the Loader's error.
 func (p *Pins) Page(key uint64) []byte {
-	slot := &p.slots[key&uint64(len(p.slots)-1)]
-	if p.Hits++; slot.key != key {
-		p.fill(slot, key)
+	set := &p.sets[key&uint64(len(p.sets)-1)]
+	if p.Hits++; set[0].key != key {
+		if set[0], set[1] = set[1], set[0]; set[0].key != key {
+			p.fill(&set[0], key)
+		}
 	}
-	return slot.data
+	return set[0].data
 }
 
 func (p *Pins) fill(slot *pin, key uint64) {
@@ -191,8 +195,9 @@ func (p *Pins) fill(slot *pin, key uint64) {
 // Release lets go of every page.
 func (p *Pins) Release() {
 	p.Changes++
-	for i := range p.slots {
-		p.cache.release(p.slots[i].page)
-		p.slots[i] = pin{key: noKey}
+	for i, set := range p.sets {
+		p.cache.release(set[0].page)
+		p.cache.release(set[1].page)
+		p.sets[i] = [2]pin{{key: noKey}, {key: noKey}}
 	}
 }

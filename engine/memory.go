@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/ooc/ooc/checkpoint"
@@ -22,8 +23,11 @@ type demand struct {
 	columns, mail int64
 	// heap and loan are the least that each worker takes from the Go heap, and from the pool.
 	heap, loan int64
-	// cacheShare is the least fraction of memory for the cache, as a divisor.
-	cacheShare int64
+	// working is what a worker goes back to again and again, so that fewer workers are better than less of it.
+	working int64
+	// cacheShare is the least fraction of memory for the cache, and pinShare the fraction of the pool
+	// that Cursors may pin, as divisors. cursors is how many of those a worker uses.
+	cacheShare, pinShare, cursors int64
 }
 
 // shares is a budget divided up.
@@ -36,10 +40,10 @@ type shares struct {
 }
 
 const (
-	// cursorsEach bounds the Cursors of one worker.
-	cursorsEach = 6
 	// pinTables bounds what one worker's Cursors take for each page of the columns.
 	pinTables = 4 * checkpoint.PinBytes
+	// roadBytes is about what the edges of a road junction take in the cache.
+	roadBytes = 32
 	// spareEach is the pages of cache and pool that a worker needs beyond its loan, generously.
 	spareEach = 64 * checkpoint.PageBytes
 )
@@ -66,12 +70,13 @@ func (b *bound[V, M, A]) demand() demand {
 		fixed:      graph.Resident() + 2*storage.WriterBytes + int64(pages)*checkpoint.PageOverhead,
 		columns:    int64(pages) * checkpoint.PageBytes,
 		heap:       shards.ReaderBytes + 4*span,
-		cacheShare: 8,
+		cacheShare: 8, pinShare: 4, cursors: 6,
 	}
 	if b.kind != Sync {
 		d.fixed += vertices / 8 * denseSets
-		d.heap, d.loan, d.cacheShare = d.heap+asyncHeap[M](layout), int64(scheduler.LeastMail[M](layout)), 3
-		d.mail = mostMail
+		d.heap, d.loan, d.mail = d.heap+asyncHeap[M](layout), int64(scheduler.LeastMail[M](layout)), mostMail
+		d.cacheShare, d.pinShare, d.cursors = 2, 2, int64(2+oneIf(b.emits())+oneIf(b.EdgeData != nil))
+		d.working = span * int64(raw.Size[V]()+raw.Size[M]()+roadBytes)
 		return d
 	}
 	d.fixed += vertices / 8 * int64(2+2*oneIf(sends))
@@ -94,9 +99,9 @@ func (d demand) divide(config Config) (shares, error) {
 		return shares{}, budget.TooSmall(config.Memory, config.Memory+short*9/8)
 	}
 	if config.usable > 0 {
-		usable = max(config.usable, each)
+		usable = max(config.usable, each*d.cacheShare/(d.cacheShare-1))
 	}
-	s := shares{workers: budget.Workers(config.Threads, usable, 2*each)}
+	s := shares{workers: budget.Workers(config.Threads, usable, each+cmp.Or(d.working, each))}
 	workers := int64(s.workers)
 	usable -= workers * d.heap
 	roomy := d.columns + d.columns/2 + workers*(4*d.loan+spareEach)
@@ -108,7 +113,7 @@ func (d demand) divide(config Config) (shares, error) {
 	if tables := workers * pages * pinTables; s.pool-tables >= d.columns+d.columns/8+workers*(2*d.loan+spareEach) {
 		s.pool, s.pins, s.pinned = s.pool-tables, math.MaxInt, d.columns
 	} else {
-		s.pins, s.pinned = int(s.pool/4/checkpoint.PageBytes/workers/cursorsEach), s.pool/4
+		s.pins, s.pinned = int(s.pool/d.pinShare/checkpoint.PageBytes/workers/d.cursors), s.pool/d.pinShare
 	}
 	return s, nil
 }

@@ -109,6 +109,10 @@ func (b *bound[V, M, A]) checkWeights(reader *shards.Reader) error {
 	return nil
 }
 
+func (b *bound[V, M, A]) emits() bool {
+	return slices.ContainsFunc(b.phases, func(p Phase[V, M, A]) bool { return p.Gather.Edges != 0 })
+}
+
 func (b *bound[V, M, A]) joins() bool {
 	return slices.ContainsFunc(b.phases, func(p Phase[V, M, A]) bool { return p.Gather.Triangles != nil })
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -34,7 +33,7 @@ func (r *run[V, M, A]) newWorker(number int) *worker[V, M, A] {
 	w := &worker[V, M, A]{run: r, number: number, reader: r.graph.NewReader(r.cache)}
 	w.vertex = Vertex[V, M, A]{worker: w, Tally: &w.tally, Total: &r.step.Total, Global: &r.step.Global}
 	w.values, w.inbox = w.cursor(r.values), w.cursor(r.inbox)
-	if slices.ContainsFunc(r.phases, func(p Phase[V, M, A]) bool { return p.Gather.Edges != 0 }) {
+	if r.emits() {
 		w.mirrors = w.cursor(r.mirrors)
 	}
 	w.walker = &walker{graph: r.graph, reader: w.reader, rule: r.rule(), declared: r.EdgeData, guard: r.edgeGuard}
