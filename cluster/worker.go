@@ -115,7 +115,7 @@ func (c *Cluster) serve(ctx context.Context, name string, h *host) error {
 func (c *Cluster) listWorkers(ctx context.Context, self string) ([]string, error) {
 	queue, err := c.temporal.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{TaskQueue: c.queue, ReportPollers: true})
 	names := []string{self}
-	for _, version := range queue.VersionsInfo {
+	for _, version := range queue.VersionsInfo { //nolint:staticcheck // nothing else has the pollers of all of a queue's partitions
 		for _, kind := range version.TypesInfo {
 			for _, poller := range kind.Pollers {
 				names = append(names, poller.Identity)
