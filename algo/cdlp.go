@@ -15,7 +15,7 @@ func CDLP(iterations int) engine.Job {
 	if iterations < 1 {
 		return engine.Refuse(fmt.Errorf("cdlp cannot make %d iterations", iterations))
 	}
-	return engine.Program[engine.Rank, engine.Rank, int64]{
+	return engine.Program[engine.Rank, vote, int64]{
 		Name: "cdlp", Version: 1, Params: fmt.Sprintf("iterations=%d", iterations),
 		Output: engine.Output{Name: "community"},
 		Init:   func(v *voter) { v.Value = v.Rank() },
@@ -25,11 +25,11 @@ func CDLP(iterations int) engine.Job {
 				*v.Tally++
 			}
 			if v.Superstep() <= int64(iterations) {
-				v.Scatter(v.Value)
+				v.Scatter(vote{v.Value, v.Position()})
 			}
 		},
-		Scatter: engine.Scatter[engine.Rank, engine.Rank, int64]{Edges: engine.All, Func: vote},
-		SortKey: func(label engine.Rank) uint32 { return uint32(label) },
+		Scatter: engine.Scatter[engine.Rank, vote, int64]{Edges: engine.All},
+		SortKey: func(cast vote) uint32 { return uint32(cast.label) },
 		Reduce:  func(changes *int64, part int64) { *changes += part },
 		Between: func(step *engine.Step[int64]) {
 			if done := step.Number - 1; done > 0 { // the first superstep only sends
@@ -45,19 +45,23 @@ func CDLP(iterations int) engine.Job {
 	}
 }
 
-type voter = engine.Vertex[engine.Rank, engine.Rank, int64]
-
-func vote(v *voter, e *engine.Edge, label engine.Rank) {
-	if e.Neighbor != v.Position() {
-		v.Send(e.Neighbor, label)
-	}
+// A vote says who cast it, so that one that came over a self-loop can be left out.
+type vote struct {
+	label engine.Rank
+	from  engine.Position
 }
+
+type voter = engine.Vertex[engine.Rank, vote, int64]
 
 // commonestLabel needs no table, however many votes there are, because they arrive sorted.
 func commonestLabel(v *voter) engine.Rank {
 	winner, most := v.Value, 0
 	previous, streak := winner, 0
-	for label := range v.Messages() {
+	for cast := range v.Messages() {
+		label := cast.label
+		if cast.from == v.Position() {
+			continue
+		}
 		if label != previous {
 			previous, streak = label, 0
 		}

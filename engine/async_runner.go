@@ -283,7 +283,7 @@ func (r *runner[V, M, A]) runOnce(entry *locks.Entry, phase *Phase[V, M, A]) boo
 // report adds what the runner has counted to the run, and takes the running total back.
 func (r *runner[V, M, A]) report() {
 	e := r.engine
-	e.run.updates.Add(r.updates)
+	e.updates.Add(r.updates)
 	e.count(r.partition, r.enqueued)
 	e.mu.Lock()
 	defer e.mu.Unlock()

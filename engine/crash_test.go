@@ -99,8 +99,10 @@ func TestDamageFallsBackToTheCheckpointBefore(t *testing.T) {
 	want := finish[uint64](t, newTrial(t, graph, chaos(8), engine.Sync, ""), roomy(1))
 	disk := vfs.NewMem()
 	r := newTrial(t, graph, chaos(8), engine.Sync, "").on(disk)
-	if r.stopAtCheckpoint(t, roomy(1), 1) || r.stopAtCheckpoint(t, roomy(1), 1) {
-		t.Fatal("it finished before the second checkpoint")
+	for range 2 {
+		if r.stopAtCheckpoint(t, roomy(1), 1) {
+			t.Fatal("it finished before the second checkpoint")
+		}
 	}
 	names, err := disk.List("run/pebble")
 	must(t, err)

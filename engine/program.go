@@ -82,7 +82,7 @@ type Phase[V, M, A any] struct {
 	// arrive one by one, in Vertex.Messages, which only the sync engine can do.
 	Merge Fold[M]
 	// SortKey orders messages that arrive one by one, in place of their senders' positions.
-	// Messages with equal keys must be interchangeable.
+	// Those with equal keys come in any order, so that must not matter.
 	SortKey func(message M) uint32
 }
 

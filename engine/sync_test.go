@@ -22,31 +22,29 @@ func chaos(supersteps int64) engine.Program[uint64, float64, float64] {
 	)
 	var tolls engine.EdgeData[uint64]
 	toFloat := func(x uint64) float64 { return float64(x%100_003) / 7 }
-	apply := func(scatters bool) func(*vertex) {
-		return func(v *vertex) {
-			for _, seen := range []float64{v.Message, v.Gathered, *v.Total} {
-				v.Value = mix(v.Value, math.Float64bits(seen))
+	apply := func(v *vertex) {
+		for _, seen := range []float64{v.Message, v.Gathered, *v.Total} {
+			v.Value = mix(v.Value, math.Float64bits(seen))
+		}
+		if v.Superstep()%4 == 0 { // after the phase with no Merge
+			for message := range v.Messages() {
+				v.Value = mix(v.Value, math.Float64bits(message))
 			}
-			if v.Superstep()%4 == 0 { // after the phase with no Merge
-				for message := range v.Messages() {
-					v.Value = mix(v.Value, math.Float64bits(message))
-				}
-			}
-			*v.Tally += toFloat(v.Value)
-			v.Emit(toFloat(v.Value >> 3))
-			if rarity := []uint64{1, 2, 300}[v.Superstep()%3]; scatters && v.Value>>20%rarity == 0 {
-				v.Scatter(toFloat(v.Value >> 5))
-			}
-			switch v.Value % 64 {
-			case 0:
-				v.Retire()
-			case 1:
-				v.Wake()
-			case 2, 3:
-				to := engine.Position(v.Value >> 8 % uint64(v.Vertices()) / (1 + v.Value%2*1000))
-				v.Send(to, toFloat(v.Value>>9))
-				v.Send(to, toFloat(v.Value>>10))
-			}
+		}
+		*v.Tally += toFloat(v.Value)
+		v.Emit(toFloat(v.Value >> 3))
+		if rarity := []uint64{1, 2, 300}[v.Superstep()%3]; v.Value>>20%rarity == 0 {
+			v.Scatter(toFloat(v.Value >> 5))
+		}
+		switch v.Value % 64 {
+		case 0:
+			v.Retire()
+		case 1:
+			v.Wake()
+		case 2, 3:
+			to := engine.Position(v.Value >> 8 % uint64(v.Vertices()) / (1 + v.Value%2*1000))
+			v.Send(to, toFloat(v.Value>>9))
+			v.Send(to, toFloat(v.Value>>10))
 		}
 	}
 	lopsided := engine.Combine(func(a, b float64) float64 { return a/3 + b })
@@ -54,10 +52,10 @@ func chaos(supersteps int64) engine.Program[uint64, float64, float64] {
 		Name: "chaos", Weights: engine.TotalWeight, EdgeData: tolls,
 		Init:   func(v *vertex) { v.Value = mix(uint64(v.Rank()), uint64(v.InDegree())) },
 		Gather: gather{Edges: engine.In, Fold: engine.Sum[float64]().TimesWeight()},
-		Apply:  apply(true), Scatter: scatter{Edges: engine.All}, Merge: engine.Sum[float64](),
+		Apply:  apply, Scatter: scatter{Edges: engine.All}, Merge: engine.Sum[float64](),
 		Phases: []engine.Phase[uint64, float64, float64]{
-			{Gather: gather{Edges: engine.All, Fold: lopsided}, Apply: apply(true), Scatter: scatter{Edges: engine.In}, Merge: lopsided},
-			{Apply: apply(true), Scatter: scatter{Edges: engine.Out}},
+			{Gather: gather{Edges: engine.All, Fold: lopsided}, Apply: apply, Scatter: scatter{Edges: engine.In}, Merge: lopsided},
+			{Apply: apply, Scatter: scatter{Edges: engine.Out}},
 			{
 				Gather: gather{Func: func(v *vertex) float64 {
 					sum := v.Value
@@ -66,7 +64,7 @@ func chaos(supersteps int64) engine.Program[uint64, float64, float64] {
 					}
 					return toFloat(sum)
 				}},
-				Apply: apply(true), Merge: engine.Min[float64](),
+				Apply: apply, Merge: engine.Min[float64](),
 				Scatter: scatter{Edges: engine.All, Func: func(v *vertex, e *engine.Edge, carried float64) {
 					tolls.Update(e, func(toll *uint64) { *toll = mix(*toll, v.Value+v.ValueOf(e)) })
 					v.Send(e.Neighbor, carried+e.Weight()+toFloat(tolls.Get(e)))

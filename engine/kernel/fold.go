@@ -93,7 +93,7 @@ func weigh[M Number, Weighing choice](value M, weight float64) M {
 	if len(weighing) == len(plus{}) {
 		return value + M(weight)
 	}
-	return M(value * M(weight)) // the conversion forbids a fused multiply-add, which rounds otherwise
+	return M(value * M(weight)) //nolint:unconvert // it forbids a fused multiply-add, which rounds otherwise
 }
 
 func declare[M Number, Op, Weighing choice]() Fold[M] {

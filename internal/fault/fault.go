@@ -45,7 +45,7 @@ func Throw(err error) {
 	}
 }
 
-// Catch, when deferred, stores a thrown error in err. Any other panic goes on.
+// Catch stores a thrown error in err, when it is deferred. Any other panic goes on.
 func Catch(err *error) {
 	switch caught := recover().(type) {
 	case nil:
