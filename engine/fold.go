@@ -24,7 +24,7 @@ func Max[M Number]() Fold[M] { return Fold[M]{kernel.Max[M]()} }
 func Combine[M any](combine func(a, b M) M) Fold[M] { return Fold[M]{kernel.Fold[M]{Combine: combine}} }
 
 // PlusWeight adds to each value the weight, as an M, of the edge that it crosses.
-// It is for Sum, Min and Max.
+// It is for Sum, Min and Max. With Min +Inf crosses no edge, and with Max -Inf does not.
 func (f Fold[M]) PlusWeight() Fold[M] { return Fold[M]{f.declared().Plus()} }
 
 // TimesWeight multiplies each value by the weight, as an M, of the edge that it crosses.

@@ -44,6 +44,8 @@ const (
 	pinTables = 4 * checkpoint.PinBytes
 	// roadBytes is about what the edges of a road junction take in the cache.
 	roadBytes = 32
+	// inboxPins lets messages be merged in any order into a shard's inbox, if they take eight bytes.
+	inboxPins = 32
 	// spareEach is the pages of cache and pool that a worker needs beyond its loan, generously.
 	spareEach = 64 * checkpoint.PageBytes
 )
@@ -113,7 +115,7 @@ func (d demand) divide(config Config) (shares, error) {
 	if tables := workers * pages * pinTables; s.pool-tables >= d.columns+d.columns/8+workers*(2*d.loan+spareEach) {
 		s.pool, s.pins, s.pinned = s.pool-tables, math.MaxInt, d.columns
 	} else {
-		s.pins, s.pinned = int(s.pool/d.pinShare/checkpoint.PageBytes/workers/d.cursors), s.pool/d.pinShare
+		s.pins, s.pinned = int(s.pool/d.pinShare/checkpoint.PageBytes/workers/d.cursors), s.pool/d.pinShare+workers*inboxPins*checkpoint.PageBytes
 	}
 	return s, nil
 }

@@ -17,11 +17,14 @@ const (
 	listEdgeCost    = 10
 	listVertexCost  = 40
 	sweepVertexCost = 3
+	// rereadBytes is how many bytes of a column can be read back for the cost of one.
+	rereadBytes = 4
 	// missCost is for a random read of a page that is not in memory.
 	missCost = 3000
 )
 
 // scatterIsWide reports whether a sweep would deliver the pending Scatter sooner than a push.
+// Both ways give the same bits, so the choice may depend on memory.
 func (e *syncEngine[V, M, A]) scatterIsWide() bool {
 	phase := e.sender()
 	if e.scattering.Count() == 0 || !phase.Merge.isSet() || phase.Scatter.Edges == Neighbors {
@@ -31,7 +34,7 @@ func (e *syncEngine[V, M, A]) scatterIsWide() bool {
 	return push > e.sweepCost(push, e.nextUnretired, phase.Scatter.Edges.reversed())
 }
 
-// gatherIsWide is the same choice for a Gather. Both ways give the same bits, so it may depend on memory.
+// gatherIsWide is the same choice for a Gather.
 func (e *syncEngine[V, M, A]) gatherIsWide(direction Direction) bool {
 	if direction == Neighbors {
 		return false
@@ -47,8 +50,12 @@ func (e *syncEngine[V, M, A]) gatherIsWide(direction Direction) bool {
 // sweepCost stops counting once it passes enough.
 func (e *syncEngine[V, M, A]) sweepCost(enough int64, next func(int) int, direction Direction) int64 {
 	cost := sweepVertexCost * int64(e.graph.Vertices)
+	group, fits := e.sweepGroupSize(e.Weights != 0)
+	// Where the values do not fit, they are read again for each group and side.
+	first, last := direction.sides(e.graph.Directed)
+	rereading := int64(oneIf(!fits)*int(last-first+1)*raw.Size[M]()) * int64(e.graph.Vertices) / rereadBytes / int64(group)
 	for shard := 0; cost < enough && next(shard) < e.graph.Layout.Count(); shard = next(shard) + 1 {
-		cost += e.shardEdges(next(shard), direction)
+		cost += e.shardEdges(next(shard), direction) + rereading
 	}
 	return cost
 }
@@ -132,18 +139,27 @@ func leastSweepRoom[M any](layout *shards.Layout) int {
 	return windowRoom[M](layout.Span()) + targetRoom[M](layout, true) + overhang[M](layout)
 }
 
+// sweepGroupSize returns how many shards a worker sweeps at once, and whether all the values fit in one window.
+func (e *syncEngine[V, M, A]) sweepGroupSize(weighted bool) (group int, fits bool) {
+	layout, workers := e.graph.Layout, len(e.workers)
+	// No Cursor is in use, so all but a few frames can be had.
+	room, each := e.pool.Size()-workers*spareEach/4-overhang[M](layout), targetRoom[M](layout, weighted)
+	if windowRoom[M](int(e.graph.Vertices))+workers*each <= room {
+		return 1, true
+	}
+	return min((room/workers-windowRoom[M](layout.Span()))/each, (e.own.count()+workers-1)/workers), false
+}
+
 // cover sweeps the shards that next picks.
 func (s *sweep[V, M, A]) cover(next func(int) int) {
 	if s.fold.Along != nil {
 		s.weights = s.rule()
 	}
 	layout, vertices, workers := s.graph.Layout, int(s.graph.Vertices), len(s.workers)
-	// No Cursor is in use, so all but a few frames can be had.
-	room, each := s.pool.Size()-workers*spareEach/4-overhang[M](layout), targetRoom[M](layout, s.weights != nil)
-	group, own, shared := 1, 0, windowRoom[M](vertices)
-	if shared+workers*each > room {
+	each, own, shared := targetRoom[M](layout, s.weights != nil), 0, windowRoom[M](vertices)
+	group, fits := s.sweepGroupSize(s.weights != nil)
+	if !fits {
 		own, shared = windowRoom[M](layout.Span()), 0
-		group = min((room/workers-own)/each, (s.own.count()+workers-1)/workers)
 	}
 	space := s.lend(shared + workers*(own+group*each) + overhang[M](layout))
 	if s.equipped = false; shared > 0 {

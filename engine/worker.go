@@ -32,7 +32,8 @@ type worker[V, M, A any] struct {
 func (r *run[V, M, A]) newWorker(number int) *worker[V, M, A] {
 	w := &worker[V, M, A]{run: r, number: number, reader: r.graph.NewReader(r.cache)}
 	w.vertex = Vertex[V, M, A]{worker: w, Tally: &w.tally, Total: &r.step.Total, Global: &r.step.Global}
-	w.values, w.inbox = w.cursor(r.values), w.cursor(r.inbox)
+	w.values, w.inbox = w.cursor(r.values), r.inbox.Cursor(max(r.shares.pins, inboxPins))
+	w.cursors = append(w.cursors, w.inbox)
 	if r.emits() {
 		w.mirrors = w.cursor(r.mirrors)
 	}

@@ -93,7 +93,9 @@ func weigh[M Number, Weighing choice](value M, weight float64) M {
 	if len(weighing) == len(plus{}) {
 		return value + M(weight)
 	}
-	return M(value * M(weight)) //nolint:unconvert // it forbids a fused multiply-add, which rounds otherwise
+	// The conversion forbids a fused multiply-add, which rounds otherwise. Adding 0 makes -0 into 0,
+	// as the product of a blank may.
+	return M(value*M(weight)) + 0 //nolint:unconvert,staticcheck // see above
 }
 
 func declare[M Number, Op, Weighing choice]() Fold[M] {
@@ -123,7 +125,15 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 		declared.Blanks, declared.Tells = true, isFloat || !adds
 		return fold
 	case len(plus{}):
-		declared.Blanks, declared.Tells = isFloat && !adds, true
+		if declared.Blanks, declared.Tells = isFloat && !adds, true; declared.Blanks {
+			// A sum that is blank, which here is infinite, does not cross: a sweep could not tell that it had.
+			declared.Blank = func(values []M, keep []uint64) bool {
+				blankOut(values, keep, blank)
+				return false
+			}
+			fold.Along = func(value M, weight float64) (M, bool) { return value + M(weight), value+M(weight) != blank }
+			return fold
+		}
 	default:
 		declared.Blanks = adds
 	}
