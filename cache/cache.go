@@ -28,6 +28,7 @@ const (
 
 	leastFramesEach = 20
 	queuedEach      = 4
+	usefulPins      = 256
 	mostPinsEach    = 8192
 )
 
@@ -56,9 +57,11 @@ func New(size int64, readers int) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Up to two thirds of the frames may be pinned after Ristretto has let them go, and a few wait in its queue.
+	// Pinned frames, and the few that wait in Ristretto's queue, are not its to fill. So in a large
+	// cache pins get a small share, and only in a small one most of it.
 	c := &Cache{memory: memory, unused: memory.Bytes}
-	c.pinsEach = min(mostPinsEach, 1<<(bits.Len(uint(frames*2/3/readers))-1))
+	pins := min(frames*2/3/readers, max(usefulPins, frames/6/readers), mostPinsEach)
+	c.pinsEach = 1 << (bits.Len(uint(pins)) - 1)
 	c.policy, err = ristretto.NewCache(&ristretto.Config[uint64, *page]{
 		NumCounters:        10 * int64(frames),
 		MaxCost:            int64(frames - (c.pinsEach+queuedEach)*readers),

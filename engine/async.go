@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/checkpoint"
@@ -36,7 +37,8 @@ type asyncEngine[V, M, A any] struct {
 	// counts has the number of queued vertices in each partition.
 	counts []int
 	// started says, for each source, whether it has had its first run.
-	started []bool
+	started   []bool
+	unstarted atomic.Int64
 
 	// mu guards the run's tally and stats, and parked.
 	mu sync.Mutex
@@ -52,7 +54,7 @@ type parkedVertex struct {
 }
 
 // mostMail is enough that merging a partition's mail is worth loading its pages.
-const mostMail = 32 * budget.MiB
+const mostMail = 16 * budget.MiB
 
 func asyncHeap[M any](layout *shards.Layout) int64 {
 	return scheduler.QueueBytes(layout.Span()) + (outgoingSignals+localSignals)*int64(raw.Size[scheduler.Signal[M]]()+8)
@@ -65,7 +67,7 @@ func newAsyncEngine[V, M, A any](r *run[V, M, A]) *asyncEngine[V, M, A] {
 	layout, words := r.graph.Layout, wordsFor(r.graph.Vertices)
 	policy := map[Scheduler]scheduler.Policy{FIFO: scheduler.FIFO, Priority: scheduler.Priority, Sweep: scheduler.Sweep}[r.scheduler]
 	e := &asyncEngine[V, M, A]{run: r, policy: policy, counts: make([]int, layout.Count()), started: make([]bool, len(r.sources))}
-	if policy == scheduler.Priority {
+	if e.unstarted.Store(int64(len(r.sources))); policy == scheduler.Priority {
 		e.priority = r.Priority
 	}
 	e.queued, e.signalled, e.retired = make(denseSet, words), make(denseSet, words), make(denseSet, words)
@@ -123,6 +125,7 @@ func (e *asyncEngine[V, M, A]) startsSource(position uint32) bool {
 		return false
 	}
 	e.started[i] = true
+	e.unstarted.Add(-1)
 	return true
 }
 
@@ -189,6 +192,9 @@ func (e *asyncEngine[V, M, A]) readState(from io.Reader) error {
 				packed.Drop(partition)
 			}
 		}
+	}
+	for _, started := range e.started {
+		e.unstarted.Add(-int64(oneIf(started)))
 	}
 	e.recount()
 	return err

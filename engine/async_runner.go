@@ -14,8 +14,9 @@ import (
 const (
 	// turnUpdates is how many vertices a runner takes between two exchanges of mail.
 	turnUpdates = 256
-	// leastVisit is how many updates repay loading a partition, however good another looks.
-	leastVisit = 1 << 16
+	// leastVisit is how many updates repay entering a partition, and updatesPerMiss how many more
+	// repay each page that has to be read there, however good another partition looks.
+	leastVisit, updatesPerMiss = 512, 16
 	// mostReruns bounds how often a vertex that was signalled in flight runs again on one entry.
 	mostReruns = 4
 )
@@ -63,16 +64,26 @@ func (r *runner[V, M, A]) work() {
 			return
 		}
 		r.enter(partition)
-		// A visit lasts at least as long as entering took, and without priorities, a round of the partition.
-		least := max(leastVisit, e.counts[partition]/4)
-		if e.policy != scheduler.Priority {
-			least = int(r.hi - r.lo)
-		}
-		for done := turnUpdates; r.turn() && (done < least || !e.board.Outranks(r.queue.Best())); done += turnUpdates {
-			r.collect(partition)
-		}
+		r.stay()
 		r.settlePending()
 		if r.leave(); e.interrupt.Load() {
+			return
+		}
+	}
+}
+
+// stay works in the partition for as long as that pays. With priorities, short visits waste the
+// fewest updates. Without them, or if the columns must be read back for each, a visit is one round.
+func (r *runner[V, M, A]) stay() {
+	e, least := r.engine, int64(r.hi-r.lo)
+	if e.policy == scheduler.Priority && e.shares.columnsFit() {
+		least = leastVisit + int64(e.counts[r.partition])
+	}
+	_, missedBefore := r.reader.CacheCounts()
+	for done := int64(turnUpdates); r.turn(); done += turnUpdates {
+		r.collect(r.partition)
+		_, missed := r.reader.CacheCounts()
+		if done >= least+updatesPerMiss*(missed-missedBefore) && e.board.Outranks(r.queue.Best()) {
 			return
 		}
 	}
@@ -247,7 +258,7 @@ func (r *runner[V, M, A]) update(entry *locks.Entry) {
 func (r *runner[V, M, A]) runOnce(entry *locks.Entry, phase *Phase[V, M, A]) bool {
 	e, position := r.engine, entry.Vertex
 	v := r.visit(position, inGather)
-	if e.startsSource(position) {
+	if e.unstarted.Load() > 0 && e.startsSource(position) {
 		r.receive(false)
 	} else {
 		r.receive(e.signalled.has(position))

@@ -39,6 +39,8 @@ type shares struct {
 	pinned int64
 }
 
+func (s shares) columnsFit() bool { return s.pins == math.MaxInt }
+
 const (
 	// pinTables bounds what one worker's Cursors take for each page of the columns.
 	pinTables = 4 * checkpoint.PinBytes
@@ -59,8 +61,9 @@ func (b *bound[V, M, A]) demand() demand {
 		sends = sends || phase.Merge.isSet() || phase.Scatter.Edges != 0
 		sweeps = sweeps || phase.Gather.Edges != 0 || phase.Merge.isSet() && phase.Scatter.Edges != 0 && phase.Scatter.Func == nil
 	}
-	// An inbox and an outbox, or the mirrors and what is gathered from them, or all four.
-	pages := checkpoint.PagesFor(vertices, raw.Size[V]()) + 2*(oneIf(sends)+oneIf(gathers))*checkpoint.PagesFor(vertices, raw.Size[M]())
+	// An inbox, or mirrors, or both. In supersteps they come with an outbox, and with what is gathered.
+	each := 1 + oneIf(b.kind == Sync)
+	pages := checkpoint.PagesFor(vertices, raw.Size[V]()) + each*(oneIf(sends)+oneIf(gathers))*checkpoint.PagesFor(vertices, raw.Size[M]())
 	if b.joins() {
 		pages += checkpoint.PagesFor(vertices, raw.Size[Triangles]())
 	}

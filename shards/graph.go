@@ -36,19 +36,20 @@ type side struct {
 	halves                                 []half
 	adjacency, weights, degrees, strengths section
 	// weightStarts gives the first edge of each page of weights, and then the number of edges.
+	// weightNear gives the page of every 1<<nearEdgeBits-th edge.
 	weightStarts []int64
+	weightNear   []uint32
 	// pageNear gives the first adjacency page of every 1<<nearBits-th position.
 	pageNear []uint32
 	negative WeightedEdge
 }
 
-const nearBits = 8
+const nearBits, nearEdgeBits = 8, 13
 
 // A half has its blocks, and says where it starts in its side's edges and sections.
 type half struct {
 	Blocks
 	firstEdge, edges           int64
-	firstWeight, endWeight     int
 	firstDegree, firstStrength uint64
 }
 
@@ -105,7 +106,7 @@ func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
 		lists := stored.Lists
 		s.halves[i] = half{
 			stored.Blocks, edges, lists.Edges,
-			len(s.weights.Refs), len(s.weights.Refs) + len(lists.Weights), uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs)),
+			uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs)),
 		}
 		s.adjacency.Refs, s.adjacency.Last = append(s.adjacency.Refs, lists.Adjacency.Refs...), append(s.adjacency.Last, lists.Adjacency.Last...)
 		s.degrees.Refs, s.strengths.Refs = append(s.degrees.Refs, lists.Degrees...), append(s.strengths.Refs, lists.Strengths...)
@@ -124,6 +125,11 @@ func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
 			page++
 		}
 		s.pageNear[i] = uint32(page)
+	}
+	for page, end := range s.weightStarts[1:] {
+		for int64(len(s.weightNear))<<nearEdgeBits < end {
+			s.weightNear = append(s.weightNear, uint32(page))
+		}
 	}
 	g.register(&s.adjacency, nil)
 	g.register(&s.degrees, decodeIntegers[uint32])

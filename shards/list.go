@@ -119,22 +119,16 @@ func (l *List) Weights(rule Rule) []float64 {
 	if cap(l.weights) < len(l.Neighbors) {
 		l.weights = resized(l.weights, len(l.Neighbors))
 	}
-	weights, starts, half := l.weights[:len(l.Neighbors)], l.side.weightStarts, l.half()
-	for edge, rest := half.firstEdge+int64(l.firstEdge), weights; len(rest) > 0; {
-		page := half.firstWeight + lastAtMost(starts[half.firstWeight:half.endWeight], edge)
+	weights, starts := l.weights[:len(l.Neighbors)], l.side.weightStarts
+	for edge, rest := l.half().firstEdge+int64(l.firstEdge), weights; len(rest) > 0; {
+		page := int(l.side.weightNear[edge>>nearEdgeBits])
+		for starts[page+1] <= edge {
+			page++
+		}
 		read := len(readWeights(l.reader.pins.Page(l.side.weights.firstKey+uint64(page)), rule, int(edge-starts[page]), rest))
 		edge, rest = edge+int64(read), rest[read:]
 	}
 	return weights
-}
-
-// lastAtMost returns the index of the last of some ascending numbers that is at most limit.
-// It has no branch that depends on them.
-func lastAtMost(ascending []int64, limit int64) (index int) {
-	for left := len(ascending); left > 1; left -= left / 2 {
-		index += left / 2 & int((ascending[index+left/2]-limit-1)>>63)
-	}
-	return index
 }
 
 func (l *List) half() *half { return &l.side.halves[l.reader.graph.Layout.Of(l.master)] }

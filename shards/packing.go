@@ -46,21 +46,21 @@ func appendIntegers[T integer](out []byte, values []T) []byte {
 
 // packed is a list that appendIntegers wrote, which is read where it lies.
 type packed struct {
-	bits       []byte
-	base, mask uint64
-	width      uint
+	bits  []byte
+	base  uint64
+	width uint
 }
 
 // openPacked returns a list of count values, and the rest of data.
 func openPacked(data []byte, count int) (packed, []byte) {
 	width := uint(data[8])
-	return packed{data[9:cap(data)], little.Uint64(data), 1<<width - 1, width}, data[9+(count*int(width)+7)/8:]
+	return packed{data[9:cap(data)], little.Uint64(data), width}, data[9+(count*int(width)+7)/8:]
 }
 
-func (p *packed) at(i int) uint64 { return p.from(uint(i) * p.width) }
+func (p packed) at(i int) uint64 { return p.from(uint(i) * p.width) }
 
-func (p *packed) from(bit uint) uint64 {
-	return p.base + little.Uint64(p.bits[bit>>3:bit>>3+8])>>(bit&7)&p.mask
+func (p packed) from(bit uint) uint64 {
+	return p.base + little.Uint64(p.bits[bit>>3:bit>>3+8])>>(bit&7)&(1<<p.width-1)
 }
 
 // The first byte of a list of floats says what its packed integers are.
@@ -90,14 +90,15 @@ func (p *floatPacker) append(out []byte, values []float64) []byte {
 // readFloats fills into from the start-th on of a list of count floats, and returns the rest of data.
 func readFloats(data []byte, count, start int, into []float64) []byte {
 	list, rest := openPacked(data[1:], count)
-	bit, whole := uint(start)*list.width, data[0] == wholeNumbers
-	for i := range into {
-		if value := list.from(bit); whole {
-			into[i] = float64(int64(value))
-		} else {
-			into[i] = math.Float64frombits(value)
+	bit := uint(start) * list.width
+	if data[0] == wholeNumbers {
+		for i := range into {
+			into[i], bit = float64(int64(list.from(bit))), bit+list.width
 		}
-		bit += list.width
+		return rest
+	}
+	for i := range into {
+		into[i], bit = math.Float64frombits(list.from(bit)), bit+list.width
 	}
 	return rest
 }
