@@ -16,7 +16,7 @@ const (
 	turnUpdates = 256
 	// leastVisit is how many updates repay entering a partition, and updatesPerMiss how many more
 	// repay each page that has to be read there, however good another partition looks.
-	leastVisit, updatesPerMiss = 512, 16
+	leastVisit, updatesPerMiss = 1024, 16
 	// mostReruns bounds how often a vertex that was signalled in flight runs again on one entry.
 	mostReruns = 4
 )

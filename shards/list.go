@@ -94,23 +94,24 @@ func (l *List) decode(page []byte) bool {
 	}
 	if len(l.Neighbors) > 0 {
 		start := listHeaderBytes + listEntryBytes*(int(header.Masters)+1) + int(entries[0].Byte)
-		unpackList(page[start:cap(page)], l.Neighbors)
+		unpackList(page[:cap(page)], uint32(start), l.Neighbors)
 	}
 	return header.Continues != 0 && index+1 == int(header.Masters)
 }
 
-func unpackList(data []byte, neighbors []uint32) {
-	previous := little.Uint32(data)
+// unpackList decodes the list that starts at a byte of a page.
+func unpackList(page []byte, at uint32, neighbors []uint32) {
+	previous, bit := uint32(raw.WordAt(page, at)), 8*(at+4)
 	neighbors[0] = previous
-	for at, rest := uint(4), neighbors[1:]; len(rest) > 0; {
-		group, width := rest[:min(groupGaps, len(rest))], uint(data[at])
-		mask, bit := uint32(uint64(1)<<(width&63)-1), 8*(at+1)
-		for i := range group {
-			previous += uint32(little.Uint64(data[bit>>3:bit>>3+8])>>(bit&7))&mask + 1
-			group[i] = previous
-			bit += width
+	var width, mask uint32
+	for i := 1; i < len(neighbors); i++ {
+		if i%groupGaps == 1 { // a full group ends with a byte
+			width = uint32(page[bit/8])
+			mask, bit = uint32(uint64(1)<<(width&63)-1), bit+8
 		}
-		at, rest = (bit+7)>>3, rest[len(group):]
+		previous += uint32(raw.WordAt(page, bit/8)>>(bit%8))&mask + 1
+		neighbors[i] = previous
+		bit += width
 	}
 }
 

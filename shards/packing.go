@@ -44,23 +44,21 @@ func appendIntegers[T integer](out []byte, values []T) []byte {
 	return appendBits(append(little.AppendUint64(out, uint64(base)), byte(width)), values, base, width)
 }
 
-// packed is a list that appendIntegers wrote, which is read where it lies.
-type packed struct {
-	bits  []byte
-	base  uint64
-	width uint
-}
+// packed is a list that appendIntegers wrote, which is read where it lies. The compiler keeps a
+// struct in registers only if it is this small.
+type packed struct{ bytes []byte }
 
-// openPacked returns a list of count values, and the rest of data.
-func openPacked(data []byte, count int) (packed, []byte) {
-	width := uint(data[8])
-	return packed{data[9:cap(data)], little.Uint64(data), width}, data[9+(count*int(width)+7)/8:]
-}
+const packedHeader = 9
 
-func (p packed) at(i int) uint64 { return p.from(uint(i) * p.width) }
+func openPacked(data []byte) packed { return packed{data[:cap(data)]} }
 
-func (p packed) from(bit uint) uint64 {
-	return p.base + little.Uint64(p.bits[bit>>3:bit>>3+8])>>(bit&7)&(1<<p.width-1)
+// afterPacked returns the rest of data, which starts with a list of count values.
+func afterPacked(data []byte, count int) []byte { return data[packedHeader+(count*int(data[8])+7)/8:] }
+
+func (p packed) at(i int) uint64 {
+	width := uint32(p.bytes[8])
+	bit := 8*packedHeader + uint32(i)*width
+	return raw.WordAt(p.bytes, 0) + raw.WordAt(p.bytes, bit/8)>>(bit%8)&(1<<width-1)
 }
 
 // The first byte of a list of floats says what its packed integers are.
@@ -87,21 +85,20 @@ func (p *floatPacker) append(out []byte, values []float64) []byte {
 	return appendIntegers(append(out, wholeNumbers), p.whole)
 }
 
-// readFloats fills into from the start-th on of a list of count floats, and returns the rest of data.
-func readFloats(data []byte, count, start int, into []float64) []byte {
-	list, rest := openPacked(data[1:], count)
-	bit := uint(start) * list.width
-	if data[0] == wholeNumbers {
+// readFloats fills into from a list of floats, from its start-th on.
+func readFloats(data []byte, start int, into []float64) {
+	if list := openPacked(data[1:]); data[0] == wholeNumbers {
 		for i := range into {
-			into[i], bit = float64(int64(list.from(bit))), bit+list.width
+			into[i] = float64(int64(list.at(start + i)))
 		}
-		return rest
+	} else {
+		for i := range into {
+			into[i] = math.Float64frombits(list.at(start + i))
+		}
 	}
-	for i := range into {
-		into[i], bit = math.Float64frombits(list.from(bit)), bit+list.width
-	}
-	return rest
 }
+
+func afterFloats(data []byte, count int) []byte { return afterPacked(data[1:], count) }
 
 // resized returns a slice of the given length, in the room of buffer if that is enough.
 func resized[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0], length)[:length] }

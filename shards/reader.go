@@ -82,7 +82,7 @@ func (r *Reader) load(key uint64, frame []byte) ([]byte, error) {
 
 func decodeIntegers[T integer](stored, frame []byte) []byte {
 	values := raw.View[T](frame, int(little.Uint32(stored)))
-	list, _ := openPacked(stored[4:], len(values))
+	list := openPacked(stored[4:])
 	for i := range values {
 		values[i] = T(list.at(i))
 	}
@@ -91,7 +91,7 @@ func decodeIntegers[T integer](stored, frame []byte) []byte {
 
 func decodeFloats(stored, frame []byte) []byte {
 	values := raw.View[float64](frame, int(little.Uint32(stored)))
-	readFloats(stored[4:], len(values), 0, values)
+	readFloats(stored[4:], 0, values)
 	return raw.Bytes(values)
 }
 

@@ -53,18 +53,26 @@ func (p *weightPacker) drain(out []byte) []byte {
 
 // readWeights decodes weights from the start-th on, and returns as much of into as they fill.
 func readWeights(data []byte, rule Rule, start int, into []float64) []float64 {
-	count, repeats := int(little.Uint32(data)), int(little.Uint32(data[4:]))
-	into = into[:min(len(into), count-start)]
-	if data = readFloats(data[8:], count, start, into); rule == Least || repeats == 0 {
-		return into
+	into = into[:min(len(into), int(little.Uint32(data))-start)]
+	if readFloats(data[8:], start, into); rule != Least {
+		readRepeats(data, rule, start, into)
 	}
-	indexes, others := openPacked(data, repeats)
+	return into
+}
+
+// readRepeats puts the greatest weight or the sum in place of the least, where an edge was repeated.
+func readRepeats(data []byte, rule Rule, start int, into []float64) {
+	count, repeats := int(little.Uint32(data)), int(little.Uint32(data[4:]))
+	if repeats == 0 {
+		return
+	}
+	data = afterFloats(data[8:], count)
+	indexes, others := openPacked(data), afterPacked(data, repeats)
 	if rule == Sum {
-		others = readFloats(others, repeats, 0, nil)
+		others = afterFloats(others, repeats)
 	}
 	first := sort.Search(repeats, func(i int) bool { return int(indexes.at(i)) >= start })
 	for i := first; i < repeats && int(indexes.at(i)) < start+len(into); i++ {
-		readFloats(others, repeats, i, into[int(indexes.at(i))-start:][:1])
+		readFloats(others, i, into[int(indexes.at(i))-start:][:1])
 	}
-	return into
 }

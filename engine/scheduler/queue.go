@@ -127,7 +127,7 @@ func (q *Queue) removeFirst() uint64 {
 	for child := 1; child < length; child = at*arity + 1 {
 		// The clear bits carry the least child's index, so choosing it takes no branch.
 		children := (*[arity]uint64)(heap[child:])
-		least := min(min(children[0], children[1]|1), min(children[2]|2, children[3]|3))
+		least := lesser(lesser(children[0], children[1]|1), lesser(children[2]|2, children[3]|3))
 		if last <= least {
 			break
 		}
@@ -138,6 +138,12 @@ func (q *Queue) removeFirst() uint64 {
 	}
 	q.heap = heap[:length]
 	return first
+}
+
+// lesser is min with no branch. The compiler gives min one wherever the result leads to an address.
+func lesser(a, b uint64) uint64 {
+	difference, borrow := bits.Sub64(a, b, 0)
+	return b + difference&-borrow
 }
 
 // Pop takes the next member. Under Sweep it fails at the end of the partition, even if some are queued.
