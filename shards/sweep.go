@@ -30,8 +30,6 @@ func (b *Block) Consume(count int, neighbor uint32) {
 const (
 	blockBytes       = 12 + 6*BlockEdges + storage.Envelope
 	blockWeightBytes = 8 * BlockEdges
-	// prefetchBlocks is how far a Sweep asks the system to read ahead.
-	prefetchBlocks = 32
 )
 
 // SweepBytes returns the memory that a Sweep takes from its caller.
@@ -42,7 +40,8 @@ func SweepBytes(weighted bool) int {
 	return raw.Room[byte](blockBytes)
 }
 
-// A Sweep streams one side of a shard, going round the cache.
+// A Sweep streams one side of a shard, going round the cache. Its blocks lie in order, so the system
+// reads ahead by itself. Asking it to is slower: Linux then fills its cache in the smallest pages.
 type Sweep struct {
 	Block
 	reader  *Reader
@@ -67,7 +66,6 @@ func (s *Sweep) More() bool {
 	if len(s.Masters) > 0 || s.next == len(s.blocks.Edges) {
 		return len(s.Masters) > 0
 	}
-	s.prefetch()
 	data, err := s.reader.read(s.blocks.Edges[s.next], s.buffer)
 	fault.Throw(err)
 	header := raw.View[blockHeader](data, 1)[0]
@@ -89,19 +87,4 @@ func widened(buffer []byte, size int) []byte {
 		return make([]byte, size+size/4)
 	}
 	return buffer
-}
-
-// prefetch keeps the disk one stretch of blocks ahead of the reader.
-func (s *Sweep) prefetch() {
-	if s.next%prefetchBlocks != 0 {
-		return
-	}
-	edges := s.blocks.Edges
-	from, to := s.next+prefetchBlocks, min(s.next+2*prefetchBlocks, len(edges))
-	if s.next == 0 {
-		from = 1
-	}
-	if from < to && edges[from].Table() == edges[to-1].Table() {
-		s.reader.graph.db.Prefetch(edges[from], int(edges[to-1]-edges[from])+1)
-	}
 }

@@ -70,15 +70,6 @@ func valueOf(block []byte, ref Ref) ([]byte, error) {
 	return block[key+16 : end], nil
 }
 
-// Prefetch asks the system to start reading count values, from ref on.
-func (db *DB) Prefetch(ref Ref, count int) {
-	if table, err := db.acquire(ref); err == nil {
-		start, end := table.offsets[ref.index()], table.offsets[min(ref.index()+count, table.values)]
-		_ = table.file.Prefetch(int64(start), int64(end-start)) // only a hint
-		table.mu.RUnlock()
-	}
-}
-
 // Verify reads every value of a table.
 func (db *DB) Verify(number Table) error {
 	table, err := db.table(number)
