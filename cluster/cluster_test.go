@@ -12,6 +12,7 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/algo"
+	"github.com/ooc/ooc/cluster"
 	"github.com/ooc/ooc/cluster/internal/rig"
 	"github.com/ooc/ooc/engine"
 )
@@ -122,6 +123,55 @@ func TestTheSameCallPicksUpARun(t *testing.T) {
 			t.Errorf("with Fresh %t, Rejoined is the same", fresh)
 		}
 	}
+}
+
+func TestARunIsPickedUpOnlyWhereItBegan(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 1, smallGraph)
+	held := b.hold(ooc.RunOptions{})
+	held.stop()
+	if _, err := held.wait(); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	refused := func(config cluster.Config, text string) {
+		t.Helper()
+		elsewhere := *b
+		var err error
+		config.Temporal = b.temporal.Address
+		elsewhere.Cluster, err = cluster.Connect(t.Context(), config)
+		rig.Must(t, err)
+		defer elsewhere.Close()
+		if _, err := elsewhere.run(t.Context(), held.recipe, ooc.RunOptions{}, 3); !errors.Is(err, ooc.ErrInvalid) || !strings.Contains(err.Error(), text) {
+			t.Errorf("got %v, want a refusal that says %q", err, text)
+		}
+	}
+	refused(cluster.Config{Bucket: b.bucket, Queue: "other"}, "begun on the queue ooc")
+	held.open()
+	b.workers[0].Says(t, "is finished")
+	refused(cluster.Config{Bucket: t.TempDir()}, "give the --bucket")
+	if result := b.sameAsAlone(b.run(t.Context(), held.recipe, ooc.RunOptions{}, 3)); !result.Attempt.Rejoined {
+		t.Error("the run was started again")
+	}
+}
+
+func TestARoundThatOutlivesItsRunLeavesNothing(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 3, smallGraph)
+	held := b.hold(ooc.RunOptions{})
+	held.stop()
+	if _, err := held.wait(); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	// With Temporal gone, nothing tells the workers that their rounds are of no more use.
+	b.temporal.Kill()
+	for _, path := range b.files("runs/*") {
+		rig.Must(t, os.Remove(path))
+	}
+	held.open()
+	for _, worker := range b.workers {
+		worker.Says(t, fmt.Sprintf("superstep %d", gateStep+1))
+	}
+	rig.Await(t, "the late bundles to be deleted", func() bool { return len(b.files("runs/*")) == 0 })
 }
 
 func TestFailuresAreNamed(t *testing.T) {

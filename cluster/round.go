@@ -49,8 +49,22 @@ func (h *host) carryOut(ctx context.Context, o order) (*output, error) {
 	}
 	key := fmt.Sprintf("%s.%d.%s", roundPrefix(o.Run, o.Round), o.Partition, rand.Text()[:10])
 	written, err := h.bucket.putBundle(ctx, key, sectionsOf(h.partition, o, standing.Final))
+	go h.withdrawIfLate(o.Run, key)
 	standing.Change, standing.Done = finite(standing.Change), finite(standing.Done)
 	return &output{Bundle: written, Standing: standing}, err
+}
+
+// withdrawIfLate deletes a bundle, whole or not, if its run has been forgotten. While the job is
+// still there, whoever deletes that will find the bundle too.
+func (h *host) withdrawIfLate(run, key string) {
+	ctx, cancel := context.WithTimeout(h.life, transferLimit)
+	defer cancel()
+	if found, err := h.bucket.Exists(ctx, jobKey(run)); err != nil || found {
+		return
+	}
+	if err := h.bucket.remove(ctx, key, ""); err != nil {
+		h.note("%s* could not be deleted from the bucket: %v", key, err)
+	}
 }
 
 // finite replaces what JSON has no place for.

@@ -102,7 +102,7 @@ func (s *submitter) ticketFor(ctx context.Context, work ooc.Delegation) (string,
 	case err != nil:
 		return "", err
 	case !work.Options.Fresh && held.Identity == work.Plan.Identity:
-		return held.Run, nil
+		return held.Run, s.checkRejoin(ctx, work, held.Run)
 	default:
 		err := s.temporal.TerminateWorkflow(ctx, held.Run, "", "the run was started again")
 		if _, over := errors.AsType[*serviceerror.NotFound](err); err != nil && !over {
@@ -116,8 +116,33 @@ func (s *submitter) ticketFor(ctx context.Context, work ooc.Delegation) (string,
 	return issued.Run, storage.WriteRecord(disk, ticketPath(work), issued)
 }
 
+// checkRejoin refuses to pick up a workflow from another queue, which these workers would never serve,
+// or from another bucket, in which its result would pass for damaged.
+func (s *submitter) checkRejoin(ctx context.Context, work ooc.Delegation, run string) error {
+	described, err := s.temporal.DescribeWorkflowExecution(ctx, run, "")
+	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("looking for the workflow %s: %w", run, err)
+	}
+	switch described.GetWorkflowExecutionInfo().GetStatus() {
+	case enums.WORKFLOW_EXECUTION_STATUS_COMPLETED: // it needs no more workers
+	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
+		if queue := described.GetExecutionConfig().GetTaskQueue().GetName(); queue != s.queue {
+			return fault.Invalid("run %s was begun on the queue %s: give that --queue to pick it up, or --fresh to start it again on %s", work.Attempt.Run, queue, s.queue)
+		}
+	default:
+		return nil // it is started again
+	}
+	if found, err := s.bucket.Exists(ctx, jobKey(run)); found || err != nil {
+		return err
+	}
+	return fault.Invalid("this bucket has no %s: give the --bucket that run %s was begun with, or --fresh to start it again", jobKey(run), work.Attempt.Run)
+}
+
+// forget deletes a run's objects. The job goes first: see withdrawIfLate.
 func (s *submitter) forget(ctx context.Context, work ooc.Delegation, run string) error {
-	return storage.First(s.bucket.remove(ctx, runPrefix(run), ""), disk.RemoveAll(ticketPath(work)))
+	return storage.First(s.bucket.remove(ctx, jobKey(run), ""), s.bucket.remove(ctx, runPrefix(run), ""), disk.RemoveAll(ticketPath(work)))
 }
 
 // start starts the workflow, unless it is running or has finished.
