@@ -15,6 +15,7 @@ type Cursor struct {
 	size     int
 	pins     []pinned
 	holding  bool
+	warmed   byte // keeps the compiler from dropping the reads of Warm
 }
 
 // pinned is a page in hand. Its tags are the index of its first value, or none.
@@ -54,6 +55,21 @@ func (c *Cursor) Write(index int) []byte {
 		return c.move(pin, index, writing)
 	}
 	return pin.bytes[(index-pin.writable)*c.size:]
+}
+
+// Warm brings values into the processor's cache, if their pages are in hand. Here the misses
+// overlap, which they cannot with a program's code between them. What it reads is never used.
+//
+//go:norace
+func (c *Cursor) Warm(indexes []uint32) {
+	pins, size, sum := c.pins, c.size, byte(0)
+	for _, index := range indexes {
+		pin := &pins[int(index)>>(c.pageBits&63)&(len(pins)-1)]
+		if at := uint((int(index) - pin.readable) * size); at < uint(len(pin.bytes)) {
+			sum += pin.bytes[at]
+		}
+	}
+	c.warmed = sum
 }
 
 func (c *Cursor) move(pin *pinned, index int, mode access) []byte {

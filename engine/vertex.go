@@ -99,11 +99,18 @@ func (v *Vertex[V, M, A]) Edges(direction Direction) iter.Seq[*Edge] {
 	return func(yield func(*Edge) bool) { walker.each(position, direction, yield) }
 }
 
+// warmEdges is how many neighbours' values are fetched together.
+const warmEdges = 64
+
 // ValueOf returns the value at the other end of an edge, in Gather or Scatter.
 func (v *Vertex[V, M, A]) ValueOf(e *Edge) V {
 	v.mustBe(inGather|inScatter, "ValueOf is for Gather and Scatter: elsewhere the neighbour may be changing")
 	if v.call == inScatter {
 		v.worker.run.mustSeeAllValues()
+	}
+	if e.index%warmEdges == 0 {
+		ahead := e.walk.neighbors[e.index:]
+		v.worker.values.Warm(ahead[:min(len(ahead), warmEdges)])
 	}
 	return loadShared[V](v.worker.values, int(e.Neighbor), v.worker.run.guard)
 }
