@@ -119,16 +119,16 @@ func (s *submitter) ticketFor(ctx context.Context, work ooc.Delegation) (string,
 // checkRejoin refuses to pick up a workflow from another queue, which these workers would never serve,
 // or from another bucket, in which its result would pass for damaged.
 func (s *submitter) checkRejoin(ctx context.Context, work ooc.Delegation, run string) error {
-	described, err := s.temporal.DescribeWorkflowExecution(ctx, run, "")
+	described, err := s.temporal.DescribeWorkflow(ctx, run, "")
 	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("looking for the workflow %s: %w", run, err)
 	}
-	switch described.GetWorkflowExecutionInfo().GetStatus() {
+	switch described.Status {
 	case enums.WORKFLOW_EXECUTION_STATUS_COMPLETED: // it needs no more workers
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
-		if queue := described.GetExecutionConfig().GetTaskQueue().GetName(); queue != s.queue {
+		if queue := described.TaskQueueName; queue != s.queue {
 			return fault.Invalid("run %s was begun on the queue %s: give that --queue to pick it up, or --fresh to start it again on %s", work.Attempt.Run, queue, s.queue)
 		}
 	default:
