@@ -23,11 +23,11 @@ func Max[M Number]() Fold[M] { return Fold[M]{kernel.Max[M]()} }
 // Combine folds with a function of your own. The fold of no values is the zero M.
 func Combine[M any](combine func(a, b M) M) Fold[M] { return Fold[M]{kernel.Fold[M]{Combine: combine}} }
 
-// PlusWeight adds to each value the weight, as an M, of the edge that it crosses.
+// PlusWeight adds to each value the weight of the edge that it crosses, less its fraction if M is an integer.
 // It is for Sum, Min and Max. With Min +Inf crosses no edge, and with Max -Inf does not.
 func (f Fold[M]) PlusWeight() Fold[M] { return Fold[M]{f.declared().Plus()} }
 
-// TimesWeight multiplies each value by the weight, as an M, of the edge that it crosses.
+// TimesWeight multiplies each value by the weight of the edge that it crosses, less its fraction if M is an integer.
 // It is for Sum, Min and Max.
 func (f Fold[M]) TimesWeight() Fold[M] { return Fold[M]{f.declared().Times()} }
 

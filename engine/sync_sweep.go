@@ -102,6 +102,7 @@ type target[M any] struct {
 	accumulators []M
 	marks        []uint64
 	blocks       shards.Sweep
+	tight        bool
 }
 
 func (e *syncEngine[V, M, A]) sweepGather(gather *Gather[V, M, A]) {
@@ -239,7 +240,7 @@ func (s *sweep[V, M, A]) offset(shard int) int64 {
 
 // begin starts a shard's accumulators: empty in a gather, and else from the messages it already has.
 func (s *sweep[V, M, A]) begin(t *target[M]) {
-	if s.receivers == nil {
+	if t.tight = s.tight; s.receivers == nil {
 		clear(t.marks)
 		for i, empty := 0, s.fold.Empty; i < len(t.accumulators); i++ {
 			t.accumulators[i] = empty
@@ -250,9 +251,8 @@ func (s *sweep[V, M, A]) begin(t *target[M]) {
 		_, err := s.to.ReadAt(raw.Bytes(t.accumulators), s.offset(t.shard))
 		fault.Throw(err)
 	}
-	if s.tight {
-		s.fold.Declared.Blank(t.accumulators, t.marks)
-	}
+	// A message that looks blank may not survive the blanks: a weighted sum would turn its -0 into 0.
+	t.tight = s.tight && !s.fold.Declared.Blank(t.accumulators, t.marks)
 }
 
 // pour folds in a shard's edges that come from within the window.
@@ -262,7 +262,7 @@ func (s *sweep[V, M, A]) pour(w *worker[V, M, A], from *window[M], t *target[M])
 		values.Senders = nil
 	}
 	for block := &t.blocks.Block; t.blocks.More(); {
-		if !s.tight {
+		if !t.tight {
 			s.fold.Call(block, values, t.accumulators, t.marks, s.graph.Layout.Starts[t.shard], &w.vertex.position)
 		} else {
 			if s.senders != nil && (!s.fold.Declared.Tells || from.ambiguous.Load()) {
@@ -278,7 +278,7 @@ func (s *sweep[V, M, A]) pour(w *worker[V, M, A], from *window[M], t *target[M])
 
 func (s *sweep[V, M, A]) end(t *target[M]) {
 	if s.receivers != nil {
-		if s.tight && s.fold.Declared.Tells {
+		if t.tight && s.fold.Declared.Tells {
 			s.fold.Declared.MarkFilled(t.accumulators, t.marks)
 		}
 		if s.receivers.AddWords(t.shard, t.marks); s.receivers.CountIn(t.shard) == 0 {

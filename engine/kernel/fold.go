@@ -88,14 +88,20 @@ func combine[M Number, Op choice](a, b M) M {
 	return max(a, b)
 }
 
+// weigh works on floats in 64 bits, where every weight is finite, so that a blank never becomes NaN.
 func weigh[M Number, Weighing choice](value M, weight float64) M {
 	var weighing Weighing
-	if len(weighing) == len(plus{}) {
+	switch adds, isFloat := len(weighing) == len(plus{}), M(1)/2 != 0; {
+	case adds && isFloat:
+		return M(float64(value) + weight)
+	case adds:
 		return value + M(weight)
+	case isFloat:
+		// The conversion forbids a fused multiply-add, which rounds otherwise. Adding 0 makes -0 into 0,
+		// as the product of a blank may.
+		return M(float64(value)*weight) + 0 //nolint:staticcheck // see above
 	}
-	// The conversion forbids a fused multiply-add, which rounds otherwise. Adding 0 makes -0 into 0,
-	// as the product of a blank may.
-	return M(value*M(weight)) + 0 //nolint:unconvert,staticcheck // see above
+	return value * M(weight)
 }
 
 func declare[M Number, Op, Weighing choice]() Fold[M] {
@@ -131,7 +137,10 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 				blankOut(values, keep, blank)
 				return false
 			}
-			fold.Along = func(value M, weight float64) (M, bool) { return value + M(weight), value+M(weight) != blank }
+			fold.Along = func(value M, weight float64) (M, bool) {
+				value = weigh[M, plus](value, weight)
+				return value, value != blank
+			}
 			return fold
 		}
 	default:
