@@ -42,11 +42,11 @@ func (b *bench) grid() *dataset {
 }
 
 func (b *bench) newDataset(spec generate.Spec, title string) *dataset {
-	name, extension := fmt.Sprintf("%s-%d-%d", spec.Kind, spec.Scale, spec.Count()), ".el" // GAP goes by the extension
+	name := fmt.Sprintf("%s-%d-%d", spec.Kind, spec.Scale, spec.Count())
 	if spec.Weights {
-		name, extension = name+"-weighted", ".wel"
+		name += "-weighted"
 	}
-	path := filepath.Join(b.dir, name+extension)
+	path := filepath.Join(b.dir, name+textExtension(spec))
 	return &dataset{
 		spec: spec, name: name, title: title,
 		graph: sync.OnceValue(func() *plain.Graph { return plain.Build(spec) }),
@@ -54,6 +54,29 @@ func (b *bench) newDataset(spec generate.Spec, title string) *dataset {
 			return path, writeOnce(path, func(to io.Writer) error { return spec.Write(context.Background(), to, 0, func(int64) {}) })
 		},
 	}
+}
+
+// textExtension is how GAP tells whether an edge list has weights.
+func textExtension(spec generate.Spec) string {
+	if spec.Weights {
+		return ".wel"
+	}
+	return ".el"
+}
+
+// renumbered returns the path of a list of the distinct edges, with no gaps among their ids.
+// The peers in memory would take each unused id for a vertex, and be the slower for it.
+func (b *bench) renumbered(d *dataset) (string, error) {
+	path := filepath.Join(b.dir, d.name+"-renumbered"+textExtension(d.spec))
+	return path, writeEdges(path, d.graph().Out.Edges(), func(to []byte, e generate.Edge) []byte {
+		if d.undirected && e.Source > e.Target {
+			return to
+		}
+		if to = fmt.Appendf(to, "%d %d", e.Source, e.Target); d.spec.Weights {
+			to = fmt.Appendf(to, " %d", e.Weight)
+		}
+		return append(to, '\n')
+	})
 }
 
 // bothWays returns the same edge list, read as undirected.

@@ -16,7 +16,7 @@ import (
 const (
 	gapName, gapDir = "GAP", "gap"
 	gapMethod       = "GAP: in memory, with no budget. Ingest is the whole `converter` command, from text to a file that it does not sync, checked by its count of edges. " +
-		"The rest is the kernel's own timer, which leaves out loading. It prints only summaries, so those are checked: " +
+		"The rest is the kernel's own timer, which leaves out loading, on a graph renumbered to have no unused ids. It prints only summaries, so those are checked: " +
 		"the five greatest ranks, the vertices reached, the number of components, the number of triangles. " +
 		"`pr_spmv` is float32, drops self-loops and loses the rank of dead ends, so its ranks are held to a loop that does the same, within 1%. " +
 		"`sssp` has the best of six deltas, and must also pass its own verifier. `tc` gives the total alone, where ooc counts for each vertex."
@@ -26,12 +26,8 @@ const (
 
 var gapDeltas = []string{"16", "64", "256", "1024", "4096", "16384"}
 
-// gapConvert makes GAP's own file of a graph, with weights if the path ends in .wsg.
-func (b *bench) gapConvert(d *dataset, path string, timeout time.Duration) (s sample, output []byte, err error) {
-	text, err := d.text()
-	if err != nil {
-		return s, nil, err
-	}
+// gapConvert makes GAP's own file from a graph's text, with weights if the path ends in .wsg.
+func (b *bench) gapConvert(d *dataset, text, path string, timeout time.Duration) (s sample, output []byte, err error) {
 	args := []string{filepath.Join(b.peers, gapDir, "converter"), "-f", text}
 	if d.undirected {
 		args = append(args, "-s")
@@ -48,8 +44,12 @@ func (b *bench) gapConvert(d *dataset, path string, timeout time.Duration) (s sa
 
 func (b *bench) gapIngest(d *dataset) contender {
 	return contender{gapName, gapMethod, func() (sample, error) {
+		text, err := d.text()
+		if err != nil {
+			return sample{}, err
+		}
 		path := filepath.Join(b.dir, d.name+".sg")
-		s, output, err := b.gapConvert(d, path, b.timeout)
+		s, output, err := b.gapConvert(d, text, path, b.timeout)
 		if err != nil {
 			return s, err
 		}
@@ -61,12 +61,16 @@ func (b *bench) gapIngest(d *dataset) contender {
 
 // gapKernel makes one trial of a kernel.
 func (b *bench) gapKernel(d *dataset, kernel string, flags ...string) (s sample, output []byte, err error) {
-	path := filepath.Join(b.dir, d.name+".sg")
+	path := filepath.Join(b.dir, d.name+"-renumbered.sg")
 	if kernel == "sssp" {
-		path = filepath.Join(b.dir, d.name+".wsg")
+		path = filepath.Join(b.dir, d.name+"-renumbered.wsg")
 	}
 	if !exists(path) {
-		if _, _, err := b.gapConvert(d, path, 0); err != nil {
+		text, err := b.renumbered(d)
+		if err != nil {
+			return s, nil, err
+		}
+		if _, _, err := b.gapConvert(d, text, path, 0); err != nil {
 			return s, nil, err
 		}
 	}
@@ -89,8 +93,7 @@ func (b *bench) gapRun(t *task) []contender {
 		run = b.gapSSSP(t)
 	case "wcc":
 		run = b.gapCounting(t.data, `There are (\d+)`, func() int {
-			unusedIDs := gapVertices(t.data) - len(t.expected())
-			return unusedIDs + countIf(t.expected(), func(v int, least float64) bool { return float64(v) == least })
+			return countIf(t.expected(), func(v int, least float64) bool { return float64(v) == least })
 		}, "cc")
 	case "triangles":
 		run = b.gapCounting(t.data, `(\d+) triangles`, func() (corners int) {
@@ -104,9 +107,6 @@ func (b *bench) gapRun(t *task) []contender {
 	}
 	return []contender{{gapName, gapMethod, run}}
 }
-
-// gapVertices counts as GAP does: every id up to the greatest is a vertex.
-func gapVertices(d *dataset) int { return int(slices.Max(d.graph().IDs)) + 1 }
 
 func (t *task) reached() int {
 	return countIf(t.expected(), func(_ int, distance float64) bool { return distance != null })
@@ -148,7 +148,7 @@ func (b *bench) gapPageRank(d *dataset) func() (sample, error) {
 	const shown = 5
 	greatest := sync.OnceValue(func() []float64 {
 		g := d.graph()
-		ranks := g.LeakyPageRank(1/float64(gapVertices(d)), g.Loops(), iterations, b.threads)
+		ranks := g.LeakyPageRank(1/float64(len(g.IDs)), g.Loops(), iterations, b.threads)
 		slices.Sort(ranks)
 		return ranks[len(ranks)-shown:]
 	})
