@@ -1,13 +1,14 @@
 package ooc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
-	"github.com/ooc/ooc/ingest"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
+	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
 )
@@ -121,7 +122,7 @@ func (b *builder) tidy(from origin) {
 		return
 	}
 	b.marker.Current.Print = from.print
-	_ = storage.First(b.writeMarker(b.marker), b.sweep())
+	_ = cmp.Or(b.writeMarker(b.marker), b.sweep())
 }
 
 func (b *builder) rebuild(ctx context.Context, from origin) (unchanged bool, err error) {
@@ -137,14 +138,14 @@ func (b *builder) rebuild(ctx context.Context, from origin) (unchanged bool, err
 		unchanged, err = b.holds(ctx, from)
 	}
 	if err != nil || unchanged {
-		return unchanged, storage.First(err, lock.Close())
+		return unchanged, cmp.Or(err, lock.Close())
 	}
 	err = b.build(ctx, from)
 	if err != nil && b.marker.Current == nil && b.marker.Pending == nil {
 		b.vacate(lock)
 		return false, err
 	}
-	return false, storage.First(err, lock.Close())
+	return false, cmp.Or(err, lock.Close())
 }
 
 func (b *builder) build(ctx context.Context, from origin) error {
@@ -152,7 +153,7 @@ func (b *builder) build(ctx context.Context, from origin) error {
 	if err != nil {
 		return err
 	}
-	if err := storage.First(use.Close(), b.begin(from)); err != nil {
+	if err := cmp.Or(use.Close(), b.begin(from)); err != nil {
 		return err
 	}
 	if b.options.Started != nil {

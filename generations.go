@@ -1,6 +1,7 @@
 package ooc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ func (b *builder) begin(from origin) error {
 		return err
 	}
 	scratch := b.scratchDir(&next)
-	if err := storage.First(b.fs.RemoveAll(scratch), b.fs.SyncDir(filepath.Dir(scratch))); err != nil {
+	if err := cmp.Or(b.fs.RemoveAll(scratch), b.fs.SyncDir(filepath.Dir(scratch))); err != nil {
 		return err
 	}
 	return b.setPending(&next)
@@ -47,7 +48,7 @@ func (b *builder) chooseScratch() (string, error) {
 	if relative, err := filepath.Rel(store, scratch); err == nil {
 		scratch = relative // there is none from one Windows drive to another
 	}
-	return scratch, storage.First(err, tempErr)
+	return scratch, cmp.Or(err, tempErr)
 }
 
 // scratchDir never returns a directory that is not named as ooc names its own.
@@ -91,7 +92,7 @@ func (b *builder) swap(ctx context.Context, next generation) error {
 		return err
 	}
 	next.Scratch = ""
-	if err := storage.First(b.writeMarker(marker{Current: &next}), use.Close()); err != nil {
+	if err := cmp.Or(b.writeMarker(marker{Current: &next}), use.Close()); err != nil {
 		return err
 	}
 	b.marker = marker{Current: &next}
@@ -118,7 +119,7 @@ func isGenerationName(name string) bool {
 
 func (b *builder) sweep() error {
 	for _, name := range b.strays() {
-		if err := storage.First(b.fs.RemoveAll(b.path(name)), b.fs.SyncDir(b.dir)); err != nil {
+		if err := cmp.Or(b.fs.RemoveAll(b.path(name)), b.fs.SyncDir(b.dir)); err != nil {
 			return err
 		}
 	}
@@ -137,5 +138,5 @@ func (b *builder) vacate(lock io.Closer) {
 	if !b.existed {
 		_ = b.fs.RemoveAll(b.dir)
 	}
-	_ = storage.First(b.fs.RemoveAll(b.path(useLockName)), b.fs.RemoveAll(b.path(ingestLockName)))
+	_ = cmp.Or(b.fs.RemoveAll(b.path(useLockName)), b.fs.RemoveAll(b.path(ingestLockName)))
 }

@@ -1,6 +1,7 @@
 package ooc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,13 +11,12 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats"
-	"github.com/ooc/ooc/ingest"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/history"
+	"github.com/ooc/ooc/internal/ingest"
+	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/table"
 	"github.com/ooc/ooc/shards"
-	"github.com/ooc/ooc/storage"
 )
 
 // Info describes a store's graph.
@@ -24,7 +24,7 @@ type Info struct {
 	// Summary has the counts of vertices, edges and skipped rows, and the kind of graph.
 	ingest.Summary
 	// Input says how the files were read.
-	Input formats.Description `json:"input,omitzero"`
+	Input input.Description `json:"input,omitzero"`
 	// Bytes is the whole store on disk, and GraphBytes the store without its runs.
 	Bytes      int64 `json:"bytes"`
 	GraphBytes int64 `json:"graph_bytes"`
@@ -36,7 +36,7 @@ func (s *Store) Info() (Info, error) { return s.describe(s.generation) }
 func (h home) describe(g *generation) (Info, error) {
 	whole, err := h.fs.Size(h.dir)
 	graph, graphErr := h.fs.Size(h.graphDir(g))
-	return Info{g.Summary, g.Input, whole, graph}, storage.First(err, graphErr)
+	return Info{g.Summary, g.Input, whole, graph}, cmp.Or(err, graphErr)
 }
 
 // A Bucket is one bar of a histogram.

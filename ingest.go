@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ooc/ooc/formats"
-	"github.com/ooc/ooc/ingest"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
+	"github.com/ooc/ooc/internal/ingest"
+	"github.com/ooc/ooc/internal/input"
 )
 
 // Progress says how far one phase of a long call has come. Its Total is 0 if that is unknown.
@@ -21,7 +21,7 @@ type Files struct {
 	Paths []string
 	Stdin io.Reader
 	// Options override what is detected: the format, the header and the columns.
-	formats.Options
+	input.Options
 }
 
 // IngestOptions say how to make a store. The zero value is ready to use.
@@ -46,9 +46,9 @@ func (o IngestOptions) report(progress Progress) {
 
 // An Outlook is what is known of an input before it is read.
 type Outlook struct {
-	Input    formats.Description `json:"input"`
-	Directed bool                `json:"directed"`
-	Weighted bool                `json:"weighted"`
+	Input    input.Description `json:"input"`
+	Directed bool              `json:"directed"`
+	Weighted bool              `json:"weighted"`
 	// StoreBytes and ScratchBytes say roughly how much disk is needed. They are 0 for a stream, and
 	// when an ingest will be over in a moment.
 	StoreBytes   int64 `json:"store_bytes"`
@@ -146,7 +146,7 @@ func storesOf(parent home, stem string) (stores []home) {
 }
 
 // Preview says how files would be read, and returns their first few edges. It makes no store.
-func Preview(ctx context.Context, files Files, edges int) (Outlook, []formats.Edge, error) {
+func Preview(ctx context.Context, files Files, edges int) (Outlook, []input.Edge, error) {
 	if edges < 0 {
 		return Outlook{}, nil, fault.Invalid("cannot show %d edges", edges)
 	}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ooc/ooc/formats"
-	"github.com/ooc/ooc/ingest"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
+	"github.com/ooc/ooc/internal/ingest"
+	"github.com/ooc/ooc/internal/input"
 )
 
 // longIngestBytes is the size of input from which the need for disk is worth a sample.
@@ -20,8 +20,8 @@ const longIngestBytes = 128 * budget.MiB
 
 // An origin is what a graph is built from.
 type origin struct {
-	source      formats.Source
-	description formats.Description
+	source      input.Source
+	description input.Description
 	print       fingerprint.Print
 	long        bool
 	// confirm fails if the source has changed since its print was taken, and else returns a newer one.
@@ -37,9 +37,9 @@ func (o origin) outlook(estimate bool) Outlook {
 	return outlook
 }
 
-// An input is files whose layout is settled.
-type input struct {
-	*formats.Input
+// openedFiles are files whose layout is settled.
+type openedFiles struct {
+	*input.Input
 	files   Files
 	options IngestOptions
 	// edges and vertices are the files, and survey is from before they were opened.
@@ -48,14 +48,14 @@ type input struct {
 	print           fingerprint.Print
 }
 
-func openInput(ctx context.Context, files Files, options IngestOptions) (*input, error) {
+func openInput(ctx context.Context, files Files, options IngestOptions) (*openedFiles, error) {
 	if len(files.Paths) == 0 {
 		return nil, fault.Invalid("there is no input")
 	}
 	if files.Stdin == nil && slices.Contains(slices.Concat(files.Paths, files.Vertices), "-") {
 		return nil, fault.Invalid(`the input "-" needs Files.Stdin`)
 	}
-	in := &input{files: files, options: options}
+	in := &openedFiles{files: files, options: options}
 	if err := in.look(); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func openInput(ctx context.Context, files Files, options IngestOptions) (*input,
 	go func() {
 		var err error
 		files.Vertices = in.vertices
-		in.Input, err = formats.Open(in.edges, files.Options, files.Stdin)
+		in.Input, err = input.Open(in.edges, files.Options, files.Stdin)
 		select {
 		case opened <- err:
 		case <-ctx.Done():
@@ -81,7 +81,7 @@ func openInput(ctx context.Context, files Files, options IngestOptions) (*input,
 	}
 }
 
-func (in *input) look() (err error) {
+func (in *openedFiles) look() (err error) {
 	if in.edges, err = expand(in.files.Paths); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (in *input) look() (err error) {
 
 // expand lists an input's files. It leaves stores out, as one may be kept beside its own input.
 func expand(inputs []string) ([]string, error) {
-	paths, err := formats.Expand(inputs)
+	paths, err := input.Expand(inputs)
 	for _, path := range slices.Clone(paths) {
 		if filepath.Base(path) == ingestLockName {
 			store := strings.TrimSuffix(path, ingestLockName)
@@ -108,12 +108,12 @@ func expand(inputs []string) ([]string, error) {
 }
 
 // identify sets the print. It covers the description too, since a file's name can decide its format.
-func (in *input) identify(ctx context.Context, known []fingerprint.Print) error {
+func (in *openedFiles) identify(ctx context.Context, known []fingerprint.Print) error {
 	options := in.files.Options
 	options.Vertices = nil
 	settings, err := json.Marshal(struct {
-		Options     formats.Options
-		Description formats.Description
+		Options     input.Options
+		Description input.Description
 		EdgeFiles   int
 	}{options, in.Description(), len(in.edges)})
 	if err != nil {
@@ -125,11 +125,11 @@ func (in *input) identify(ctx context.Context, known []fingerprint.Print) error 
 	return err
 }
 
-func (in *input) origin() origin {
+func (in *openedFiles) origin() origin {
 	return origin{in.Input, in.Description(), in.print, in.survey.Bytes >= longIngestBytes, in.confirm}
 }
 
-func (in *input) confirm(ctx context.Context) (fingerprint.Print, error) {
+func (in *openedFiles) confirm(ctx context.Context) (fingerprint.Print, error) {
 	before := in.print
 	if before.Digest == "" {
 		return before, nil

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ooc/ooc/formats"
-	"github.com/ooc/ooc/ingest"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
+	"github.com/ooc/ooc/internal/ingest"
+	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/storage"
 )
 
@@ -38,9 +38,9 @@ type marker struct {
 
 // A generation is one graph with its runs.
 type generation struct {
-	Number int                 `json:"number"`
-	Print  fingerprint.Print   `json:"print"`
-	Input  formats.Description `json:"input"`
+	Number int               `json:"number"`
+	Print  fingerprint.Print `json:"print"`
+	Input  input.Description `json:"input"`
 	// Summary is set once the graph is sealed.
 	Summary ingest.Summary `json:"summary"`
 	// Scratch is where a pending generation has its temporary files, relative to the store.

@@ -1,6 +1,7 @@
 package ooc
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -9,7 +10,7 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats/results"
+	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/outfile"
 	"github.com/ooc/ooc/internal/table"
@@ -79,14 +80,14 @@ func (r *Result) open() (*table.Reader, error) {
 	}
 	at, err := findCheckpoint(r.Run, run.Status(), r.ID)
 	if err != nil || !at.Time.Equal(r.Time) {
-		return nil, storage.First(fault.Invalid("run %s no longer has this result: it was run again", r.Run), run.close())
+		return nil, cmp.Or(fault.Invalid("run %s no longer has this result: it was run again", r.Run), run.close())
 	}
 	r.reader, err = table.Open(table.Config{
 		Graph: graph, IDType: s.generation.Input.IDType, Run: run.Run, Checkpoint: at, Schema: r.Schema,
 		Memory: s.limits.Memory, Scratch: r.scratch,
 	})
 	if err != nil {
-		return nil, storage.First(err, run.close())
+		return nil, cmp.Or(err, run.close())
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,7 +100,7 @@ func (r *Result) Close() error {
 	if r.reader == nil {
 		return nil
 	}
-	err := storage.First(r.reader.Close(), r.run.close())
+	err := cmp.Or(r.reader.Close(), r.run.close())
 	r.store.mu.Lock()
 	defer r.store.mu.Unlock()
 	r.reader, r.run = nil, nil
@@ -127,7 +128,7 @@ type scratchFile struct {
 	remove func() error
 }
 
-func (f scratchFile) Close() error { return storage.First(f.File.Close(), f.remove()) }
+func (f scratchFile) Close() error { return cmp.Or(f.File.Close(), f.remove()) }
 
 // ExportOptions say which rows to write. The zero value is all of them, in id order.
 type ExportOptions struct {
@@ -141,7 +142,7 @@ type ExportOptions struct {
 // Export writes a file, which appears whole or not at all. Its extension picks the format: .csv,
 // .tsv or .jsonl, each also with .gz or .zst, or .parquet.
 func (r *Result) Export(ctx context.Context, path string, options ExportOptions) error {
-	if err := results.CheckName(path); err != nil {
+	if err := export.CheckName(path); err != nil {
 		return err
 	}
 	return outfile.Write(path, func(to io.Writer) error { return r.ExportTo(ctx, to, path, options) })
@@ -150,7 +151,7 @@ func (r *Result) Export(ctx context.Context, path string, options ExportOptions)
 // ExportTo writes a table in the format that an extension, such as ".csv", picks for Export.
 func (r *Result) ExportTo(ctx context.Context, to io.Writer, extension string, options ExportOptions) error {
 	reader, err := r.open()
-	if err := storage.First(checkTop(options.Top), err); err != nil {
+	if err := cmp.Or(checkTop(options.Top), err); err != nil {
 		return err
 	}
 	progress := Progress{Phase: "writing", Total: int64(reader.Graph.Vertices), Unit: "rows"}

@@ -1,6 +1,7 @@
 package ooc
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"reflect"
@@ -10,7 +11,6 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/internal/table"
-	"github.com/ooc/ooc/storage"
 )
 
 // A Row is a vertex and its value.
@@ -72,7 +72,7 @@ func find[V any](r *Result, id string, decode func(table.Row) V) (value V, err e
 func rows[V any](ctx context.Context, r *Result, top int64, refusal error, decode func(table.Row) V) iter.Seq2[Row[V], error] {
 	return func(yield func(Row[V], error) bool) {
 		reader, err := r.open()
-		if err = storage.First(refusal, err); err == nil {
+		if err = cmp.Or(refusal, err); err == nil {
 			err = reader.Each(ctx, top, func(row table.Row) bool {
 				more := yield(Row[V]{row.ID(), string(row.Label()), decode(row)}, nil)
 				if more && r.reader != reader {

@@ -175,7 +175,7 @@ func (r *runner) stored(ctx context.Context) (*runRecord, error) {
 
 // work brings the run to its end.
 func (r *runner) work(ctx context.Context) (_ *runRecord, err error) {
-	if err := storage.First(r.checkPlan(), ctx.Err()); err != nil {
+	if err := cmp.Or(r.checkPlan(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	lock, err := r.lockRun(r.name, storage.Exclusive)
@@ -187,7 +187,7 @@ func (r *runner) work(ctx context.Context) (_ *runRecord, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = storage.First(err, run.Close()) }()
+	defer func() { err = cmp.Or(err, run.Close()) }()
 	if r.attempt.Damage, err = run.Recover(ctx); err != nil {
 		return nil, r.suggestFresh(err)
 	}
@@ -216,7 +216,7 @@ func (r *runner) open() (*checkpoint.Run, error) {
 	if err != nil {
 		return nil, fault.Invalid("the recipe is not JSON: %w", err)
 	}
-	if err := storage.First(r.fs.MkdirAll(dir), history.Clear(r.fs, dir), r.fs.RemoveAll(r.settingsPath(r.name)), r.keepSettings()); err != nil {
+	if err := cmp.Or(r.fs.MkdirAll(dir), history.Clear(r.fs, dir), r.fs.RemoveAll(r.settingsPath(r.name)), r.keepSettings()); err != nil {
 		return nil, err
 	}
 	return checkpoint.Create(r.fs, dir, owner)

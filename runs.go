@@ -1,6 +1,7 @@
 package ooc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -165,12 +166,12 @@ func (s *Store) shareRun(name string) (*sharedRun, error) {
 		err = fault.Invalid("run %s has been removed", name)
 	}
 	if err != nil {
-		return nil, storage.First(err, lock.Close())
+		return nil, cmp.Or(err, lock.Close())
 	}
 	return &sharedRun{run, lock}, nil
 }
 
-func (r *sharedRun) close() error { return storage.First(r.Close(), r.lock.Close()) }
+func (r *sharedRun) close() error { return cmp.Or(r.Close(), r.lock.Close()) }
 
 // Restore makes a new run from a checkpoint of another, which it leaves as it is. [Store.Run] with
 // the new name and the same job carries on from there.
@@ -178,7 +179,7 @@ func (s *Store) Restore(ctx context.Context, name string, checkpointID int, newN
 	if _, err := s.findRun(name); err != nil {
 		return err
 	}
-	if err := storage.First(checkName(newName), s.checkUnused(newName)); err != nil {
+	if err := cmp.Or(checkName(newName), s.checkUnused(newName)); err != nil {
 		return err
 	}
 	run, err := s.shareRun(name)
@@ -228,7 +229,7 @@ func (s *Store) Remove(name string) error {
 	if err != nil {
 		return err
 	}
-	return storage.First(s.removeRun(name), lock.Close())
+	return cmp.Or(s.removeRun(name), lock.Close())
 }
 
 func (s *Store) removeRun(name string) error {

@@ -89,7 +89,7 @@ func Open(dir string, limits Limits) (*Store, error) {
 		err = fault.Invalid("%s has no graph yet: its ingest has not finished, and the same command carries it on", dir)
 	}
 	if err != nil {
-		return nil, storage.First(err, s.use.Close())
+		return nil, cmp.Or(err, s.use.Close())
 	}
 	s.generation, s.openGraph = m.Current, sync.OnceValues(s.loadGraph)
 	return s, nil
@@ -128,16 +128,16 @@ func (s *Store) Close() (err error) {
 		return nil
 	}
 	for _, result := range slices.Collect(maps.Keys(s.results)) {
-		err = storage.First(err, result.Close())
+		err = cmp.Or(err, result.Close())
 	}
 	if s.closed = true; s.pages != nil {
 		s.reader.Release()
 		s.pages.Close()
 	}
 	if s.graph != nil {
-		err = storage.First(err, s.graph.Close())
+		err = cmp.Or(err, s.graph.Close())
 	}
-	return storage.First(err, s.use.Close())
+	return cmp.Or(err, s.use.Close())
 }
 
 // lookUp lends use a reader of the graph, which may throw.

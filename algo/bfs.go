@@ -35,7 +35,7 @@ func BFS(search Search) engine.Job {
 	}
 	type vertex = engine.Vertex[uint32, uint32, engine.None]
 	return engine.Program[uint32, uint32, engine.None]{
-		Name: "bfs", Version: 1, Params: search.params(),
+		Name: "bfs", Version: 1, TrustVersion: true, Params: search.params(),
 		Output:  engine.Output{Name: "hops", Distance: true},
 		Sources: search.Sources,
 		Init:    func(v *vertex) { v.Value = math.MaxUint32 },

@@ -16,7 +16,7 @@ func CDLP(iterations int) engine.Job {
 		return engine.Refuse(fmt.Errorf("cdlp cannot make %d iterations", iterations))
 	}
 	return engine.Program[engine.Rank, vote, int64]{
-		Name: "cdlp", Version: 1, Params: fmt.Sprintf("iterations=%d", iterations),
+		Name: "cdlp", Version: 1, TrustVersion: true, Params: fmt.Sprintf("iterations=%d", iterations),
 		Output: engine.Output{Name: "community"},
 		Init:   func(v *voter) { v.Value = v.Rank() },
 		Apply: func(v *voter) {

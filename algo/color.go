@@ -15,7 +15,7 @@ import (
 func Color() engine.Job {
 	type vertex = engine.Vertex[uint32, uint32, uint32]
 	return engine.Program[uint32, uint32, uint32]{
-		Name: "color", Version: 1,
+		Name: "color", Version: 1, TrustVersion: true,
 		Output: engine.Output{Name: "color"},
 		Order:  engine.Exclusive, Scheduler: engine.Sweep,
 		Init:   func(v *vertex) { v.Value = math.MaxUint32 },

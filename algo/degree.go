@@ -12,7 +12,7 @@ func Degree() engine.Job {
 		*total = Degrees{max(total.Out, part.Out), max(total.In, part.In)}
 	}
 	return engine.Program[Degrees, engine.None, Degrees]{
-		Name: "degree", Version: 1, Order: engine.AnyOrder, Scheduler: engine.Sweep,
+		Name: "degree", Version: 1, TrustVersion: true, Order: engine.AnyOrder, Scheduler: engine.Sweep,
 		Apply: func(v *engine.Vertex[Degrees, engine.None, Degrees]) {
 			v.Value = Degrees{uint32(v.OutDegree()), uint32(v.InDegree())}
 			keepGreatest(v.Tally, v.Value)

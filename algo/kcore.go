@@ -15,7 +15,7 @@ import (
 func KCore() engine.Job {
 	type vertex = engine.Vertex[uint32, uint32, peeling]
 	return engine.Program[uint32, uint32, peeling]{
-		Name: "kcore", Version: 1,
+		Name: "kcore", Version: 1, TrustVersion: true,
 		Output: engine.Output{Name: "core"},
 		Init:   func(v *vertex) { v.Value = countNeighbors(v) },
 		Apply: func(v *vertex) {

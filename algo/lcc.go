@@ -6,7 +6,7 @@ import "github.com/ooc/ooc/engine"
 // n distinct neighbours, over n(n-1). It is 0 if n < 2. An undirected edge goes both ways.
 func LCC() engine.Job {
 	return engine.Program[float64, uint64, float64]{
-		Name: "lcc", Version: 1,
+		Name: "lcc", Version: 1, TrustVersion: true,
 		Output: engine.Output{Name: "clustering"},
 		Gather: engine.Gather[float64, uint64, float64]{Triangles: func(t engine.Triangles) uint64 { return t.Links }},
 		Apply: func(v *engine.Vertex[float64, uint64, float64]) {

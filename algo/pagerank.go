@@ -62,7 +62,7 @@ func (p pageRank) iterated() engine.Job {
 		}
 	}
 	return engine.Program[float64, float64, rankTotals]{
-		Name: "pagerank", Version: 1, Params: p.params(),
+		Name: "pagerank", Version: 1, TrustVersion: true, Params: p.params(),
 		Output:  engine.Output{Name: "rank"},
 		Weights: p.weights(), NonNegative: p.Weighted, Sources: p.Sources,
 		Init: func(v *vertex) {

@@ -51,7 +51,7 @@ func (p pageRank) pushed() engine.Job {
 		return 1 / cmp.Or(float64(p.distinctSources), float64(v.Vertices()))
 	}
 	return engine.Program[AsyncRank, float64, pushTotals]{
-		Name: "pagerank", Version: 1, Params: p.params(),
+		Name: "pagerank", Version: 1, TrustVersion: true, Params: p.params(),
 		Weights: p.weights(), NonNegative: p.Weighted, Sources: p.Sources,
 		Init: func(v *pushVertex) {
 			v.Value.residual = jumpShare(v)

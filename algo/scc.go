@@ -33,7 +33,7 @@ func SCC() engine.Job {
 	backward := engine.Scatter[StrongMembership, uint64, sccTotals]{Edges: engine.In}
 	sum, greatest := engine.Sum[uint64](), engine.Max[uint64]()
 	return engine.Program[StrongMembership, uint64, sccTotals]{
-		Name: "scc", Version: 1,
+		Name: "scc", Version: 1, TrustVersion: true,
 		Apply: trim, Scatter: forward, Merge: sum,
 		Phases: []phase{
 			trimmingSinks - 1:    {Apply: trim, Scatter: backward, Merge: sum},

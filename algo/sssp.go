@@ -22,7 +22,7 @@ func SSSP(search Search) engine.Job {
 	}
 	type vertex = engine.Vertex[float64, float64, engine.None]
 	return engine.Program[float64, float64, engine.None]{
-		Name: "sssp", Version: 1, Params: search.params(),
+		Name: "sssp", Version: 1, TrustVersion: true, Params: search.params(),
 		Output:  engine.Output{Name: "distance", Distance: true},
 		Weights: engine.LeastWeight, NonNegative: true,
 		Sources: search.Sources,

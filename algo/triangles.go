@@ -5,7 +5,7 @@ import "github.com/ooc/ooc/engine"
 // Triangles gives each vertex the number of triangles through it, as a uint64. Direction is ignored.
 func Triangles() engine.Job {
 	return engine.Program[uint64, uint64, uint64]{
-		Name: "triangles", Version: 1,
+		Name: "triangles", Version: 1, TrustVersion: true,
 		Output: engine.Output{Name: "triangles"},
 		Gather: engine.Gather[uint64, uint64, uint64]{Triangles: func(t engine.Triangles) uint64 { return t.Count }},
 		Apply: func(v *engine.Vertex[uint64, uint64, uint64]) {

@@ -96,7 +96,7 @@ func (w wcc) jumping() engine.Job {
 	type phase = engine.Phase[Membership, label, wccTotals]
 	toNeighbors := engine.Scatter[Membership, label, wccTotals]{Edges: engine.All}
 	return engine.Program[Membership, label, wccTotals]{
-		Name: "wcc", Version: 1, Params: w.params, Weights: w.weights,
+		Name: "wcc", Version: 1, TrustVersion: true, Params: w.params, Weights: w.weights,
 		Init:  ownMembership[wccTotals],
 		Apply: flood, Scatter: toNeighbors, Merge: w.overEdges,
 		Phases: []phase{
@@ -190,7 +190,7 @@ func nextWCCPhase(step *engine.Step[wccTotals]) {
 func (w wcc) unordered() engine.Job {
 	type vertex = engine.Vertex[Membership, label, engine.None]
 	return engine.Program[Membership, label, engine.None]{
-		Name: "wcc", Version: 1, Params: w.params, Weights: w.weights,
+		Name: "wcc", Version: 1, TrustVersion: true, Params: w.params, Weights: w.weights,
 		Init: func(v *vertex) { v.Value = membership(math.MaxUint64) },
 		Apply: func(v *vertex) {
 			before := v.Value

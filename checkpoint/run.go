@@ -9,6 +9,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -100,11 +101,11 @@ func ReadStatus(f storage.FS, dir string) (Status, error) {
 func Remove(f storage.FS, dir string) error {
 	status := filepath.Join(dir, statusName)
 	if _, err := f.Stat(status); !errors.Is(err, fs.ErrNotExist) {
-		if err := storage.First(f.RemoveAll(status), f.SyncDir(dir)); err != nil {
+		if err := cmp.Or(f.RemoveAll(status), f.SyncDir(dir)); err != nil {
 			return err
 		}
 	}
-	return storage.First(f.RemoveAll(filepath.Join(dir, databaseName)), f.RemoveAll(filepath.Join(dir, scratchName)))
+	return cmp.Or(f.RemoveAll(filepath.Join(dir, databaseName)), f.RemoveAll(filepath.Join(dir, scratchName)))
 }
 
 // A Run is the open directory of one run.
@@ -144,7 +145,7 @@ func openWritable(f storage.FS, dir string, status Status) (*Run, error) {
 	for table := range needed {
 		r.lastTable = max(r.lastTable, table)
 	}
-	if err := storage.First(f.RemoveAll(r.scratch()), f.MkdirAll(r.scratch())); err != nil {
+	if err := cmp.Or(f.RemoveAll(r.scratch()), f.MkdirAll(r.scratch())); err != nil {
 		return nil, err
 	}
 	r.database = sync.OnceValues(func() (*storage.DB, error) {
@@ -159,7 +160,7 @@ func openWritable(f storage.FS, dir string, status Status) (*Run, error) {
 			return nil, err
 		}
 		if err := db.Retain(func(table storage.Table) bool { return needed[table] }); err != nil {
-			return nil, storage.First(err, db.Close())
+			return nil, cmp.Or(err, db.Close())
 		}
 		return db, nil
 	})
@@ -190,7 +191,7 @@ func (r *Run) Close() (err error) {
 		err = db.Close()
 	}
 	if r.writable {
-		err = storage.First(err, r.fs.RemoveAll(r.scratch()))
+		err = cmp.Or(err, r.fs.RemoveAll(r.scratch()))
 	}
 	return err
 }
@@ -199,7 +200,7 @@ func (r *Run) Close() (err error) {
 func (r *Run) Verify(ctx context.Context, checkpoint *Checkpoint) error {
 	db, err := r.database()
 	for i := 0; err == nil && i < len(checkpoint.Tables); i++ {
-		err = storage.First(ctx.Err(), db.Verify(checkpoint.Tables[i]))
+		err = cmp.Or(ctx.Err(), db.Verify(checkpoint.Tables[i]))
 	}
 	return err
 }
@@ -246,7 +247,7 @@ func (r *Run) commit(kept []Checkpoint) error {
 // The run appears whole or not at all.
 func (r *Run) Fork(ctx context.Context, checkpoint *Checkpoint, dir string, owner json.RawMessage) (err error) {
 	if _, err := ReadStatus(r.fs, dir); !errors.Is(err, fs.ErrNotExist) {
-		return storage.First(err, fault.Invalid("there is a run in %s already", dir))
+		return cmp.Or(err, fault.Invalid("there is a run in %s already", dir))
 	}
 	source, err := r.database()
 	if err != nil {
@@ -256,9 +257,9 @@ func (r *Run) Fork(ctx context.Context, checkpoint *Checkpoint, dir string, owne
 	if err != nil {
 		return err
 	}
-	defer func() { err = storage.First(err, fork.Close()) }()
+	defer func() { err = cmp.Or(err, fork.Close()) }()
 	for _, table := range checkpoint.Tables {
-		if err := storage.First(ctx.Err(), source.Copy(table, fork.scratch())); err != nil {
+		if err := cmp.Or(ctx.Err(), source.Copy(table, fork.scratch())); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,7 +22,6 @@ import (
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/storage"
 )
 
 const (
@@ -127,7 +127,7 @@ func (b bucket) remove(ctx context.Context, prefix, before string) error {
 		if errors.Is(err, io.EOF) {
 			return deleting.Wait()
 		} else if err != nil {
-			return storage.First(err, deleting.Wait())
+			return cmp.Or(err, deleting.Wait())
 		}
 		if before == "" || object.Key < before {
 			deleting.Go(func() error {

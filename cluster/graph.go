@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -67,7 +68,7 @@ func (c *Cluster) publish(ctx context.Context, graphDir string) (string, error) 
 			uploads.Go(func() error { return c.publishPiece(uploading, key, filepath.Join(graphDir, file.Path), offset, size) })
 		}
 	}
-	if err := storage.First(uploads.Wait(), ctx.Err()); err != nil {
+	if err := cmp.Or(uploads.Wait(), ctx.Err()); err != nil {
 		return "", err
 	}
 	return name, putRecord(ctx, c.bucket, listKey(name), files)
@@ -139,7 +140,7 @@ func openReplica(ctx context.Context, b bucket, name, dir string, fetched *atomi
 			return nil, fault.Damaged(listKey(name), fmt.Errorf("%q is not within the graph", file.Path))
 		}
 		path := filepath.Join(graphDir, file.Path)
-		if err := storage.First(disk.MkdirAll(marksDir), disk.MkdirAll(filepath.Dir(path)), makeSparse(path, file.Size)); err != nil {
+		if err := cmp.Or(disk.MkdirAll(marksDir), disk.MkdirAll(filepath.Dir(path)), makeSparse(path, file.Size)); err != nil {
 			return nil, err
 		}
 		pieces := make([]replicaPiece, (file.Size+pieceBytes-1)/pieceBytes)
@@ -153,7 +154,7 @@ func makeSparse(path string, size int64) error {
 	if err != nil {
 		return err
 	}
-	return storage.First(file.Truncate(size), file.Close())
+	return cmp.Or(file.Truncate(size), file.Close())
 }
 
 func (r *replica) fill(path string, offset, size int64) error {
@@ -196,5 +197,5 @@ func (r *replica) fetch(path string, file *replicaFile, piece int64) error {
 	size := min(pieceBytes, file.size-piece*pieceBytes)
 	r.fetched.Add(size)
 	err = r.bucket.get(r.ctx, pieceKey(file.key, piece), 0, size, io.NewOffsetWriter(to, piece*pieceBytes))
-	return storage.First(err, to.Sync(), to.Close())
+	return cmp.Or(err, to.Sync(), to.Close())
 }

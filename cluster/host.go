@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/shards"
-	"github.com/ooc/ooc/storage"
 )
 
 // parkingLimit is when a parked partition is taken to belong to a run that has ended.
@@ -58,7 +58,7 @@ type parking struct {
 
 func newHost(life context.Context, c *Cluster, options WorkerOptions) (h *host, err error) {
 	h = &host{Cluster: c, life: life, options: options, turn: make(chan struct{}, 1), parked: map[seat]parking{}}
-	if err := storage.First(disk.RemoveAll(h.scratchDir()), disk.MkdirAll(h.scratchDir())); err != nil {
+	if err := cmp.Or(disk.RemoveAll(h.scratchDir()), disk.MkdirAll(h.scratchDir())); err != nil {
 		return nil, err
 	}
 	h.scratch, err = checkpoint.Create(disk, h.scratchDir(), nil)
@@ -71,7 +71,7 @@ func (h *host) scratchDir() string { return filepath.Join(h.options.Dir, "ooc-sc
 func (h *host) close() error {
 	h.turn <- struct{}{}
 	h.dropPartition()
-	return storage.First(h.scratch.Close(), disk.RemoveAll(h.scratchDir()))
+	return cmp.Or(h.scratch.Close(), disk.RemoveAll(h.scratchDir()))
 }
 
 // dropPartition frees what is in memory. None of it has changes that a failure to close could lose.
@@ -144,8 +144,8 @@ func (h *host) park(wanted seat) error {
 		return err
 	}
 	packer := newPacker(file)
-	if err := storage.First(h.partition.Save(packer), packer.Close(), file.Close()); err != nil {
-		return storage.First(err, os.Remove(path))
+	if err := cmp.Or(h.partition.Save(packer), packer.Close(), file.Close()); err != nil {
+		return cmp.Or(err, os.Remove(path))
 	}
 	h.parked[h.seat] = parking{path, time.Now()}
 	return nil
@@ -163,5 +163,5 @@ func (h *host) unpark() (found bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	return true, storage.First(h.partition.Load(newUnpacker(file)), file.Close())
+	return true, cmp.Or(h.partition.Load(newUnpacker(file)), file.Close())
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
-	"github.com/ooc/ooc/storage"
 )
 
 // land makes the partitions' values the final checkpoint of the run in the store.
@@ -21,7 +21,7 @@ func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcom
 	if err != nil {
 		return err
 	}
-	defer func() { err = storage.First(err, pool.Close()) }()
+	defer func() { err = cmp.Or(err, pool.Close()) }()
 	values := pool.Column(engine.ValuesColumn, work.Plan.Schema.Size)
 	err = s.bucket.readSections(ctx, result.Values, func(parts []io.Reader) error {
 		size, err := io.Copy(io.NewOffsetWriter(values, 0), io.MultiReader(parts...))

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/storage"
 )
 
 const (
@@ -58,11 +58,11 @@ func (b bucket) putBundle(ctx context.Context, key string, sections []func(io.Wr
 	pieces, packer := b.newPieceWriter(ctx, key), newPacker(nil)
 	for i := 0; err == nil && i < len(sections); i++ {
 		packer.Reset(pieces)
-		err = storage.First(sections[i](packer), packer.Close())
+		err = cmp.Or(sections[i](packer), packer.Close())
 		written.Ends = append(written.Ends, pieces.size)
 	}
 	written.Key = key
-	return written, storage.First(err, pieces.Close())
+	return written, cmp.Or(err, pieces.Close())
 }
 
 // readSections gives read a reader of each section. They share their buffers, so once one has been
@@ -83,7 +83,7 @@ func (b bucket) readSections(ctx context.Context, sections []section, read func(
 		return err
 	}
 	err := read(readers)
-	return storage.First(shared.failure, err)
+	return cmp.Or(shared.failure, err)
 }
 
 func (b bucket) readSection(ctx context.Context, s section, read func(io.Reader) error) error {

@@ -85,7 +85,7 @@ func (s *submitter) Run(ctx context.Context, work ooc.Delegation) error {
 		s.note("The cluster goes on with %s. The same command, without --fresh, picks it up.", run)
 		return ctx.Err()
 	case errors.Is(err, fault.ErrDamaged): // it may be the graph, so that is published anew too
-		return storage.First(fmt.Errorf("%w; the same command starts again", err), s.forget(ctx, work, run), disk.RemoveAll(namePath(work.GraphDir)))
+		return cmp.Or(fmt.Errorf("%w; the same command starts again", err), s.forget(ctx, work, run), disk.RemoveAll(namePath(work.GraphDir)))
 	case err == nil || ended:
 		if err := s.forget(ctx, work, run); err != nil {
 			s.note("%s* could not be deleted from the bucket: %v", runPrefix(run), err)
@@ -142,7 +142,7 @@ func (s *submitter) checkRejoin(ctx context.Context, work ooc.Delegation, run st
 
 // forget deletes a run's objects. The job goes first: see withdrawIfLate.
 func (s *submitter) forget(ctx context.Context, work ooc.Delegation, run string) error {
-	return storage.First(s.bucket.remove(ctx, jobKey(run), ""), s.bucket.remove(ctx, runPrefix(run), ""), disk.RemoveAll(ticketPath(work)))
+	return cmp.Or(s.bucket.remove(ctx, jobKey(run), ""), s.bucket.remove(ctx, runPrefix(run), ""), disk.RemoveAll(ticketPath(work)))
 }
 
 // start starts the workflow, unless it is running or has finished.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -62,7 +63,7 @@ func (c *Cluster) Work(ctx context.Context, options WorkerOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	return storage.First(c.serve(ctx, name, h), h.close())
+	return cmp.Or(c.serve(ctx, name, h), h.close())
 }
 
 // workerName returns the name of the worker that dir belongs to. It is new on another machine, in

@@ -11,12 +11,11 @@ import (
 
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/checkpoint"
-	"github.com/ooc/ooc/engine/locks"
-	"github.com/ooc/ooc/engine/scheduler"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/engine/locks"
+	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
-	"github.com/ooc/ooc/storage"
 )
 
 // An asyncEngine runs vertices as they are signalled, with no barrier.
@@ -166,13 +165,13 @@ func (e *asyncEngine[V, M, A]) snapshot(marker *checkpoint.Marker) []*checkpoint
 
 func (e *asyncEngine[V, M, A]) writeState(to io.Writer) error {
 	slices.SortFunc(e.parked, func(a, b parkedVertex) int { return cmp.Compare(a.Ticket, b.Ticket) })
-	err := storage.First(binary.Write(to, binary.LittleEndian, int32(len(e.parked))), binary.Write(to, binary.LittleEndian, e.parked))
-	err = storage.First(err, binary.Write(to, binary.LittleEndian, e.started))
+	err := cmp.Or(binary.Write(to, binary.LittleEndian, int32(len(e.parked))), binary.Write(to, binary.LittleEndian, e.parked))
+	err = cmp.Or(err, binary.Write(to, binary.LittleEndian, e.started))
 	packed := bitmap.NewSet(len(e.counts))
 	for _, set := range []denseSet{e.queued, e.signalled, e.retired} {
 		for partition := range e.counts {
 			packed.AddWords(partition, set.within(e.graph.Layout.Range(partition)))
-			err = storage.First(err, packed.WriteShards(to, partition, partition+1))
+			err = cmp.Or(err, packed.WriteShards(to, partition, partition+1))
 			packed.Drop(partition)
 		}
 	}
@@ -183,11 +182,11 @@ func (e *asyncEngine[V, M, A]) readState(from io.Reader) error {
 	var parked int32
 	err := binary.Read(from, binary.LittleEndian, &parked)
 	e.parked = make([]parkedVertex, parked)
-	err = storage.First(err, binary.Read(from, binary.LittleEndian, e.parked), binary.Read(from, binary.LittleEndian, e.started))
+	err = cmp.Or(err, binary.Read(from, binary.LittleEndian, e.parked), binary.Read(from, binary.LittleEndian, e.started))
 	packed := bitmap.NewSet(len(e.counts))
 	for _, set := range []denseSet{e.queued, e.signalled, e.retired} {
 		for partition := range e.counts {
-			if err = storage.First(err, packed.ReadShards(from)); packed.Count() > 0 {
+			if err = cmp.Or(err, packed.ReadShards(from)); packed.Count() > 0 {
 				packed.Words(partition, set.within(e.graph.Layout.Range(partition)))
 				packed.Drop(partition)
 			}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ooc/ooc/engine/locks"
-	"github.com/ooc/ooc/engine/scheduler"
+	"github.com/ooc/ooc/internal/engine/locks"
+	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/raw"
 )
 

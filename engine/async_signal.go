@@ -4,7 +4,7 @@ import (
 	"errors"
 	"runtime"
 
-	"github.com/ooc/ooc/engine/scheduler"
+	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 )

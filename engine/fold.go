@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/ooc/ooc/engine/kernel"
+import "github.com/ooc/ooc/internal/engine/kernel"
 
 // A Fold makes one value of many: a vertex's messages, or what its neighbours emitted.
 //

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,9 +15,9 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats"
-	"github.com/ooc/ooc/ingest"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/ingest"
+	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
@@ -85,13 +86,13 @@ func (s sample) neighbors(direction engine.Direction) [][]edge {
 	return lists
 }
 
-func (s sample) Shape() formats.Shape  { return formats.Shape{Undirected: s.undirected, Weighted: true} }
-func (s sample) Parts() []formats.Part { return []formats.Part{{Name: "sample", Once: true}} }
-func (s sample) Close() error          { return nil }
+func (s sample) Shape() input.Shape  { return input.Shape{Undirected: s.undirected, Weighted: true} }
+func (s sample) Parts() []input.Part { return []input.Part{{Name: "sample", Once: true}} }
+func (s sample) Close() error        { return nil }
 
-func (s sample) Open(int, formats.Place) (formats.Reader, error) { return &s, nil }
+func (s sample) Open(int, input.Place) (input.Reader, error) { return &s, nil }
 
-func (s *sample) Next(chunk *formats.Chunk) error {
+func (s *sample) Next(chunk *input.Chunk) error {
 	if len(s.edges) == 0 && s.vertices == 0 {
 		return io.EOF
 	}
@@ -153,7 +154,7 @@ func (r trial) attempt(ctx context.Context, config engine.Config) (stats engine.
 	if _, err = run.Recover(context.Background()); err == nil && !run.Status().Finished() {
 		stats, err = r.plan.Run(ctx, run, config)
 	}
-	return stats, storage.First(err, run.Close())
+	return stats, cmp.Or(err, run.Close())
 }
 
 // stopAtCheckpoint makes an attempt that ends soon after so many checkpoints or supersteps, and reports whether it finished.

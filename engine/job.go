@@ -76,6 +76,8 @@ type Plan struct {
 	Schema   Schema
 	// Reason says why Auto chose the engine. It is empty if one was asked for.
 	Reason string
+	// TrustVersion is the program's.
+	TrustVersion bool
 
 	program planned
 }

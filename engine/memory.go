@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/ooc/ooc/checkpoint"
-	"github.com/ooc/ooc/engine/join"
-	"github.com/ooc/ooc/engine/scheduler"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/engine/join"
+	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"

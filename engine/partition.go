@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
-	"github.com/ooc/ooc/storage"
 )
 
 // A Partition is the sync engine on a range of shards. Package cluster runs them; a program has no
@@ -166,7 +166,7 @@ func (p *partition[V, M, A]) Advance(ctx context.Context, parcels []io.Reader) (
 		p.pushIfThin()
 	})
 	standing.Updates, standing.Change, standing.Done = p.updates.Load(), p.step.Change, p.step.Done
-	return standing, storage.First(err, ctx.Err())
+	return standing, cmp.Or(err, ctx.Err())
 }
 
 func (p *partition[V, M, A]) begin() {
@@ -214,7 +214,7 @@ func (p *partition[V, M, A]) wakeAll() {
 
 // snapshot is called for a checkpoint, which only the end of the round's context asks for.
 func (p *partition[V, M, A]) snapshot(*checkpoint.Marker) []*checkpoint.Column {
-	fault.Throw(storage.First(p.ctx.Err(), context.Canceled))
+	fault.Throw(cmp.Or(p.ctx.Err(), context.Canceled))
 	return nil
 }
 
@@ -227,15 +227,15 @@ func (p *partition[V, M, A]) WriteValues(to io.Writer) error {
 
 func (p *partition[V, M, A]) Save(to io.Writer) error {
 	p.forgetSent()
-	err := storage.First(p.run.writeState(to), binary.Write(to, binary.LittleEndian, p.updates.Load()))
+	err := cmp.Or(p.run.writeState(to), binary.Write(to, binary.LittleEndian, p.updates.Load()))
 	for _, set := range p.unmirrored {
-		err = storage.First(err, set.WriteShards(to, p.own.first, p.own.end))
+		err = cmp.Or(err, set.WriteShards(to, p.own.first, p.own.end))
 	}
 	columns := append(p.syncEngine.snapshot(new(checkpoint.Marker)), p.values, p.mirrors)
 	for _, column := range p.mirrored {
 		columns = append(columns, column.published)
 	}
-	return storage.First(err, p.pool.Dump(to, columns))
+	return cmp.Or(err, p.pool.Dump(to, columns))
 }
 
 func (p *partition[V, M, A]) Load(from io.Reader) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/checkpoint"
-	"github.com/ooc/ooc/engine/kernel"
+	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,7 @@ func (d *division) open(number int) {
 // move replaces a partition with one that has only what it saved.
 func (d *division) move(number int) {
 	var state bytes.Buffer
-	must(d.t, storage.First(d.partitions[number].Save(&state), d.partitions[number].Close()))
+	must(d.t, cmp.Or(d.partitions[number].Save(&state), d.partitions[number].Close()))
 	d.open(number)
 	must(d.t, d.partitions[number].Load(io.MultiReader(&state)))
 }

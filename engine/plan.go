@@ -30,7 +30,7 @@ func (p Program[V, M, A]) Plan(graph *shards.Graph, kind Kind, scheduler Schedul
 	defer fault.Catch(&err)
 	b := &bound[V, M, A]{Program: p, graph: graph}
 	b.phases = append([]Phase[V, M, A]{{p.Gather, p.Apply, p.Scatter, p.Merge, p.SortKey}}, p.Phases...)
-	plan = &Plan{program: b}
+	plan = &Plan{program: b, TrustVersion: p.TrustVersion}
 	plan.Schema, err = schemaOf[V](p.Output)
 	fault.Throw(err)
 	fault.Throw(b.checkPhases())

@@ -25,6 +25,9 @@ type Program[V, M, A any] struct {
 	Name    string
 	Version int
 	Params  string
+	// TrustVersion says that Version is raised with every change to the code, as it is in package algo.
+	// Without it, a run belongs to the build of the executable that began it.
+	TrustVersion bool
 
 	// Output says how values are written out.
 	Output Output

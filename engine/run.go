@@ -14,7 +14,6 @@ import (
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
-	"github.com/ooc/ooc/storage"
 )
 
 const (
@@ -84,7 +83,7 @@ func newRun[V, M, A any](ctx context.Context, b *bound[V, M, A], store *checkpoi
 		return nil, err
 	}
 	if r.cache, err = b.graph.NewCache(shares.cache, shares.workers); err != nil {
-		return nil, storage.First(err, r.pool.Close())
+		return nil, cmp.Or(err, r.pool.Close())
 	}
 	vertices := int64(b.graph.Vertices)
 	r.step.Vertices, r.own = vertices, shardRange{0, b.graph.Layout.Count()}
@@ -118,7 +117,7 @@ func (b *bound[V, M, A]) readsNeighbors() bool {
 }
 
 func (r *run[V, M, A]) close(err error) (Stats, error) {
-	err = storage.First(err, r.pool.Close())
+	err = cmp.Or(err, r.pool.Close())
 	r.timer.Stop()
 	r.progress.stop()
 	r.stats.Workers, r.stats.BytesRead = len(r.workers), r.pool.BytesRead()
@@ -240,7 +239,7 @@ func (r *run[V, M, A]) pause() {
 	r.save(marker, columns, r.writeState, cmp.Or(r.config.Keep, defaultKeep))
 	r.stats.Paused += time.Since(began)
 	if stopping != nil {
-		fault.Throw(storage.First(r.pool.Wait(), stopping))
+		fault.Throw(cmp.Or(r.pool.Wait(), stopping))
 	}
 }
 
@@ -288,9 +287,9 @@ func (r *run[V, M, A]) writeState(to io.Writer) error {
 	err := binary.Write(to, binary.LittleEndian, savedStep{r.place, r.step.Number, r.superstep, int64(r.step.Phase), r.step.Change, r.step.Done})
 	for _, aggregate := range r.aggregates() {
 		_, writeErr := to.Write(raw.BytesOf(aggregate))
-		err = storage.First(err, writeErr)
+		err = cmp.Or(err, writeErr)
 	}
-	return storage.First(err, r.engine.writeState(to))
+	return cmp.Or(err, r.engine.writeState(to))
 }
 
 func (r *run[V, M, A]) resume(from *checkpoint.Checkpoint) {

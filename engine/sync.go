@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 
@@ -9,7 +10,6 @@ import (
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
-	"github.com/ooc/ooc/storage"
 )
 
 // A syncEngine runs supersteps. Each first delivers what the one before it sent, and then gathers,
@@ -237,9 +237,9 @@ func (e *syncEngine[V, M, A]) sets() []*bitmap.Set {
 }
 
 func (e *syncEngine[V, M, A]) writeState(to io.Writer) error {
-	err := storage.First(binary.Write(to, binary.LittleEndian, e.saved), e.arrived.writeState(to), e.sent.writeState(to), e.join.writeState(to))
+	err := cmp.Or(binary.Write(to, binary.LittleEndian, e.saved), e.arrived.writeState(to), e.sent.writeState(to), e.join.writeState(to))
 	for _, set := range e.sets() {
-		err = storage.First(err, set.WriteShards(to, 0, e.graph.Layout.Count()))
+		err = cmp.Or(err, set.WriteShards(to, 0, e.graph.Layout.Count()))
 	}
 	return err
 }
@@ -249,9 +249,9 @@ func (e *syncEngine[V, M, A]) readState(from io.Reader) error {
 	if e.saved.Swapped {
 		e.arrived, e.sent = e.sent, e.arrived
 	}
-	err := storage.First(e.arrived.readState(from), e.sent.readState(from), e.join.readState(from))
+	err := cmp.Or(e.arrived.readState(from), e.sent.readState(from), e.join.readState(from))
 	for _, set := range e.sets() {
-		err = storage.First(err, set.ReadShards(from))
+		err = cmp.Or(err, set.ReadShards(from))
 	}
 	return err
 }

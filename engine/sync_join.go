@@ -1,19 +1,19 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 	"math/bits"
 	"slices"
 
 	"github.com/ooc/ooc/checkpoint"
-	"github.com/ooc/ooc/engine/join"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/engine/join"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
-	"github.com/ooc/ooc/storage"
 )
 
 // Triangles is what Gather.Triangles is given: the Count of triangles through the vertex, and the
@@ -41,11 +41,11 @@ func newJoinState(pool *checkpoint.Pool, layout *shards.Layout) joinState {
 }
 
 func (j *joinState) writeState(to io.Writer) error {
-	return storage.First(binary.Write(to, binary.LittleEndian, j.joined), j.credits.writeState(to))
+	return cmp.Or(binary.Write(to, binary.LittleEndian, j.joined), j.credits.writeState(to))
 }
 
 func (j *joinState) readState(from io.Reader) error {
-	return storage.First(binary.Read(from, binary.LittleEndian, j.joined), j.credits.readState(from))
+	return cmp.Or(binary.Read(from, binary.LittleEndian, j.joined), j.credits.readState(from))
 }
 
 // The least and the most credits that a ledger merges in memory.

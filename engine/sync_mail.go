@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
-	"github.com/ooc/ooc/storage"
 )
 
 // A mailLog holds messages by the shard that they are for. It lives in a column, so it spills and
@@ -63,11 +63,11 @@ func (l *mailLog[M]) next(shard int) int {
 }
 
 func (l *mailLog[M]) writeState(to io.Writer) error {
-	return storage.First(binary.Write(to, binary.LittleEndian, l.End), binary.Write(to, binary.LittleEndian, l.Buckets))
+	return cmp.Or(binary.Write(to, binary.LittleEndian, l.End), binary.Write(to, binary.LittleEndian, l.Buckets))
 }
 
 func (l *mailLog[M]) readState(from io.Reader) error {
-	return storage.First(binary.Read(from, binary.LittleEndian, &l.End), binary.Read(from, binary.LittleEndian, l.Buckets))
+	return cmp.Or(binary.Read(from, binary.LittleEndian, &l.End), binary.Read(from, binary.LittleEndian, l.Buckets))
 }
 
 // leastMailRoom and leastSortRoom are what a hand needs to write a log, and to read one.

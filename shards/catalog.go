@@ -1,6 +1,7 @@
 package shards
 
 import (
+	"cmp"
 	"encoding/gob"
 	"io"
 	"path/filepath"
@@ -127,7 +128,7 @@ func ReadInfo(fs storage.FS, dir string) (Info, error) {
 // write encodes the halves one by one, so that Open never holds them all twice.
 func (c *Catalog) write(to io.Writer) error {
 	encoder := gob.NewEncoder(to)
-	err := storage.First(encoder.Encode(c.Starts), encoder.Encode(c.Columns))
+	err := cmp.Or(encoder.Encode(c.Starts), encoder.Encode(c.Columns))
 	for _, halves := range c.Halves {
 		for i := 0; err == nil && i < len(halves); i++ {
 			err = encoder.Encode(&halves[i])

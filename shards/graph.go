@@ -1,6 +1,7 @@
 package shards
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -65,7 +66,7 @@ func Open(fs storage.FS, dir string) (*Graph, error) {
 	}
 	g := &Graph{Info: sealed.Info, db: db, tables: sealed.Tables}
 	if err := g.readCatalog(gob.NewDecoder(db.OpenBlob(sealed.Catalog))); err != nil {
-		return nil, storage.First(err, db.Close())
+		return nil, cmp.Or(err, db.Close())
 	}
 	return g, nil
 }
@@ -73,7 +74,7 @@ func Open(fs storage.FS, dir string) (*Graph, error) {
 func (g *Graph) readCatalog(catalog *gob.Decoder) error {
 	var starts []uint32
 	var columns Columns
-	err := storage.First(catalog.Decode(&starts), catalog.Decode(&columns))
+	err := cmp.Or(catalog.Decode(&starts), catalog.Decode(&columns))
 	if err != nil {
 		return err
 	}

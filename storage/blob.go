@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 )
 
@@ -14,7 +15,7 @@ type Blob []Ref
 func (w *Writer) AppendBlob(write func(io.Writer) error) (Blob, error) {
 	pieces := &blobWriter{tables: w}
 	buffered := bufio.NewWriterSize(pieces, blobPiece)
-	err := First(write(buffered), buffered.Flush())
+	err := cmp.Or(write(buffered), buffered.Flush())
 	return pieces.blob, err
 }
 

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -75,7 +76,7 @@ func open(f FS, dir string, readOnly bool) (*DB, error) {
 	}
 	if err != nil {
 		_ = db.Close()
-		return nil, First(db.fuse.err(), classify(dir, err))
+		return nil, cmp.Or(db.fuse.err(), classify(dir, err))
 	}
 	return db, nil
 }
@@ -91,7 +92,7 @@ func classify(path string, err error) error {
 
 // call runs a Pebble operation, and reports the write that failed under it, if one did.
 func (db *DB) call(operation func() error) (err error) {
-	defer func() { err = First(db.fuse.err(), err) }()
+	defer func() { err = cmp.Or(db.fuse.err(), err) }()
 	defer fault.Catch(&err)
 	if err := db.fuse.err(); err != nil {
 		return err

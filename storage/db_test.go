@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -77,7 +78,7 @@ func TestValuesSurviveSealingAndRetention(t *testing.T) {
 func TestAFlippedBitIsNeverAWrongValue(t *testing.T) {
 	dir := t.TempDir()
 	db, err := Open(FS{}, dir)
-	must(t, First(err, load(db, 1, 3), db.Close()))
+	must(t, cmp.Or(err, load(db, 1, 3), db.Close()))
 	paths, _ := filepath.Glob(filepath.Join(dir, "*.sst"))
 	clean, err := os.ReadFile(paths[0])
 	must(t, err)
@@ -112,7 +113,7 @@ func TestAFullDiskIsAnErrorAtEveryWrite(t *testing.T) {
 		if err == nil {
 			if err = load(db, 1, 3); err == nil {
 				loaded = true
-				err = First(load(db, 2, 3), db.Retain(func(table Table) bool { return table == 1 }))
+				err = cmp.Or(load(db, 2, 3), db.Retain(func(table Table) bool { return table == 1 }))
 			}
 			_ = db.Close()
 		}
@@ -127,6 +128,6 @@ func TestAFullDiskIsAnErrorAtEveryWrite(t *testing.T) {
 		if loaded {
 			must(t, db.Verify(1))
 		}
-		must(t, First(load(db, 3, 1), db.Close()))
+		must(t, cmp.Or(load(db, 3, 1), db.Close()))
 	}
 }

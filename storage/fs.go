@@ -6,6 +6,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -86,7 +87,7 @@ func (f FS) SyncDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	return First(file.Sync(), file.Close())
+	return cmp.Or(file.Sync(), file.Close())
 }
 
 // ReadFile returns the contents of a small file.
@@ -96,7 +97,7 @@ func (f FS) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := io.ReadAll(file)
-	return data, First(err, file.Close())
+	return data, cmp.Or(err, file.Close())
 }
 
 // PartialSuffix marks a file that WriteFile had not finished.
@@ -110,7 +111,7 @@ func (f FS) WriteFile(path string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(slices.Clone(data)) // a vfs.File may scribble on what it is given
-	if err = First(err, file.Sync(), file.Close()); err != nil {
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		_ = f.RemoveAll(partial)
 		return err
 	}
@@ -133,7 +134,7 @@ func (f FS) Size(path string) (int64, error) {
 	var total int64
 	for _, name := range names {
 		size, sizeErr := f.Size(filepath.Join(path, name))
-		total, err = total+size, First(err, sizeErr)
+		total, err = total+size, cmp.Or(err, sizeErr)
 	}
 	return total, err
 }
@@ -142,14 +143,4 @@ func (f FS) Size(path string) (int64, error) {
 func (f FS) Free(path string) (int64, error) {
 	usage, err := f.base().GetDiskUsage(path)
 	return int64(usage.AvailBytes), err
-}
-
-// First returns the first error that is not nil. Unlike errors.Join it keeps a message to one line.
-func First(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -54,5 +55,5 @@ func (f FS) IsLocked(path string) (bool, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
-	return !free, First(err, lock.Close())
+	return !free, cmp.Or(err, lock.Close())
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
@@ -38,7 +39,7 @@ func ReadRecord[T any](f FS, path string) (record T, err error) {
 	}
 	var outer envelope
 	var compact bytes.Buffer
-	if err := First(json.Unmarshal(data, &outer), json.Compact(&compact, outer.Record)); err != nil {
+	if err := cmp.Or(json.Unmarshal(data, &outer), json.Compact(&compact, outer.Record)); err != nil {
 		return record, fault.Damaged(path, err)
 	}
 	if crc32.Checksum(compact.Bytes(), castagnoli) != outer.Checksum {

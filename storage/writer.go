@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"path/filepath"
@@ -134,5 +135,5 @@ func (t tableFile) Write(data []byte) error {
 	return err
 }
 
-func (t tableFile) Finish() error { return First(t.buffer.Flush(), t.file.Sync(), t.file.Close()) }
+func (t tableFile) Finish() error { return cmp.Or(t.buffer.Flush(), t.file.Sync(), t.file.Close()) }
 func (t tableFile) Abort()        { _ = t.file.Close() }

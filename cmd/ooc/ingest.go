@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ooc/ooc"
-	"github.com/ooc/ooc/formats"
 	"github.com/ooc/ooc/internal/cli"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
+	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/report"
 )
 
@@ -24,7 +24,7 @@ const previewEdges = 10
 // ingestFlags are those of ingest, which run also takes for an input.
 type ingestFlags struct {
 	set              *pflag.FlagSet
-	read             formats.Options
+	read             input.Options
 	header, noHeader bool
 	tempDir          string
 	dryRun           bool
@@ -33,7 +33,7 @@ type ingestFlags struct {
 func addIngestFlags(cmd *cobra.Command) *ingestFlags {
 	f := &ingestFlags{set: pflag.NewFlagSet("ingest", pflag.ContinueOnError)}
 	cli.AddChoice(cmd, &f.read.Format, "format", "the input's format, if it is not to be detected",
-		formats.EdgeList, formats.CSV, formats.Parquet, formats.Adjacency, formats.MatrixMarket, formats.DIMACS, formats.METIS)
+		input.EdgeList, input.CSV, input.Parquet, input.Adjacency, input.MatrixMarket, input.DIMACS, input.METIS)
 	f.set.AddFlag(cmd.PersistentFlags().Lookup("format"))
 	f.set.BoolVar(&f.read.Undirected, "undirected", false, "each edge goes both ways")
 	f.set.BoolVar(&f.header, "header", false, "the first row names the columns, in --vertices too")
@@ -71,9 +71,9 @@ func (f *ingestFlags) files(paths []string) (ooc.Files, error) {
 	case f.header && f.noHeader:
 		return files, fault.Invalid("--header and --no-header cannot both be right")
 	case f.header:
-		files.Header = formats.HeaderYes
+		files.Header = input.HeaderYes
 	case f.noHeader:
-		files.Header = formats.HeaderNo
+		files.Header = input.HeaderNo
 	}
 	return files, nil
 }

@@ -2,13 +2,13 @@
 package main
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/internal/cli"
-	"github.com/ooc/ooc/storage"
 )
 
 func main() {
@@ -42,7 +42,7 @@ func (a app) onStore(act action) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
-		return storage.First(act(cmd, store, args), store.Close())
+		return cmp.Or(act(cmd, store, args), store.Close())
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats/results"
 	"github.com/ooc/ooc/internal/cli"
+	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/outfile"
 	"github.com/ooc/ooc/internal/report"
@@ -145,7 +145,7 @@ func writeJSONList(out *bufio.Writer, ids iter.Seq2[string, error]) error {
 	_, _ = out.WriteString(`{"neighbors":[`) // out keeps its first error
 	for id, err := range ids {
 		if err == nil {
-			err = writeWhole(out, string(results.AppendJSONString([]byte(separator), []byte(id))))
+			err = writeWhole(out, string(export.AppendJSONString([]byte(separator), []byte(id))))
 		}
 		if separator = ","; err != nil {
 			return err

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ooc/ooc"
-	"github.com/ooc/ooc/formats"
 	"github.com/ooc/ooc/internal/cli"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
+	"github.com/ooc/ooc/internal/input"
 )
 
 func (a app) addRun(root *cobra.Command) {
@@ -91,7 +91,7 @@ func isInput(output string, files ooc.Files) bool {
 	if err != nil {
 		return false
 	}
-	paths, _ := formats.Expand(slices.Concat(files.Paths, files.Vertices))
+	paths, _ := input.Expand(slices.Concat(files.Paths, files.Vertices))
 	return slices.ContainsFunc(paths, func(path string) bool {
 		read, err := os.Stat(path)
 		return err == nil && os.SameFile(read, written)

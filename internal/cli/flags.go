@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,10 +11,9 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats/results"
+	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/outfile"
-	"github.com/ooc/ooc/storage"
 )
 
 // StandardOutput is the --output that stands for it.
@@ -42,7 +42,7 @@ func (f *OutputFlags) Check(cmd *cobra.Command, app *App) error {
 	case f.Path == StandardOutput || f.Path == "" && !cmd.Flags().Changed("output"):
 		return nil
 	}
-	if err := results.CheckName(f.Path); err != nil {
+	if err := export.CheckName(f.Path); err != nil {
 		return err
 	}
 	return outfile.Check(f.Path)
@@ -78,7 +78,7 @@ func (f *RunFlags) Check(cmd *cobra.Command, app *App) error {
 	if cmd.Flags().Changed("name") && f.Options.Name == "" {
 		return fault.Invalid("--name is empty")
 	}
-	return storage.First(Positive(cmd, "checkpoint-every", f.Options.CheckpointEvery),
+	return cmp.Or(Positive(cmd, "checkpoint-every", f.Options.CheckpointEvery),
 		Positive(cmd, "keep-checkpoints", f.Options.KeepCheckpoints), f.Output.Check(cmd, app))
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,9 +14,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/storage"
+	"github.com/ooc/ooc/internal/input"
 )
 
 // A Recipe is an algorithm with its flags. It is kept with a run, so that the job can be built again.
@@ -110,7 +110,7 @@ func (r *Recipe) complete(cmd *cobra.Command) error {
 	if r.Damping > 1 || math.IsInf(r.Tolerance, 0) {
 		return fault.Invalid("--damping cannot be above 1, nor --tolerance infinite")
 	}
-	err := storage.First(Positive(cmd, "damping", r.Damping), Positive(cmd, "iterations", r.Iterations), Positive(cmd, "tolerance", r.Tolerance))
+	err := cmp.Or(Positive(cmd, "damping", r.Damping), Positive(cmd, "iterations", r.Iterations), Positive(cmd, "tolerance", r.Tolerance))
 	if err == nil && flags.Changed("source-file") {
 		err = r.readSources()
 	}
@@ -121,7 +121,7 @@ func (r *Recipe) complete(cmd *cobra.Command) error {
 }
 
 func (r *Recipe) readSources() error {
-	ids, err := formats.ReadIDs(r.sourceFile)
+	ids, err := input.ReadIDs(r.sourceFile)
 	if err != nil {
 		return fmt.Errorf("--source-file: %w", err)
 	}

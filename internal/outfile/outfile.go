@@ -2,6 +2,7 @@
 package outfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -15,7 +16,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/storage"
 )
 
 const partialSuffix = ".partial"
@@ -29,7 +29,7 @@ func Check(path string) error {
 	if err != nil {
 		return unwritable(path, err)
 	}
-	return storage.First(partial.Close(), os.Remove(partial.Name()))
+	return cmp.Or(partial.Close(), os.Remove(partial.Name()))
 }
 
 // Write gives fill a file that replaces path if all goes well. A pipe or device is written directly.
@@ -39,7 +39,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		if err != nil {
 			return unwritable(path, err)
 		}
-		return storage.First(fill(file), file.Close())
+		return cmp.Or(fill(file), file.Close())
 	}
 	target := resolve(path)
 	removePartials(target)
@@ -50,7 +50,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err = fill(partial); err == nil {
 		err = partial.Sync()
 	}
-	if err = storage.First(err, partial.Close()); err == nil {
+	if err = cmp.Or(err, partial.Close()); err == nil {
 		err = os.Rename(partial.Name(), target)
 	}
 	if err != nil {
@@ -84,7 +84,7 @@ func createPartial(target string) (*os.File, error) {
 	mode := fs.FileMode(0o666)
 	if old, err := os.OpenFile(target, os.O_WRONLY, 0); err == nil {
 		info, err := old.Stat()
-		if err := storage.First(err, old.Close()); err != nil {
+		if err := cmp.Or(err, old.Close()); err != nil {
 			return nil, err
 		}
 		mode = info.Mode().Perm()

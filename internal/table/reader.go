@@ -3,15 +3,16 @@
 package table
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/ooc/ooc/cache"
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats"
-	"github.com/ooc/ooc/formats/results"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
 )
@@ -30,7 +31,7 @@ const (
 type Config struct {
 	Graph *shards.Graph
 	// IDType is the type that the graph's input declared.
-	IDType     formats.IDType
+	IDType     input.IDType
 	Run        *checkpoint.Run
 	Checkpoint *checkpoint.Checkpoint
 	Schema     engine.Schema
@@ -51,7 +52,7 @@ type Reader struct {
 	pages  *cache.Cache
 	lookup *shards.Reader
 	single *batch // for Find
-	// work is what one call may hold, beside the above and a results.Writer.
+	// work is what one call may hold, beside the above and a export.Writer.
 	work int
 }
 
@@ -63,10 +64,10 @@ func Open(config Config) (*Reader, error) {
 	}
 	pages, err := config.Graph.NewCache(cacheBytes, 1)
 	if err != nil {
-		return nil, storage.First(err, pool.Close())
+		return nil, cmp.Or(err, pool.Close())
 	}
 	column := pool.Column(engine.ValuesColumn, config.Schema.Size)
-	held := config.Graph.Resident() + poolBytes + cacheBytes + results.WriterBytes +
+	held := config.Graph.Resident() + poolBytes + cacheBytes + export.WriterBytes +
 		int64(checkpoint.PagesFor(int64(config.Graph.Vertices), config.Schema.Size))*checkpoint.PageOverhead
 	return &Reader{
 		unreached: unreachedIn(config.Schema),
@@ -113,7 +114,7 @@ func (r *Reader) scan(ctx context.Context, visit func(first uint32, column []uin
 	mask := ^uint64(0) >> (64 - 8*field.Size)
 	for first := 0; first < int(r.Graph.Vertices); first += count {
 		_, err := r.column.ReadAt(values[:count*size], int64(first)*int64(size))
-		fault.Throw(storage.First(err, ctx.Err()))
+		fault.Throw(cmp.Or(err, ctx.Err()))
 		stretch := column[:min(count, int(r.Graph.Vertices)-first)]
 		for i := range stretch {
 			stretch[i] = little.Uint64(values[i*size+field.Offset:]) & mask

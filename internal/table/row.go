@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/formats"
-	"github.com/ooc/ooc/formats/results"
+	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/input"
 )
 
 // A Row is one vertex.
@@ -19,7 +19,7 @@ type Row struct {
 	index int
 }
 
-// Cells takes a row cell by cell, as a results.Writer does.
+// Cells takes a row cell by cell, as a export.Writer does.
 type Cells interface {
 	Int(value int64)
 	Uint(value uint64)
@@ -96,7 +96,7 @@ func (b *batch) writeID(to Cells, rank uint32, entry uint64, signedIDs bool) {
 func (r *Reader) Write(ctx context.Context, to io.Writer, name string, top int64, progress func(rows int64)) (err error) {
 	defer fault.Catch(&err)
 	idKind := r.idKind()
-	writer, err := results.NewWriter(to, name, r.columns(idKind))
+	writer, err := export.NewWriter(to, name, r.columns(idKind))
 	if err != nil {
 		return err
 	}
@@ -104,8 +104,8 @@ func (r *Reader) Write(ctx context.Context, to io.Writer, name string, top int64
 	var cells Cells = writer
 	err = r.Each(ctx, top, func(row Row) bool {
 		b := row.batch
-		b.writeID(cells, b.ranks[row.index], b.ids[row.index], idKind == results.Int64)
-		if row.Fields(cells, idKind == results.Int64); r.Graph.Labelled {
+		b.writeID(cells, b.ranks[row.index], b.ids[row.index], idKind == export.Int64)
+		if row.Fields(cells, idKind == export.Int64); r.Graph.Labelled {
 			writer.Text(row.Label())
 		}
 		fault.Throw(writer.EndRow())
@@ -121,46 +121,46 @@ func (r *Reader) Write(ctx context.Context, to io.Writer, name string, top int64
 }
 
 // idKind returns the narrowest type that holds every id, or the one that the input declared.
-func (r *Reader) idKind() results.Kind {
+func (r *Reader) idKind() export.Kind {
 	switch last := r.Graph.Vertices - 1; {
-	case r.Graph.TextIDs && r.IDType == formats.IDUUID:
-		return results.UUID
-	case r.Graph.TextIDs || r.IDType == formats.IDString:
-		return results.Text
+	case r.Graph.TextIDs && r.IDType == input.IDUUID:
+		return export.UUID
+	case r.Graph.TextIDs || r.IDType == input.IDString:
+		return export.Text
 	case last < r.Graph.NegativeIDs || r.lookup.Number(last) <= math.MaxInt64:
-		return results.Int64
+		return export.Int64
 	case r.Graph.NegativeIDs == 0:
-		return results.Uint64
+		return export.Uint64
 	}
-	return results.Text
+	return export.Text
 }
 
-func (r *Reader) columns(idKind results.Kind) []results.Column {
-	columns := []results.Column{{Name: "id", Kind: idKind}}
+func (r *Reader) columns(idKind export.Kind) []export.Column {
+	columns := []export.Column{{Name: "id", Kind: idKind}}
 	for i, field := range r.Schema.Fields {
-		column := results.Column{Name: field.Name, Kind: results.Int64, Nullable: i == 0 && r.Schema.Distance}
+		column := export.Column{Name: field.Name, Kind: export.Int64, Nullable: i == 0 && r.Schema.Distance}
 		switch {
 		case isVertex(&field):
 			column.Kind, column.Nullable = idKind, true
 		case field.Kind == engine.FloatField:
-			column.Kind = results.Float64
+			column.Kind = export.Float64
 		case field.Kind == engine.BoolField:
-			column.Kind = results.Bool
+			column.Kind = export.Bool
 		case field.Kind == engine.UintField && field.Size == wordBytes:
-			column.Kind = results.Uint64
+			column.Kind = export.Uint64
 		}
 		columns = append(columns, column)
 	}
 	if r.Graph.Labelled {
-		columns = append(columns, results.Column{Name: "label", Kind: results.Text})
+		columns = append(columns, export.Column{Name: "label", Kind: export.Text})
 	}
 	return distinct(columns)
 }
 
 // distinct renames a column that has the name of an earlier one, as a program's own "id" would.
-func distinct(columns []results.Column) []results.Column {
+func distinct(columns []export.Column) []export.Column {
 	for i := range columns {
-		for slices.ContainsFunc(columns[:i], func(c results.Column) bool { return c.Name == columns[i].Name }) {
+		for slices.ContainsFunc(columns[:i], func(c export.Column) bool { return c.Name == columns[i].Name }) {
 			columns[i].Name += "_"
 		}
 	}

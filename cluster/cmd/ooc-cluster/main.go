@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -14,7 +15,6 @@ import (
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/cli"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/storage"
 )
 
 func main() {
@@ -58,7 +58,7 @@ func (a *app) connected(cmd *cobra.Command, use func(*cluster.Cluster) error) er
 	if err != nil {
 		return err
 	}
-	return storage.First(use(c), c.Close())
+	return cmp.Or(use(c), c.Close())
 }
 
 func (a *app) worker() *cobra.Command {
@@ -100,7 +100,7 @@ The run goes on if this command is stopped, and the same command picks it up aga
 		if len(args) > 1 {
 			return fault.Invalid("%q is one argument too many: a flag takes one value, and can be repeated", args[1])
 		}
-		if err := storage.First(flags.Check(cmd, a.App), cli.Positive(cmd, "partitions", *partitions)); err != nil {
+		if err := cmp.Or(flags.Check(cmd, a.App), cli.Positive(cmd, "partitions", *partitions)); err != nil {
 			return err
 		}
 		return a.connected(cmd, func(c *cluster.Cluster) error {
@@ -109,7 +109,7 @@ The run goes on if this command is stopped, and the same command picks it up aga
 				return err
 			}
 			flags.Options = c.Options(flags.Options, *partitions)
-			return storage.First(a.Run(cmd.Context(), store, args[0], recipe, flags), store.Close())
+			return cmp.Or(a.Run(cmd.Context(), store, args[0], recipe, flags), store.Close())
 		})
 	})
 }

@@ -1,0 +1,77 @@
+package dictionary
+
+import (
+	"bytes"
+	"math/bits"
+
+	"github.com/ooc/ooc/internal/ingest/scratch"
+)
+
+// MaxFanIn is the most runs that one Merge takes. It holds a file and a buffer for each.
+const MaxFanIn = 32
+
+// TickEntries is how many entries pass between two calls of a tick function.
+const TickEntries = 1 << 14
+
+// Merge unites runs of one kind. It calls tick for every TickEntries that it reads.
+func Merge(desk *scratch.Desk, runs []Run, tick func()) Run {
+	out, trail := newRunWriter(desk, runs[0].Text), desk.Create()
+	var merged Entry
+	for t, read := newTournament(desk, runs), 0; !t.over(); {
+		id, first := t.winner, t.leader()
+		merged.Negative, merged.Number, merged.Degree, merged.Label = first.Negative, first.Number, 0, merged.Label[:0]
+		if t.text {
+			merged.Text = append(merged.Text[:0], first.Text...)
+		}
+		var holders uint32
+		for ; t.winner.ties(id) && (!t.text || bytes.Equal(t.leader().Text, merged.Text)); t.advance() {
+			entry := t.leader()
+			holders |= 1 << t.winner.cursor()
+			if merged.Degree += entry.Degree; prefers(entry.Label, merged.Label) {
+				merged.Label = append(merged.Label[:0], entry.Label...)
+			}
+			if read++; read%TickEntries == 0 {
+				tick()
+			}
+		}
+		out.add(&merged)
+		trail.Uint32(holders)
+	}
+	run := out.finish()
+	run.Trail = trail.Finish()
+	return run
+}
+
+// HandDown gives each of the runs that were merged into r the positions of its own ids.
+// It calls tick for every TickEntries of r.
+func (r Run) HandDown(desk *scratch.Desk, runs int, tick func()) []scratch.File {
+	trail, positions := desk.Open(r.Trail), desk.Open(r.Positions)
+	out := make([]*scratch.Writer, runs)
+	for i := range out {
+		out[i] = desk.Create()
+	}
+	for read := range r.Count {
+		position := positions.Uint32()
+		for holders := trail.Uint32(); holders != 0; holders &= holders - 1 {
+			out[bits.TrailingZeros32(holders)].Uint32(position)
+		}
+		if (read+1)%TickEntries == 0 {
+			tick()
+		}
+	}
+	files := make([]scratch.File, runs)
+	for i := range out {
+		files[i] = out[i].Finish()
+	}
+	return files
+}
+
+// MapSlots sets the position of each slot that the run holds.
+func (r Run) MapSlots(dir scratch.Dir, positionOf []uint32) {
+	desk := scratch.Desk{Dir: dir}
+	defer desk.Clear()
+	slots, positions := desk.Open(r.Slots), desk.Open(r.Positions)
+	for range r.Count {
+		positionOf[slots.Uint32()] = positions.Uint32()
+	}
+}

@@ -1,0 +1,215 @@
+// Package ingest turns a stream of edges into a sealed graph, in bounded memory, and carries on
+// where it was stopped.
+//
+// Its phases each have a file. read.go parses the input into stretches, which name vertices by
+// their slots in a small hash table. merge.go unites the ids of all stretches, place.go gives them
+// positions, and merge.go hands those back. deal.go sends each edge to the shards of its ends, and
+// encode.go sorts and writes each shard. A phase finds what is left for it to do in the state, which
+// journal.go saves between rounds of work.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/ingest/dictionary"
+	"github.com/ooc/ooc/internal/ingest/scratch"
+	"github.com/ooc/ooc/internal/input"
+	"github.com/ooc/ooc/shards"
+	"github.com/ooc/ooc/storage"
+)
+
+// Config says where and with what a graph is built. Build may delete anything in both directories.
+type Config struct {
+	FS storage.FS
+	// Dir becomes the sealed graph.
+	Dir string
+	// Scratch holds temporary files, and is removed at the end. It may be on another disk.
+	Scratch string
+	// Memory is the whole budget, in bytes.
+	Memory int64
+	// Threads bounds the workers; 0 stands for every core.
+	Threads int
+	// Progress, if set, is called often and from any goroutine, but never twice at once.
+	Progress func(Progress)
+}
+
+// Progress says how far one phase has come. Total is 0 if it is unknown.
+type Progress struct {
+	Phase       string
+	Done, Total int64
+	Unit        string
+}
+
+// Summary describes a finished ingest.
+type Summary struct {
+	shards.Info
+	// Repeats counts the rows that gave an edge again.
+	Repeats int64 `json:"repeats"`
+	// Skipped counts the bad rows, and Bad has the first few.
+	Skipped int64          `json:"skipped"`
+	Bad     []input.BadRow `json:"bad_rows,omitempty"`
+	// FirstText is the first id that is not a plain integer. Its Line is 0 if there is none.
+	FirstText input.TextID `json:"first_text_id,omitzero"`
+	// Resumed says that work of an earlier call was kept.
+	Resumed bool `json:"resumed"`
+}
+
+// Build makes a graph of source. If it is stopped, by ctx, a failure or a crash, the same call
+// carries on, unless a part can be read only once. The caller sees to it that source is the same.
+// Memory and Threads may differ, and never change the graph.
+func Build(ctx context.Context, source input.Source, config Config) (Summary, error) {
+	return tuned.build(ctx, source, config)
+}
+
+// tuning holds the sizes and times that tests shrink, so that small inputs take every path.
+type tuning struct {
+	// Tables start small, for the sake of small inputs, and grow each time that one fills.
+	firstCells, mostCells int
+	fanIn                 int
+	mostSortBytes         int64
+	// A round is a tenth of the work so far, within these bounds.
+	shortestRound, longestRound time.Duration
+	syncEvery                   time.Duration
+}
+
+var tuned = tuning{
+	firstCells: 1 << 15, mostCells: dictionary.MaxCells, fanIn: dictionary.MaxFanIn, mostSortBytes: 1024 * budget.MiB,
+	shortestRound: 1500 * time.Millisecond, longestRound: 10 * time.Second, syncEvery: 30 * time.Second,
+}
+
+// A builder is one attempt at a graph.
+type builder struct {
+	tuning
+	Config
+	ctx     context.Context
+	source  input.Source
+	shape   input.Shape
+	scratch scratch.Dir
+	journal *journal
+
+	// mu guards state and progress while workers run.
+	mu        sync.Mutex
+	state     *state
+	progress  Progress
+	lastTable atomic.Uint32
+}
+
+func (t tuning) build(ctx context.Context, source input.Source, config Config) (Summary, error) {
+	if err := budget.Check(config.Memory, 0); err != nil {
+		return Summary{}, err
+	}
+	once := slices.ContainsFunc(source.Parts(), func(part input.Part) bool { return part.Once })
+	for {
+		b := &builder{tuning: t, Config: config, ctx: ctx, source: source, shape: source.Shape()}
+		b.scratch = scratch.Dir{FS: config.FS, Path: config.Scratch}
+		b.journal = &journal{dir: b.scratch, disabled: once}
+		summary, err := b.run()
+		damaged := errors.Is(err, fault.ErrDamaged)
+		if damaged && b.journal.resumedFrom != "" {
+			if err := b.journal.distrust(); err != nil {
+				return Summary{}, err
+			}
+			continue
+		}
+		// The first error says more than any from tidying up.
+		if err != nil && (once || damaged || b.isHopeless(err)) {
+			_ = b.wipe()
+		} else if err != nil && b.state != nil {
+			_ = catch(func() { b.journal.sweep(&state{}) }) // what was not saved may be filling the disk
+		}
+		return summary, err
+	}
+}
+
+// usable returns the memory that a phase may share out. The state takes some as it is saved.
+func (b *builder) usable() int64 {
+	all := budget.Usable(b.Memory)
+	return max(all/2, all-int64(len(b.state.Runs))*budget.KiB)
+}
+
+// isHopeless reports whether the input itself was refused. More memory cures the other refusal.
+func (b *builder) isHopeless(err error) bool {
+	return errors.Is(err, fault.ErrInvalid) && (b.state == nil || budget.Check(b.Memory, int64(b.state.Info.Vertices)) == nil)
+}
+
+func (b *builder) run() (_ Summary, err error) {
+	defer fault.Catch(&err)
+	b.begin()
+	b.read()
+	b.spellNumbers()
+	b.mergeIDs()
+	b.placeVertices()
+	b.handDownPositions()
+	if b.shape.Weighted {
+		dealEdges[float64](b)
+		encodeHalves[float64](b)
+	} else {
+		dealEdges[struct{}](b)
+		encodeHalves[struct{}](b)
+	}
+	return b.seal(), nil
+}
+
+// begin takes up the saved state, or else clears the way for a new one.
+func (b *builder) begin() {
+	parts := len(b.source.Parts())
+	if b.state = b.journal.load(parts); b.state == nil {
+		fault.Throw(b.wipe())
+		b.state = &state{Version: stateVersion, Parts: make([]partState, parts)}
+	}
+	fault.Throw(cmp.Or(b.FS.MkdirAll(b.Scratch), b.FS.MkdirAll(b.staging())))
+	b.journal.sweep(b.state)
+	for _, table := range b.state.Tables {
+		b.lastTable.Store(max(b.lastTable.Load(), uint32(table)))
+	}
+}
+
+func (b *builder) wipe() error {
+	return cmp.Or(b.FS.RemoveAll(b.Scratch), b.FS.RemoveAll(b.Dir))
+}
+
+// staging is where tables wait for the seal. It must share a disk with the graph.
+func (b *builder) staging() string { return filepath.Join(b.Dir, "staging") }
+
+func (b *builder) newTableWriter() *storage.Writer {
+	return storage.NewWriter(b.FS, b.staging(), func() storage.Table { return storage.Table(b.lastTable.Add(1)) })
+}
+
+// finishTables makes what a writer holds durable, and returns the tables for the state.
+func (b *builder) finishTables(writer *storage.Writer) []storage.Table {
+	tables, err := writer.Finish()
+	fault.Throw(cmp.Or(err, b.FS.SyncDir(b.staging())))
+	return tables
+}
+
+// update changes the state from a worker.
+func (b *builder) update(change func(*state)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change(b.state)
+}
+
+func (b *builder) beginPhase(progress Progress) {
+	b.progress = progress
+	b.advance(0)
+}
+
+func (b *builder) advance(done int64) {
+	if b.Progress != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.progress.Done += done; b.progress.Total > 0 {
+			b.progress.Done = min(b.progress.Done, b.progress.Total)
+		}
+		b.Progress(b.progress)
+	}
+}

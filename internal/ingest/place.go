@@ -1,0 +1,140 @@
+package ingest
+
+import (
+	"math/bits"
+
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/ingest/dictionary"
+	"github.com/ooc/ooc/internal/ingest/scratch"
+	"github.com/ooc/ooc/shards"
+	"github.com/ooc/ooc/storage"
+)
+
+// Positions go to one group after another, and in id order within a group. A group has the degrees
+// of one power of two, greatest first, and the last has all below 1<<lowDegreeBits.
+const (
+	lowDegreeBits = 4
+	groups        = 64 - lowDegreeBits + 1
+)
+
+func groupOf(degree uint64) int { return min(bits.LeadingZeros64(degree), groups-1) }
+
+// placeVertices gives each id a position, writes the columns, and cuts the shards.
+func (b *builder) placeVertices() {
+	if b.state.Columns != 0 {
+		fault.Throw(budget.Check(b.Memory, int64(b.state.Info.Vertices)))
+		return
+	}
+	roots := b.state.roots()
+	if len(roots) == 0 {
+		fault.Throw(fault.Invalid("the input has no vertex"))
+	}
+	vertices := b.state.Runs[roots[0]].Count
+	if vertices > shards.MaxVertices {
+		fault.Throw(fault.Invalid("the input has %d vertices, and the limit is %d", vertices, int64(shards.MaxVertices)))
+	}
+	b.state.Info.Vertices = uint32(vertices)
+	fault.Throw(budget.Check(b.Memory, vertices))
+	b.beginPhase(Progress{Phase: "placing vertices", Total: vertices, Unit: "vertices"})
+	each(b, 1, roots, func(desk *scratch.Desk, index int) {
+		p := placer{builder: b, desk: desk, root: &b.state.Runs[index], tables: b.newTableWriter()}
+		defer p.tables.Abort()
+		p.place()
+	})
+}
+
+type placer struct {
+	*builder
+	desk    *scratch.Desk
+	root    *run
+	tables  *storage.Writer
+	columns shards.Columns
+	// members lists the rank and degree of each vertex in a group.
+	members [groups]*scratch.Writer
+}
+
+func (p *placer) place() {
+	starts, negatives := p.survey()
+	positions := p.inRankOrder(starts)
+	layout := p.inPositionOrder()
+	columns, tables := scratch.Put(p.scratch, p.columns), p.finishTables(p.tables)
+
+	s := p.state
+	s.Info.NegativeIDs, s.Starts, s.Columns, s.Tables = negatives, layout.Starts, columns, tables
+	p.root.Entries, p.root.Positions = 0, positions
+}
+
+// survey returns the first position of each group, and counts the negative ids.
+func (p *placer) survey() (starts [groups]uint32, negatives uint32) {
+	var sizes [groups]uint32
+	for ids, rank := p.root.Open(p.desk), 1; ids.Next(); rank++ {
+		if sizes[groupOf(ids.Degree)]++; ids.Negative {
+			negatives++
+		}
+		if rank%dictionary.TickEntries == 0 {
+			p.checkCancelled()
+		}
+	}
+	for group := 1; group < groups; group++ {
+		starts[group] = starts[group-1] + sizes[group-1]
+	}
+	return starts, negatives
+}
+
+// inRankOrder writes ids, labels and positions, and returns a file of the positions.
+func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
+	numbers, positions := shards.NewNumberWriter[uint64](p.tables), shards.NewNumberWriter[uint32](p.tables)
+	texts, labels := shards.NewTextWriter(p.tables), shards.NewTextWriter(p.tables)
+	out := p.desk.Create()
+	for ids, rank := p.root.Open(p.desk), uint32(0); ids.Next(); rank++ {
+		if p.root.Text {
+			texts.Add(ids.Text)
+		} else {
+			numbers.Add(ids.Number)
+		}
+		if p.shape.Labelled {
+			labels.Add(ids.Label)
+		}
+		group := groupOf(ids.Degree)
+		positions.Add(next[group])
+		out.Uint32(next[group])
+		if next[group]++; p.members[group] == nil {
+			p.members[group] = p.desk.Create()
+		}
+		p.members[group].Uint32(rank)
+		p.members[group].Uvarint(ids.Degree)
+		if (rank+1)%dictionary.TickEntries == 0 {
+			p.tick()
+		}
+	}
+	if p.columns.IDs = must(numbers.Finish()); p.root.Text {
+		p.columns.IDs = must(texts.Finish())
+	}
+	p.columns.Labels, p.columns.Positions = must(labels.Finish()), must(positions.Finish())
+	return out.Finish()
+}
+
+// inPositionOrder writes the ranks, and cuts the shards.
+func (p *placer) inPositionOrder() *shards.Layout {
+	ranks, cutter := shards.NewNumberWriter[uint32](p.tables), shards.NewCutter(p.state.Info.Vertices)
+	for _, group := range p.members {
+		if group == nil {
+			continue
+		}
+		for members, count := p.desk.Open(group.Finish()), 1; members.More(); count++ {
+			ranks.Add(members.Uint32())
+			cutter.Add(members.Uvarint())
+			if count%dictionary.TickEntries == 0 {
+				p.checkCancelled()
+			}
+		}
+	}
+	p.columns.Ranks = must(ranks.Finish())
+	return cutter.Layout()
+}
+
+func must[T any](value T, err error) T {
+	fault.Throw(err)
+	return value
+}

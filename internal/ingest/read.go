@@ -1,0 +1,176 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/input"
+)
+
+const (
+	// leastTableBytes is the memory below which one more worker costs more in merging than it saves.
+	leastTableBytes = 6 * budget.MiB
+	badRowsKept     = 5
+)
+
+// reading is what the workers that parse the input share.
+type reading struct {
+	*builder
+	feed *feed
+	// text is set once any id is not an integer.
+	text atomic.Bool
+	// serials has the newest piece of each part that the state knows of.
+	serials []int
+	// failed is the earliest piece that could not be read or parsed.
+	failed piece
+	// refused says that the input will be refused. It is then read on only to find the earliest cause.
+	refused atomic.Bool
+}
+
+// read parses the parts into stretches.
+func (b *builder) read() {
+	unread, readerBytes := b.unreadParts()
+	if len(unread) == 0 {
+		return
+	}
+	b.journal.checkRecent() // else a long read might be built on lost files
+	laneBytes := readerBytes + input.ChunkBytes
+	lanes := b.workers(b.usable()/2, laneBytes, len(unread))
+	memory := b.usable() - int64(lanes)*laneBytes
+	workers := b.workers(memory, input.ChunkBytes+max(leastTableBytes, min(memory/16, 32*budget.MiB)), mostWorkers)
+	tableBytes := max(memory/int64(workers)-input.ChunkBytes, budget.MiB)
+
+	r := &reading{builder: b, feed: startFeed(b.source, unread, lanes, lanes+workers), serials: make([]int, len(b.state.Parts))}
+	defer r.feed.stop()
+	r.text.Store(b.state.Info.TextIDs)
+	err := catch(func() {
+		b.work(workers, func() worker { return &parser{reading: r, stretch: newStretchWriter(b, int(tableBytes))} })
+	})
+	fault.Throw(cmp.Or(r.refusal(), err))
+}
+
+// unreadParts also returns the most that a reader of one holds, and begins the phase.
+func (b *builder) unreadParts() (unread []unreadPart, readerBytes int64) {
+	progress, known := Progress{Phase: "reading", Unit: "bytes"}, true
+	for i, part := range b.source.Parts() {
+		if saved := &b.state.Parts[i]; !saved.Done {
+			unread, readerBytes = append(unread, unreadPart{i, saved.Place}), max(readerBytes, part.Memory)
+			if !saved.Place.Seekable {
+				saved.Bytes = 0 // they are read again
+			}
+		}
+		progress.Done, progress.Total = progress.Done+b.state.Parts[i].Bytes, progress.Total+part.Size
+		known = known && (part.Size > 0 || !part.Once)
+	}
+	if !known {
+		progress.Total = 0
+	}
+	if len(unread) > 0 {
+		b.beginPhase(progress)
+	}
+	return unread, readerBytes
+}
+
+// A parser is a worker that turns pieces into stretches.
+type parser struct {
+	*reading
+	batch   input.Batch
+	stretch *stretchWriter
+}
+
+func (p *parser) step() bool {
+	more := p.parseNext()
+	for more && p.refused.Load() {
+		more = p.parseNext()
+	}
+	if p.refused.Load() {
+		fault.Throw(fault.ErrInvalid) // the cause is known once all workers have ended
+	}
+	return more
+}
+
+func (p *parser) parseNext() bool {
+	var next piece
+	var ok bool
+	select {
+	case next, ok = <-p.feed.pieces:
+	case <-p.ctx.Done():
+	}
+	if !ok {
+		return false
+	}
+	var bytes int64
+	if p.batch.Reset(); next.err == nil {
+		bytes, next.err = next.chunk.Bytes, next.chunk.Parse(&p.batch)
+	}
+	p.update(func(*state) { p.record(next, &p.batch) })
+	if next.chunk != nil {
+		p.feed.spare <- next.chunk
+	}
+	if !p.refused.Load() {
+		p.stretch.add(&p.batch, p.text.Load())
+	}
+	p.advance(bytes)
+	return true
+}
+
+func (p *parser) settle()  { p.stretch.finish() }
+func (p *parser) release() { p.stretch.desk.Clear() }
+
+// record notes a piece in the state. By the end of the round, all before it are noted too.
+func (r *reading) record(p piece, batch *input.Batch) {
+	s, part := r.state, &r.state.Parts[p.part]
+	switch {
+	case p.isEnd():
+		part.Done = true
+	case p.err == nil:
+		if part.Bytes += p.chunk.Bytes; p.serial > r.serials[p.part] {
+			r.serials[p.part], part.Place = p.serial, p.chunk.End
+		}
+	case r.failed.err == nil || cmp.Or(p.part-r.failed.part, p.serial-r.failed.serial) < 0:
+		r.failed = p
+		r.refuseFrom(p.part)
+	}
+	s.Rows += int64(batch.Edges)
+	if batch.Text.Len() > 0 {
+		r.text.Store(true)
+		s.Info.TextIDs = true
+	}
+	first := partRow[input.TextID]{p.part, batch.FirstText.Line, batch.FirstText}
+	if first.Line != 0 && (s.FirstText.Line == 0 || compareRows(first, s.FirstText) < 0) {
+		s.FirstText = first
+	}
+	for _, row := range batch.Bad {
+		s.Bad = append(s.Bad, partRow[input.BadRow]{p.part, row.Line, row})
+	}
+	slices.SortStableFunc(s.Bad, compareRows)
+	s.Bad = s.Bad[:min(len(s.Bad), badRowsKept)]
+	if s.Skipped += batch.Skipped; s.Skipped > r.shape.MaxBadRows {
+		r.refuseFrom(s.Bad[0].Part)
+	}
+}
+
+func compareRows[T any](a, b partRow[T]) int {
+	return cmp.Or(a.Part-b.Part, cmp.Compare(a.Line, b.Line))
+}
+
+func (r *reading) refuseFrom(part int) {
+	r.refused.Store(true)
+	r.feed.cutoff.Store(min(r.feed.cutoff.Load(), int64(part)))
+}
+
+// refusal returns the earliest reason to refuse the input, if there is one.
+func (r *reading) refusal() error {
+	s, allowed := r.state, r.shape.MaxBadRows
+	switch {
+	case s.Skipped <= allowed || r.failed.err != nil && r.failed.part < s.Bad[0].Part:
+		return r.failed.err
+	case allowed == 0:
+		return s.Bad[0].Row
+	}
+	return fmt.Errorf("%w, the first of more than %d bad rows", s.Bad[0].Row, allowed)
+}

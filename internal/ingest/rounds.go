@@ -1,0 +1,135 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/ingest/scratch"
+)
+
+// mostWorkers keeps the files that workers hold open under 256, a common limit.
+const mostWorkers = 32
+
+// A worker does a share of a phase. Its methods throw.
+type worker interface {
+	// step does a little work, and reports whether there may be more.
+	step() bool
+	// settle puts all that the worker has done into the state, and leaves no other scratch file in use.
+	settle()
+	// release frees what the worker holds.
+	release()
+}
+
+// errCancelled ends a step early. The worker must still be able to settle.
+var errCancelled = errors.New("cancelled")
+
+func (b *builder) checkCancelled() {
+	if b.ctx.Err() != nil {
+		fault.Throw(errCancelled)
+	}
+}
+
+// workers returns how many workers of a given size fit in memory, for so many tasks.
+func (b *builder) workers(memory, each int64, tasks int) int {
+	return min(budget.Workers(b.Threads, memory, each), mostWorkers, tasks)
+}
+
+// work runs workers in rounds until all are done. The state is saved between rounds, at rest.
+func (b *builder) work(count int, newWorker func() worker) {
+	workers := make([]worker, count)
+	for i := range workers {
+		workers[i] = newWorker()
+		defer workers[i].release()
+	}
+	for more := count > 0; more; {
+		length := min(max(b.state.Worked/10, b.shortestRound), b.longestRound)
+		more = b.round(workers, time.Now().Add(length))
+		b.journal.count(b.state)
+		stopped := b.ctx.Err()
+		switch {
+		case stopped == nil && b.state.Worked-b.journal.syncedAt >= b.syncEvery:
+			b.journal.sync(b.state)
+		case stopped != nil || b.state.Worked-b.journal.savedAt >= length/4:
+			b.journal.save(b.state)
+		}
+		b.journal.sweep(b.state)
+		fault.Throw(stopped)
+	}
+}
+
+// round lets each worker take steps until the deadline, and reports whether work may be left.
+func (b *builder) round(workers []worker, deadline time.Time) bool {
+	var group sync.WaitGroup
+	var failed, unfinished atomic.Bool
+	errs := make([]error, len(workers))
+	for i, w := range workers {
+		group.Go(func() {
+			err := catch(func() {
+				for w.step() {
+					if failed.Load() || b.ctx.Err() != nil || !time.Now().Before(deadline) {
+						unfinished.Store(true)
+						return
+					}
+				}
+			})
+			if err == nil || errors.Is(err, errCancelled) {
+				err = catch(w.settle)
+			}
+			if errs[i] = err; err != nil {
+				failed.Store(true)
+			}
+		})
+	}
+	group.Wait()
+	fault.Throw(cmp.Or(errs...))
+	return unfinished.Load()
+}
+
+func catch(work func()) (err error) {
+	defer fault.Catch(&err)
+	work()
+	return nil
+}
+
+// A queue hands out tasks in order, each once.
+type queue[T any] struct {
+	tasks []T
+	taken atomic.Int64
+}
+
+func (q *queue[T]) take() (task T, ok bool) {
+	if i := q.taken.Add(1) - 1; i < int64(len(q.tasks)) {
+		return q.tasks[i], true
+	}
+	return task, false
+}
+
+// each runs tasks that update the state as their last act, on so many workers.
+func each[T any](b *builder, workers int, tasks []T, do func(*scratch.Desk, T)) {
+	waiting := &queue[T]{tasks: tasks}
+	b.work(workers, func() worker { return &taskWorker[T]{waiting, b.scratch, do} })
+}
+
+type taskWorker[T any] struct {
+	waiting *queue[T]
+	dir     scratch.Dir
+	do      func(*scratch.Desk, T)
+}
+
+func (w *taskWorker[T]) step() bool {
+	task, ok := w.waiting.take()
+	if ok {
+		desk := scratch.Desk{Dir: w.dir}
+		defer desk.Clear()
+		w.do(&desk, task)
+	}
+	return ok
+}
+
+func (*taskWorker[T]) settle()  {}
+func (*taskWorker[T]) release() {}

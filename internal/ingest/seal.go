@@ -1,0 +1,60 @@
+package ingest
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/ingest/scratch"
+	"github.com/ooc/ooc/shards"
+)
+
+// seal makes the staged tables a graph, and removes the scratch.
+func (b *builder) seal() Summary {
+	b.beginPhase(Progress{Phase: "sealing"})
+	s, catalog := b.state, b.catalog()
+	// Sealing moves the tables, so no older state may be taken up again.
+	b.journal.sync(s)
+	b.journal.sweep(s)
+	err := shards.Seal(b.FS, b.Dir, b.staging(), s.Tables, catalog)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fault.Damaged(b.staging(), err)
+	}
+	fault.Throw(err)
+	for _, dir := range []string{b.staging(), b.Scratch} {
+		fault.Throw(b.FS.RemoveAll(dir))
+		fault.Throw(b.FS.SyncDir(filepath.Dir(dir)))
+	}
+
+	summary := Summary{
+		Info: catalog.Info, Repeats: s.Rows - catalog.Info.Edges, Skipped: s.Skipped,
+		FirstText: s.FirstText.Row, Resumed: b.journal.resumedFrom != "",
+	}
+	for _, bad := range s.Bad {
+		summary.Bad = append(summary.Bad, bad.Row)
+	}
+	return summary
+}
+
+func (b *builder) catalog() *shards.Catalog {
+	s, count := b.state, len(b.state.Starts)-1
+	halves := make([]shards.Half, len(s.Spill.Encoded))
+	for _, file := range s.Halves {
+		for _, encoded := range scratch.Get[[]encodedHalf](b.scratch, file) {
+			halves[encoded.Bucket] = encoded.Half
+		}
+	}
+	info, loops := s.Info, int64(0)
+	info.Directed, info.Weighted, info.Labelled = !b.shape.Undirected, b.shape.Weighted, b.shape.Labelled
+	for _, half := range halves[:count] {
+		info.Edges, loops = info.Edges+half.Lists.Edges, loops+half.Lists.Loops
+	}
+	if b.shape.Undirected {
+		info.Edges = (info.Edges + loops) / 2
+	}
+	return &shards.Catalog{
+		Info: info, Starts: s.Starts, Columns: scratch.Get[shards.Columns](b.scratch, s.Columns),
+		Halves: [2][]shards.Half{shards.In: halves[:count], shards.Out: halves[count:]},
+	}
+}

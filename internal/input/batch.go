@@ -1,0 +1,209 @@
+package input
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/fault"
+)
+
+// MaxIDBytes is the length of the longest id, and of the longest label.
+const MaxIDBytes = 4096
+
+// A Batch holds parsed rows. Its slices are reused from one parse to the next.
+//
+// Its ids are the source and target of each edge in turn, followed by the vertices that are
+// declared on their own. They are all in Numbers if all are plain integers, else all in Text.
+type Batch struct {
+	// Edges is the number of edges. The ids from 2*Edges on are declared vertices.
+	Edges int
+	// Numbers holds each integer id modulo 2^64.
+	Numbers []uint64
+	// Negative is empty if no id is below zero. Otherwise it says so for each of Numbers.
+	Negative []bool
+	// Text holds the ids as they were given, when any of them is not a plain integer.
+	Text Strings
+	// Weights has a finite weight for each edge, or is empty if the input has none.
+	Weights []float64
+	// Labels has a label for each declared vertex, or is empty if the input has none.
+	Labels Strings
+	// FirstText is the row that moved the ids to Text. Its Line is 0 if none did.
+	FirstText TextID
+	// Skipped counts the bad rows, and Bad has the first few of them in order.
+	Skipped int64
+	Bad     []BadRow
+}
+
+// A TextID is an id that is not a plain integer, and where it is.
+type TextID struct {
+	File string `json:"file"`
+	Line int64  `json:"line"`
+	ID   string `json:"id"`
+}
+
+// A BadRow is a row that was skipped. As an error it is of the class fault.ErrInvalid.
+type BadRow struct {
+	File string `json:"file"`
+	// Line counts from 1. In a Parquet file it is the number of the row.
+	Line  int64  `json:"line"`
+	Cause string `json:"cause"`
+}
+
+func (r BadRow) Error() string { return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Cause) }
+
+func (r BadRow) Unwrap() error { return fault.ErrInvalid }
+
+const (
+	badRowsKept = 5
+	fullIDs     = 16 << 10
+	fullBytes   = 128 * budget.KiB
+)
+
+// Reset empties b and keeps its room.
+func (b *Batch) Reset() {
+	b.Text.Reset()
+	b.Labels.Reset()
+	*b = Batch{
+		Numbers: b.Numbers[:0], Negative: b.Negative[:0], Weights: b.Weights[:0],
+		Text: b.Text, Labels: b.Labels, Bad: b.Bad[:0],
+	}
+}
+
+// Full reports whether the Batch from Chunk.Decoded should take no more rows.
+func (b *Batch) Full() bool {
+	return b.ids()+int(b.Skipped) >= fullIDs || len(b.Text.Bytes)+len(b.Labels.Bytes) >= fullBytes
+}
+
+// AddEdge adds an edge between ids of 1 to MaxIDBytes bytes. Edges come before any vertex.
+// The caller appends to Weights.
+func (b *Batch) AddEdge(source, target []byte) {
+	b.addID(source)
+	b.addID(target)
+	b.Edges++
+}
+
+// AddVertex declares a vertex whose id has 1 to MaxIDBytes bytes. The caller appends to Labels.
+func (b *Batch) AddVertex(id []byte) { b.addID(id) }
+
+func (b *Batch) ids() int { return len(b.Numbers) + b.Text.Len() }
+
+func (b *Batch) isText() bool { return b.Text.Len() > 0 }
+
+func (b *Batch) addID(id []byte) {
+	if !b.isText() {
+		if number, negative, ok := ParseInteger(id); ok {
+			b.addNumber(number, negative)
+			return
+		}
+		b.spellNumbers()
+	}
+	b.Text.Append(id)
+}
+
+func (b *Batch) addNumber(number uint64, negative bool) {
+	if b.isText() {
+		b.Text.appendInteger(number, negative)
+		return
+	}
+	if negative || len(b.Negative) > 0 {
+		b.padNegative()
+		b.Negative = append(b.Negative, negative)
+	}
+	b.Numbers = append(b.Numbers, number)
+}
+
+// padNegative gives every number so far an entry in Negative.
+func (b *Batch) padNegative() {
+	for len(b.Negative) < len(b.Numbers) {
+		b.Negative = append(b.Negative, false)
+	}
+}
+
+// spellNumbers moves the ids to Text. A plain integer has one spelling, so nothing is lost.
+func (b *Batch) spellNumbers() {
+	for i, number := range b.Numbers {
+		b.Text.appendInteger(number, i < len(b.Negative) && b.Negative[i])
+	}
+	b.Numbers, b.Negative = b.Numbers[:0], b.Negative[:0]
+}
+
+// noteText follows each added row, and remembers the one that moved the ids to Text.
+func (b *Batch) noteText(file string, line int64) {
+	if b.FirstText.Line != 0 || !b.isText() {
+		return
+	}
+	for i := max(b.Text.Len()-2, 0); i < b.Text.Len(); i++ {
+		if _, _, ok := ParseInteger(b.Text.At(i)); !ok {
+			b.FirstText = TextID{file, line, string(b.Text.At(i))}
+			return
+		}
+	}
+}
+
+// id returns id number i as it was given.
+func (b *Batch) id(i int) string {
+	if b.isText() {
+		return string(b.Text.At(i))
+	}
+	return string(appendInteger(nil, b.Numbers[i], len(b.Negative) > 0 && b.Negative[i]))
+}
+
+func (b *Batch) skip(file string, line int64, cause error) {
+	b.Skipped++
+	if len(b.Bad) < badRowsKept {
+		b.Bad = append(b.Bad, BadRow{file, line, cause.Error()})
+	}
+}
+
+func (b *Batch) copyFrom(from *Batch) {
+	b.Edges, b.FirstText, b.Skipped = from.Edges, from.FirstText, from.Skipped
+	b.Numbers = append(b.Numbers[:0], from.Numbers...)
+	b.Negative = append(b.Negative[:0], from.Negative...)
+	b.Weights = append(b.Weights[:0], from.Weights...)
+	b.Bad = append(b.Bad[:0], from.Bad...)
+	b.Text.copyFrom(&from.Text)
+	b.Labels.copyFrom(&from.Labels)
+}
+
+// Strings is a list of byte strings in one buffer.
+type Strings struct {
+	Bytes []byte
+	Ends  []uint32
+}
+
+// Len returns the number of strings.
+func (s *Strings) Len() int { return len(s.Ends) }
+
+// At returns string i, which is valid until s changes.
+func (s *Strings) At(i int) []byte {
+	if i == 0 {
+		return s.Bytes[:s.Ends[0]]
+	}
+	return s.Bytes[s.Ends[i-1]:s.Ends[i]]
+}
+
+// Append adds a copy of text.
+func (s *Strings) Append(text []byte) {
+	s.Bytes = append(s.Bytes, text...)
+	s.Ends = append(s.Ends, uint32(len(s.Bytes)))
+}
+
+// Reset empties s and keeps its room.
+func (s *Strings) Reset() { s.Bytes, s.Ends = s.Bytes[:0], s.Ends[:0] }
+
+func (s *Strings) appendInteger(number uint64, negative bool) {
+	s.Bytes = appendInteger(s.Bytes, number, negative)
+	s.Ends = append(s.Ends, uint32(len(s.Bytes)))
+}
+
+func (s *Strings) copyFrom(from *Strings) {
+	s.Bytes, s.Ends = append(s.Bytes[:0], from.Bytes...), append(s.Ends[:0], from.Ends...)
+}
+
+func appendInteger(text []byte, number uint64, negative bool) []byte {
+	if negative {
+		return strconv.AppendInt(text, int64(number), 10)
+	}
+	return strconv.AppendUint(text, number, 10)
+}

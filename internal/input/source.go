@@ -1,0 +1,102 @@
+// Package input reads graphs from files as people have them.
+//
+// Open looks at the start of every part and settles how it is to be read. A Reader then cuts one
+// part into Chunks, serially and cheaply, and any number of goroutines parse those into Batches.
+package input
+
+import "github.com/ooc/ooc/internal/budget"
+
+const (
+	// MaxLineBytes is the length of the longest row. Adjacency and METIS lines have no limit.
+	MaxLineBytes = budget.MiB
+	// ChunkBytes bounds what a Chunk and its Batch hold together.
+	ChunkBytes = 4 * budget.MiB
+)
+
+// A Source is a stream of edges and declared vertices, in parts that can be read side by side.
+type Source interface {
+	Shape() Shape
+	Parts() []Part
+	// Open reads a part from its start, which is the zero Place, or from the End of a Chunk.
+	Open(part int, from Place) (Reader, error)
+}
+
+// Shape is what is known of a graph before it is read.
+type Shape struct {
+	Undirected, Weighted, Labelled bool
+	// MaxBadRows is how many rows may be skipped, in all parts together.
+	MaxBadRows int64
+}
+
+// A Part is one file of edges or vertices.
+type Part struct {
+	// Name is the file's path, or "-" for standard input.
+	Name string
+	// Size is in bytes as stored, or 0 if unknown.
+	Size int64
+	// Once marks standard input and pipes, which can be opened only once.
+	Once bool
+	// Memory is what an open Reader of the part holds.
+	Memory int64
+}
+
+// A Reader cuts a part into Chunks.
+type Reader interface {
+	// Next fills chunk, or returns io.EOF and leaves nothing to parse.
+	Next(chunk *Chunk) error
+	Close() error
+}
+
+// A Place is where reading can carry on, with all that is needed to check declared counts.
+type Place struct {
+	// Seekable says that Open goes straight here. Otherwise it decodes and drops what comes before.
+	Seekable bool `json:"seekable,omitempty"`
+	// Offset and Lines count the decoded text before the place.
+	Offset int64 `json:"offset,omitempty"`
+	Lines  int64 `json:"lines,omitempty"`
+	// Within counts the neighbours already given from the line at Offset.
+	Within int64 `json:"within,omitempty"`
+	// Rows counts the rows before the place, in formats that declare how many they have.
+	Rows int64 `json:"rows,omitempty"`
+	// Declared counts the vertices given on the word of a size line.
+	Declared int64 `json:"declared,omitempty"`
+	// Arcs, Loops and Balance sum up a METIS file, which must list each edge from both ends.
+	Arcs    int64  `json:"arcs,omitempty"`
+	Loops   int64  `json:"loops,omitempty"`
+	Balance uint64 `json:"balance,omitempty"`
+}
+
+// A Chunk is a piece of a part that parses on its own. Its zero value is ready, and it is reused.
+type Chunk struct {
+	// End is where the next chunk starts.
+	End Place
+	// Bytes is how much of the stored file was consumed for this chunk. Over the chunks of one
+	// Reader it adds up to the part's Size, less what a seek passed over.
+	Bytes int64
+
+	// A chunk holds either text and the layout that reads it, or decoded rows.
+	text    []byte
+	layout  *layout
+	line    int64 // of the start of text, from 1
+	row     row
+	decoded Batch
+}
+
+// Decoded empties c and returns the Batch that Parse will copy out, for a Reader whose rows need
+// no parsing. The Reader adds rows until the Batch is Full.
+func (c *Chunk) Decoded() *Batch {
+	c.layout = nil
+	c.decoded.Reset()
+	return &c.decoded
+}
+
+// Parse replaces the rows of batch with those of c. Bad rows are skipped and reported in batch.
+// Different chunks may be parsed at once, in any order, and after their Reader is closed.
+func (c *Chunk) Parse(batch *Batch) error {
+	if c.layout == nil {
+		batch.copyFrom(&c.decoded)
+		return nil
+	}
+	batch.Reset()
+	return c.layout.parse(c.text, c.line, &c.row, batch)
+}
