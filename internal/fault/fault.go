@@ -1,4 +1,5 @@
 // Package fault classifies errors, so that callers can tell a wrong call from a broken store.
+// It imports nothing of ooc.
 package fault
 
 import (
@@ -22,7 +23,7 @@ func (c classified) Unwrap() []error { return []error{c.error, c.class} }
 
 // Invalid reports something that the caller asked for or supplied, and can put right.
 func Invalid(format string, args ...any) error {
-	return classified{fmt.Errorf(format, args...), ErrInvalid}
+	return classified{Errorf(format, args...), ErrInvalid}
 }
 
 // Damaged reports stored bytes that are not what was written. what names them.
@@ -32,7 +33,7 @@ func Damaged(what string, cause error) error {
 
 // InUse reports a lock that another process holds.
 func InUse(format string, args ...any) error {
-	return classified{fmt.Errorf(format, args...), ErrInUse}
+	return classified{Errorf(format, args...), ErrInUse}
 }
 
 // Thrown is the panic that carries an error out of a per-vertex path, which has no error result.
