@@ -6,13 +6,13 @@ import (
 	"iter"
 	"math"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
-	"github.com/ooc/ooc/internal/input"
 )
 
 // An Edge joins two ids. Its Weight counts only in a Stream that is Weighted.
-type Edge = input.Edge
+type Edge = edgeio.Edge
 
 // A Stream is a graph that a program supplies. Each of its iterators is used once, and may be nil.
 type Stream struct {
@@ -36,27 +36,27 @@ func IngestEdges(ctx context.Context, dir string, stream Stream, options IngestO
 	})
 }
 
-// streamSource implements input.Source, with one part for edges and one for vertices.
+// streamSource implements edgeio.Source, with one part for edges and one for vertices.
 type streamSource struct{ Stream }
 
-func (s streamSource) Shape() input.Shape {
-	return input.Shape{Undirected: s.Undirected, Weighted: s.Weighted}
+func (s streamSource) Shape() edgeio.Shape {
+	return edgeio.Shape{Undirected: s.Undirected, Weighted: s.Weighted}
 }
 
-func (streamSource) Parts() []input.Part {
-	return []input.Part{{Name: "edges", Once: true}, {Name: "vertices", Once: true}}
+func (streamSource) Parts() []edgeio.Part {
+	return []edgeio.Part{{Name: "edges", Once: true}, {Name: "vertices", Once: true}}
 }
 
-func (s streamSource) Open(part int, _ input.Place) (input.Reader, error) {
+func (s streamSource) Open(part int, _ edgeio.Place) (edgeio.Reader, error) {
 	if part == 0 {
 		return newStreamReader(s.Edges, s.addEdge), nil
 	}
 	return newStreamReader(s.Vertices, addVertex), nil
 }
 
-func (s streamSource) addEdge(batch *input.Batch, edge Edge, number int64) error {
+func (s streamSource) addEdge(batch *edgeio.Batch, edge Edge, number int64) error {
 	if !isID(edge.Source) || !isID(edge.Target) {
-		return fault.Invalid("edge %d: an id must have 1 to %d bytes", number, input.MaxIDBytes)
+		return fault.Invalid("edge %d: an id must have 1 to %d bytes", number, edgeio.MaxIDBytes)
 	}
 	if s.Weighted && (math.IsNaN(edge.Weight) || math.IsInf(edge.Weight, 0)) {
 		return fault.Invalid("edge %d: the weight %v is not a finite number", number, edge.Weight)
@@ -67,25 +67,25 @@ func (s streamSource) addEdge(batch *input.Batch, edge Edge, number int64) error
 	return nil
 }
 
-func addVertex(batch *input.Batch, id string, number int64) error {
+func addVertex(batch *edgeio.Batch, id string, number int64) error {
 	if !isID(id) {
-		return fault.Invalid("vertex %d: an id must have 1 to %d bytes", number, input.MaxIDBytes)
+		return fault.Invalid("vertex %d: an id must have 1 to %d bytes", number, edgeio.MaxIDBytes)
 	}
 	batch.AddVertex([]byte(id))
 	return nil
 }
 
-func isID(id string) bool { return id != "" && len(id) <= input.MaxIDBytes }
+func isID(id string) bool { return id != "" && len(id) <= edgeio.MaxIDBytes }
 
 // A streamReader pulls from an iterator a chunk at a time, which spares each row a switch of goroutines.
 type streamReader struct {
-	batch *input.Batch
+	batch *edgeio.Batch
 	rows  int64
 	fill  func() (error, bool)
 	stop  func()
 }
 
-func newStreamReader[T any](items iter.Seq2[T, error], add func(*input.Batch, T, int64) error) *streamReader {
+func newStreamReader[T any](items iter.Seq2[T, error], add func(*edgeio.Batch, T, int64) error) *streamReader {
 	r := &streamReader{}
 	r.fill, r.stop = iter.Pull(func(pause func(error) bool) {
 		if items == nil {
@@ -103,11 +103,11 @@ func newStreamReader[T any](items iter.Seq2[T, error], add func(*input.Batch, T,
 	return r
 }
 
-func (r *streamReader) Next(chunk *input.Chunk) error {
+func (r *streamReader) Next(chunk *edgeio.Chunk) error {
 	before := r.rows
 	r.batch = chunk.Decoded()
 	err, _ := r.fill()
-	if chunk.End, chunk.Bytes = (input.Place{Rows: r.rows}), 0; r.rows == before {
+	if chunk.End, chunk.Bytes = (edgeio.Place{Rows: r.rows}), 0; r.rows == before {
 		return io.EOF
 	}
 	return err

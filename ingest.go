@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/ingest"
@@ -146,7 +147,7 @@ func storesOf(parent home, stem string) (stores []home) {
 }
 
 // Preview says how files would be read, and returns their first few edges. It makes no store.
-func Preview(ctx context.Context, files Files, edges int) (Outlook, []input.Edge, error) {
+func Preview(ctx context.Context, files Files, edges int) (Outlook, []edgeio.Edge, error) {
 	if edges < 0 {
 		return Outlook{}, nil, fault.Invalid("cannot show %d edges", edges)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/ingest"
@@ -20,7 +21,7 @@ const longIngestBytes = 128 * budget.MiB
 
 // An origin is what a graph is built from.
 type origin struct {
-	source      input.Source
+	source      edgeio.Source
 	description input.Description
 	print       fingerprint.Print
 	long        bool

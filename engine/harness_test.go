@@ -16,8 +16,8 @@ import (
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/ingest"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
@@ -86,13 +86,13 @@ func (s sample) neighbors(direction engine.Direction) [][]edge {
 	return lists
 }
 
-func (s sample) Shape() input.Shape  { return input.Shape{Undirected: s.undirected, Weighted: true} }
-func (s sample) Parts() []input.Part { return []input.Part{{Name: "sample", Once: true}} }
-func (s sample) Close() error        { return nil }
+func (s sample) Shape() edgeio.Shape  { return edgeio.Shape{Undirected: s.undirected, Weighted: true} }
+func (s sample) Parts() []edgeio.Part { return []edgeio.Part{{Name: "sample", Once: true}} }
+func (s sample) Close() error         { return nil }
 
-func (s sample) Open(int, input.Place) (input.Reader, error) { return &s, nil }
+func (s sample) Open(int, edgeio.Place) (edgeio.Reader, error) { return &s, nil }
 
-func (s *sample) Next(chunk *input.Chunk) error {
+func (s *sample) Next(chunk *edgeio.Chunk) error {
 	if len(s.edges) == 0 && s.vertices == 0 {
 		return io.EOF
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/input"
 )
@@ -104,9 +105,9 @@ func TestReadsBack(t *testing.T) {
 		var file bytes.Buffer
 		w, err := NewWriter(&file, name, []Column{{"from", Text, false}, {"to", Text, false}, {"weight", Float64, false}})
 		must(t, err)
-		var want []input.Edge
+		var want []edgeio.Edge
 		for i := range 5000 {
-			edge := input.Edge{Source: ids[i%len(ids)], Target: ids[i/len(ids)%len(ids)], Weight: weights[i%len(weights)]}
+			edge := edgeio.Edge{Source: ids[i%len(ids)], Target: ids[i/len(ids)%len(ids)], Weight: weights[i%len(weights)]}
 			w.Text([]byte(edge.Source))
 			w.Text([]byte(edge.Target))
 			w.Float(edge.Weight)

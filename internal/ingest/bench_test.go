@@ -7,15 +7,15 @@ import (
 	"testing"
 
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/input"
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // endsSource gives edges that need no parsing.
 type endsSource []uint64
 
-func (endsSource) Shape() input.Shape  { return input.Shape{} }
-func (endsSource) Parts() []input.Part { return []input.Part{{Name: "ends"}} }
-func (s endsSource) Open(_ int, from input.Place) (input.Reader, error) {
+func (endsSource) Shape() edgeio.Shape  { return edgeio.Shape{} }
+func (endsSource) Parts() []edgeio.Part { return []edgeio.Part{{Name: "ends"}} }
+func (s endsSource) Open(_ int, from edgeio.Place) (edgeio.Reader, error) {
 	return &endsReader{s, int(from.Offset)}, nil
 }
 
@@ -26,13 +26,13 @@ type endsReader struct {
 
 func (*endsReader) Close() error { return nil }
 
-func (r *endsReader) Next(chunk *input.Chunk) error {
+func (r *endsReader) Next(chunk *edgeio.Chunk) error {
 	if r.at == len(r.ends) {
 		return io.EOF
 	}
 	batch, end := chunk.Decoded(), min(r.at+1<<15, len(r.ends))
 	batch.Numbers, batch.Edges = append(batch.Numbers, r.ends[r.at:end]...), (end-r.at)/2
-	r.at, chunk.End = end, input.Place{Seekable: true, Offset: int64(end)}
+	r.at, chunk.End = end, edgeio.Place{Seekable: true, Offset: int64(end)}
 	return nil
 }
 

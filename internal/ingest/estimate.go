@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ooc/ooc/internal/input"
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // Bytes on disk for each row of input. Graphs with many edges a vertex take about two thirds of
@@ -18,16 +18,16 @@ const (
 
 // DiskEstimate says roughly how large the graph will be, and the most scratch that Build will
 // hold. It samples the largest part. Both are 0 if that cannot be done, as for standard input.
-func DiskEstimate(source input.Source) (store, scratch int64) {
+func DiskEstimate(source edgeio.Source) (store, scratch int64) {
 	parts := source.Parts()
-	if len(parts) == 0 || slices.ContainsFunc(parts, func(part input.Part) bool { return part.Once }) {
+	if len(parts) == 0 || slices.ContainsFunc(parts, func(part edgeio.Part) bool { return part.Once }) {
 		return 0, 0
 	}
 	var size int64
 	for _, part := range parts {
 		size += part.Size
 	}
-	largest := slices.MaxFunc(parts, func(a, b input.Part) int { return cmp.Compare(a.Size, b.Size) })
+	largest := slices.MaxFunc(parts, func(a, b edgeio.Part) int { return cmp.Compare(a.Size, b.Size) })
 	rows, text, bytes := sample(source, slices.Index(parts, largest))
 	// Few of the ids that are read are distinct; scratch holds them once for each stretch.
 	store, scratch = storeBytes*rows+text/8, scratchBytes*rows+text/2
@@ -40,14 +40,14 @@ func DiskEstimate(source input.Source) (store, scratch int64) {
 
 // sample counts the rows and the bytes of text ids in the first stored bytes of a part.
 // It ends at any error, which Build will report.
-func sample(source input.Source, part int) (rows, text, bytes int64) {
-	reader, err := source.Open(part, input.Place{})
+func sample(source edgeio.Source, part int) (rows, text, bytes int64) {
+	reader, err := source.Open(part, edgeio.Place{})
 	if err != nil {
 		return 0, 0, 0
 	}
 	defer reader.Close()
-	var chunk input.Chunk
-	var batch input.Batch
+	var chunk edgeio.Chunk
+	var batch edgeio.Batch
 	for i := 0; i < sampleChunks && reader.Next(&chunk) == nil && chunk.Parse(&batch) == nil; i++ {
 		rows += int64(len(batch.Numbers) + batch.Text.Len() - batch.Edges)
 		text, bytes = text+int64(len(batch.Text.Bytes)), bytes+chunk.Bytes

@@ -6,13 +6,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/ooc/ooc/internal/input"
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // A piece is the next thing that a part gave: a chunk, its end, or an error.
 type piece struct {
 	part, serial int
-	chunk        *input.Chunk
+	chunk        *edgeio.Chunk
 	// err is io.EOF at the end of the part.
 	err error
 }
@@ -20,11 +20,11 @@ type piece struct {
 // A feed reads several parts side by side, each on a goroutine of its own, so that nobody waits
 // for a silent pipe who would rather stop. The pieces of one part arrive in order.
 type feed struct {
-	source  input.Source
+	source  edgeio.Source
 	waiting queue[unreadPart]
 	// pieces is closed when no part has more. Their chunks go back to spare.
 	pieces chan piece
-	spare  chan *input.Chunk
+	spare  chan *edgeio.Chunk
 	done   chan struct{}
 	// cutoff is the first part that is no longer wanted.
 	cutoff atomic.Int64
@@ -32,16 +32,16 @@ type feed struct {
 
 type unreadPart struct {
 	index int
-	from  input.Place
+	from  edgeio.Place
 }
 
 // startFeed reads so many lanes of parts at once, into so many chunks.
-func startFeed(source input.Source, parts []unreadPart, lanes, chunks int) *feed {
-	f := &feed{source: source, pieces: make(chan piece, chunks), spare: make(chan *input.Chunk, chunks), done: make(chan struct{})}
+func startFeed(source edgeio.Source, parts []unreadPart, lanes, chunks int) *feed {
+	f := &feed{source: source, pieces: make(chan piece, chunks), spare: make(chan *edgeio.Chunk, chunks), done: make(chan struct{})}
 	f.waiting.tasks = parts
 	f.cutoff.Store(int64(len(source.Parts())))
 	for range chunks {
-		f.spare <- new(input.Chunk)
+		f.spare <- new(edgeio.Chunk)
 	}
 	var group sync.WaitGroup
 	for range lanes {

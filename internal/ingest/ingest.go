@@ -19,10 +19,10 @@ import (
 	"time"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/ingest/dictionary"
 	"github.com/ooc/ooc/internal/ingest/scratch"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
 )
@@ -55,10 +55,10 @@ type Summary struct {
 	// Repeats counts the rows that gave an edge again.
 	Repeats int64 `json:"repeats"`
 	// Skipped counts the bad rows, and Bad has the first few.
-	Skipped int64          `json:"skipped"`
-	Bad     []input.BadRow `json:"bad_rows,omitempty"`
+	Skipped int64           `json:"skipped"`
+	Bad     []edgeio.BadRow `json:"bad_rows,omitempty"`
 	// FirstText is the first id that is not a plain integer. Its Line is 0 if there is none.
-	FirstText input.TextID `json:"first_text_id,omitzero"`
+	FirstText edgeio.TextID `json:"first_text_id,omitzero"`
 	// Resumed says that work of an earlier call was kept.
 	Resumed bool `json:"resumed"`
 }
@@ -66,7 +66,7 @@ type Summary struct {
 // Build makes a graph of source. If it is stopped, by ctx, a failure or a crash, the same call
 // carries on, unless a part can be read only once. The caller sees to it that source is the same.
 // Memory and Threads may differ, and never change the graph.
-func Build(ctx context.Context, source input.Source, config Config) (Summary, error) {
+func Build(ctx context.Context, source edgeio.Source, config Config) (Summary, error) {
 	return tuned.build(ctx, source, config)
 }
 
@@ -91,8 +91,8 @@ type builder struct {
 	tuning
 	Config
 	ctx     context.Context
-	source  input.Source
-	shape   input.Shape
+	source  edgeio.Source
+	shape   edgeio.Shape
 	scratch scratch.Dir
 	journal *journal
 
@@ -103,11 +103,11 @@ type builder struct {
 	lastTable atomic.Uint32
 }
 
-func (t tuning) build(ctx context.Context, source input.Source, config Config) (Summary, error) {
+func (t tuning) build(ctx context.Context, source edgeio.Source, config Config) (Summary, error) {
 	if err := budget.Check(config.Memory, 0); err != nil {
 		return Summary{}, err
 	}
-	once := slices.ContainsFunc(source.Parts(), func(part input.Part) bool { return part.Once })
+	once := slices.ContainsFunc(source.Parts(), func(part edgeio.Part) bool { return part.Once })
 	for {
 		b := &builder{tuning: t, Config: config, ctx: ctx, source: source, shape: source.Shape()}
 		b.scratch = scratch.Dir{FS: config.FS, Path: config.Scratch}

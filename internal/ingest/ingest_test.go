@@ -15,8 +15,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/storage"
 )
 
@@ -51,7 +51,7 @@ func buildAndCheck(t *testing.T, source *memorySource) (summary Summary) {
 func TestEveryKindOfID(t *testing.T) {
 	for i, kind := range slices.Sorted(maps.Keys(idKinds)) {
 		for variant := range 2 {
-			shape := input.Shape{Undirected: variant == 1, Weighted: (i+variant)%2 == 0, Labelled: (i/2+variant)%2 == 0}
+			shape := edgeio.Shape{Undirected: variant == 1, Weighted: (i+variant)%2 == 0, Labelled: (i/2+variant)%2 == 0}
 			t.Run(fmt.Sprintf("%s %+v", kind, shape), func(t *testing.T) {
 				edges := map[bool]int{true: 400, false: 2500}[kind == "long"]
 				source := randomSource(uint64(i), shape, idKinds[kind], edges/2, edges)
@@ -64,16 +64,16 @@ func TestEveryKindOfID(t *testing.T) {
 }
 
 func TestOneLateTextIDMakesAllText(t *testing.T) {
-	source := randomSource(1, input.Shape{Labelled: true}, idKinds["signed"], 1500, 3000)
+	source := randomSource(1, edgeio.Shape{Labelled: true}, idKinds["signed"], 1500, 3000)
 	source.parts = append(source.parts, []row{{source: "7", target: "8"}, {source: "007", target: "7"}, {source: "x", target: "y"}})
 	source.chunkRows = 100
-	if got, want := buildAndCheck(t, source).FirstText, (input.TextID{File: "part5", Line: 2, ID: "007"}); got != want {
+	if got, want := buildAndCheck(t, source).FirstText, (edgeio.TextID{File: "part5", Line: 2, ID: "007"}); got != want {
 		t.Fatalf("the first text id is %+v, want %+v", got, want)
 	}
 }
 
 func TestHalvesLargerThanMemory(t *testing.T) {
-	for _, shape := range []input.Shape{{}, {Undirected: true, Weighted: true}} {
+	for _, shape := range []edgeio.Shape{{}, {Undirected: true, Weighted: true}} {
 		source := randomSource(2, shape, idKinds["dense"], 100, 15000)
 		for i := range 20000 {
 			star, repeat := row{source: "0", target: fmt.Sprint(i), weight: 1}, row{source: "1", target: "2", weight: 0.1 * float64(i)}
@@ -85,16 +85,16 @@ func TestHalvesLargerThanMemory(t *testing.T) {
 
 func TestSmallestGraphs(t *testing.T) {
 	for _, only := range []row{{source: "a"}, {source: "0"}, {source: "-1", target: "-1", weight: 2}} {
-		buildAndCheck(t, &memorySource{shape: input.Shape{Undirected: true, Weighted: true}, parts: [][]row{{only}}, chunkRows: 1})
+		buildAndCheck(t, &memorySource{shape: edgeio.Shape{Undirected: true, Weighted: true}, parts: [][]row{{only}}, chunkRows: 1})
 	}
 }
 
 func TestSkippedRowsAreCounted(t *testing.T) {
-	source := randomSource(3, input.Shape{MaxBadRows: 8}, idKinds["dense"], 100, 900)
-	var want []input.BadRow
+	source := randomSource(3, edgeio.Shape{MaxBadRows: 8}, idKinds["dense"], 100, 900)
+	var want []edgeio.BadRow
 	for i := range 8 {
 		source.parts[i/3][70*(i%3)] = row{}
-		want = append(want, input.BadRow{File: fmt.Sprint("part", i/3), Line: int64(70*(i%3) + 1), Cause: "no source"})
+		want = append(want, edgeio.BadRow{File: fmt.Sprint("part", i/3), Line: int64(70*(i%3) + 1), Cause: "no source"})
 	}
 	summary := buildAndCheck(t, source)
 	if same(t, "bad rows", summary.Bad, want[:badRowsKept]); summary.Skipped != 8 {
@@ -115,7 +115,7 @@ func refused(t *testing.T, source *memorySource, naming string) {
 
 func TestTheEarliestBadRowIsNamed(t *testing.T) {
 	for _, allowed := range []int64{0, 2} {
-		source := randomSource(4, input.Shape{MaxBadRows: allowed}, idKinds["dense"], 100, 900)
+		source := randomSource(4, edgeio.Shape{MaxBadRows: allowed}, idKinds["dense"], 100, 900)
 		source.parts[0][250], source.parts[1][0], source.parts[1][1], source.parts[2][0] = row{}, row{}, row{}, row{}
 		source.beforeChunk = func(part, _ int) error {
 			if part == 0 {
@@ -130,9 +130,9 @@ func TestTheEarliestBadRowIsNamed(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	refused(t, &memorySource{parts: [][]row{{}}, chunkRows: 1}, "no vertex")
 	huge := row{source: "1", target: "2", weight: math.MaxFloat64}
-	refused(t, &memorySource{shape: input.Shape{Weighted: true}, parts: [][]row{{huge, huge}}, chunkRows: 1}, "add up")
+	refused(t, &memorySource{shape: edgeio.Shape{Weighted: true}, parts: [][]row{{huge, huge}}, chunkRows: 1}, "add up")
 
-	source := randomSource(5, input.Shape{}, idKinds["dense"], 100, 900)
+	source := randomSource(5, edgeio.Shape{}, idKinds["dense"], 100, 900)
 	source.beforeChunk = func(part, line int) error {
 		if part == 2 || part == 1 && line > 200 {
 			return fault.Invalid("part%d is cut short", part)
@@ -163,7 +163,7 @@ func TestSumsAreExactInAnyOrder(t *testing.T) {
 
 func TestASilentPipeDoesNotHoldUpCancelling(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	source := randomSource(7, input.Shape{}, idKinds["dense"], 100, 900)
+	source := randomSource(7, edgeio.Shape{}, idKinds["dense"], 100, 900)
 	source.once, source.beforeChunk = true, func(_, line int) error {
 		if line > 100 {
 			cancel()
@@ -181,7 +181,7 @@ func TestASilentPipeDoesNotHoldUpCancelling(t *testing.T) {
 }
 
 func TestDiskEstimate(t *testing.T) {
-	source := randomSource(8, input.Shape{}, idKinds["dense"], 20000, 100000)
+	source := randomSource(8, edgeio.Shape{}, idKinds["dense"], 20000, 100000)
 	config := configOn(vfs.NewMem(), 2)
 	must(Build(t.Context(), source, config))
 	store, scratch := DiskEstimate(source)

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/input"
 )
 
 const (
@@ -38,11 +38,11 @@ func (b *builder) read() {
 		return
 	}
 	b.journal.checkRecent() // else a long read might be built on lost files
-	laneBytes := readerBytes + input.ChunkBytes
+	laneBytes := readerBytes + edgeio.ChunkBytes
 	lanes := b.workers(b.usable()/2, laneBytes, len(unread))
 	memory := b.usable() - int64(lanes)*laneBytes
-	workers := b.workers(memory, input.ChunkBytes+max(leastTableBytes, min(memory/16, 32*budget.MiB)), mostWorkers)
-	tableBytes := max(memory/int64(workers)-input.ChunkBytes, budget.MiB)
+	workers := b.workers(memory, edgeio.ChunkBytes+max(leastTableBytes, min(memory/16, 32*budget.MiB)), mostWorkers)
+	tableBytes := max(memory/int64(workers)-edgeio.ChunkBytes, budget.MiB)
 
 	r := &reading{builder: b, feed: startFeed(b.source, unread, lanes, lanes+workers), serials: make([]int, len(b.state.Parts))}
 	defer r.feed.stop()
@@ -78,7 +78,7 @@ func (b *builder) unreadParts() (unread []unreadPart, readerBytes int64) {
 // A parser is a worker that turns pieces into stretches.
 type parser struct {
 	*reading
-	batch   input.Batch
+	batch   edgeio.Batch
 	stretch *stretchWriter
 }
 
@@ -122,7 +122,7 @@ func (p *parser) settle()  { p.stretch.finish() }
 func (p *parser) release() { p.stretch.desk.Clear() }
 
 // record notes a piece in the state. By the end of the round, all before it are noted too.
-func (r *reading) record(p piece, batch *input.Batch) {
+func (r *reading) record(p piece, batch *edgeio.Batch) {
 	s, part := r.state, &r.state.Parts[p.part]
 	switch {
 	case p.isEnd():
@@ -140,12 +140,12 @@ func (r *reading) record(p piece, batch *input.Batch) {
 		r.text.Store(true)
 		s.Info.TextIDs = true
 	}
-	first := partRow[input.TextID]{p.part, batch.FirstText.Line, batch.FirstText}
+	first := partRow[edgeio.TextID]{p.part, batch.FirstText.Line, batch.FirstText}
 	if first.Line != 0 && (s.FirstText.Line == 0 || compareRows(first, s.FirstText) < 0) {
 		s.FirstText = first
 	}
 	for _, row := range batch.Bad {
-		s.Bad = append(s.Bad, partRow[input.BadRow]{p.part, row.Line, row})
+		s.Bad = append(s.Bad, partRow[edgeio.BadRow]{p.part, row.Line, row})
 	}
 	slices.SortStableFunc(s.Bad, compareRows)
 	s.Bad = s.Bad[:min(len(s.Bad), badRowsKept)]

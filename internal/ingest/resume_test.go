@@ -18,7 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/input"
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // saving ends a round, and saves, after every step. syncing also syncs.
@@ -29,7 +29,7 @@ var (
 
 // everyPhase is a small input that needs every phase.
 func everyPhase() *memorySource {
-	shape := input.Shape{Weighted: true, Labelled: true, MaxBadRows: 1}
+	shape := edgeio.Shape{Weighted: true, Labelled: true, MaxBadRows: 1}
 	rows := slices.Concat(randomSource(1, shape, idKinds["signed"], 60, 40).parts[:3]...)
 	rows[5] = row{}
 	return &memorySource{shape: shape, parts: [][]row{rows, {{source: "x", label: "late"}}}, chunkRows: 20}
@@ -140,7 +140,7 @@ func stopAt(t *testing.T, tuning tuning, source *memorySource, config Config, ph
 
 func TestCancellingKeepsThePlaceInsideEachPhase(t *testing.T) {
 	t.Parallel()
-	source := randomSource(2, input.Shape{Undirected: true, Weighted: true}, idKinds["dense"], 3000, 60000)
+	source := randomSource(2, edgeio.Shape{Undirected: true, Weighted: true}, idKinds["dense"], 3000, 60000)
 	config, roomy := configOn(vfs.NewMem(), 1), tuned
 	roomy.shortestRound = cramped.shortestRound
 	for _, phase := range []string{"reading", "dealing", "writing"} {

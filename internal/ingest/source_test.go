@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/ooc/ooc/internal/input"
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // A row is an edge; or a declared vertex, if it has no target; or a bad row, if it has no source.
@@ -20,7 +20,7 @@ type row struct {
 
 // memorySource gives rows in small chunks. A part has either edges or vertices.
 type memorySource struct {
-	shape     input.Shape
+	shape     edgeio.Shape
 	parts     [][]row
 	chunkRows int
 	once      bool
@@ -29,16 +29,16 @@ type memorySource struct {
 	rowsRead    atomic.Int64
 }
 
-func (s *memorySource) Shape() input.Shape { return s.shape }
+func (s *memorySource) Shape() edgeio.Shape { return s.shape }
 
-func (s *memorySource) Parts() (parts []input.Part) {
+func (s *memorySource) Parts() (parts []edgeio.Part) {
 	for i, rows := range s.parts {
-		parts = append(parts, input.Part{Name: fmt.Sprint("part", i), Size: int64(len(rows)), Once: s.once})
+		parts = append(parts, edgeio.Part{Name: fmt.Sprint("part", i), Size: int64(len(rows)), Once: s.once})
 	}
 	return parts
 }
 
-func (s *memorySource) Open(part int, from input.Place) (input.Reader, error) {
+func (s *memorySource) Open(part int, from edgeio.Place) (edgeio.Reader, error) {
 	return &memoryReader{s, part, int(from.Lines)}, nil
 }
 
@@ -49,7 +49,7 @@ type memoryReader struct {
 
 func (r *memoryReader) Close() error { return nil }
 
-func (r *memoryReader) Next(chunk *input.Chunk) error {
+func (r *memoryReader) Next(chunk *edgeio.Chunk) error {
 	if r.beforeChunk != nil {
 		if err := r.beforeChunk(r.part, r.line); err != nil {
 			return err
@@ -64,16 +64,16 @@ func (r *memoryReader) Next(chunk *input.Chunk) error {
 		r.line++
 		r.add(batch, row)
 	}
-	chunk.End, chunk.Bytes = input.Place{Seekable: true, Lines: int64(r.line)}, int64(len(rows))
+	chunk.End, chunk.Bytes = edgeio.Place{Seekable: true, Lines: int64(r.line)}, int64(len(rows))
 	r.rowsRead.Add(chunk.Bytes)
 	return nil
 }
 
-func (r *memoryReader) add(batch *input.Batch, row row) {
+func (r *memoryReader) add(batch *edgeio.Batch, row row) {
 	file, line := fmt.Sprint("part", r.part), int64(r.line)
 	switch {
 	case row.source == "":
-		batch.Skipped, batch.Bad = batch.Skipped+1, append(batch.Bad, input.BadRow{File: file, Line: line, Cause: "no source"})
+		batch.Skipped, batch.Bad = batch.Skipped+1, append(batch.Bad, edgeio.BadRow{File: file, Line: line, Cause: "no source"})
 	case row.target == "":
 		if batch.AddVertex([]byte(row.source)); r.shape.Labelled {
 			batch.Labels.Append([]byte(row.label))
@@ -84,7 +84,7 @@ func (r *memoryReader) add(batch *input.Batch, row row) {
 		}
 	}
 	if batch.FirstText.Line == 0 && batch.Text.Len() > 0 {
-		batch.FirstText = input.TextID{File: file, Line: line, ID: row.source}
+		batch.FirstText = edgeio.TextID{File: file, Line: line, ID: row.source}
 	}
 }
 
@@ -105,13 +105,13 @@ var idKinds = map[string]func(uint64) string{
 	"zeros": func(n uint64) string {
 		return string(rune('a'+n%3)) + strings.Repeat("\x00", int(n/3%200)) + "x"[:n/600%2]
 	},
-	"long": func(n uint64) string { return fmt.Sprintf("%0*d", 5+int(n%4)*(input.MaxIDBytes-5)/3, n) },
+	"long": func(n uint64) string { return fmt.Sprintf("%0*d", 5+int(n%4)*(edgeio.MaxIDBytes-5)/3, n) },
 }
 
 var awkwardWeights = []float64{1, 2, 0.1, 0.3, -0.7, 1e-300, 1e17, -1e17, 3e200, -3e200, 5e-324, 0}
 
 // randomSource has three parts of skewed edges, an empty part, and one of vertices.
-func randomSource(seed uint64, shape input.Shape, name func(uint64) string, vertices, edges int) *memorySource {
+func randomSource(seed uint64, shape edgeio.Shape, name func(uint64) string, vertices, edges int) *memorySource {
 	random := rand.New(rand.NewPCG(seed, 1))
 	pick := func() string { return name(uint64(float64(vertices) * math.Pow(random.Float64(), 3))) }
 	source := &memorySource{shape: shape, parts: make([][]row, 5), chunkRows: 1 + edges/12}

@@ -3,9 +3,9 @@ package ingest
 import (
 	"time"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/ingest/dictionary"
 	"github.com/ooc/ooc/internal/ingest/scratch"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
 )
@@ -22,8 +22,8 @@ type state struct {
 	Parts     []partState
 	Rows      int64
 	Skipped   int64
-	Bad       []partRow[input.BadRow]
-	FirstText partRow[input.TextID]
+	Bad       []partRow[edgeio.BadRow]
+	FirstText partRow[edgeio.TextID]
 	Stretches []stretch
 
 	// Runs is the tree of merges. Its leaves belong to stretches.
@@ -41,9 +41,9 @@ type state struct {
 }
 
 type partState struct {
-	Place input.Place `json:",omitzero"`
-	Bytes int64       `json:",omitempty"`
-	Done  bool        `json:",omitempty"`
+	Place edgeio.Place `json:",omitzero"`
+	Bytes int64        `json:",omitempty"`
+	Done  bool         `json:",omitempty"`
 }
 
 // A partRow is something found in a row of the input.

@@ -1,9 +1,9 @@
 package ingest
 
 import (
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/ingest/dictionary"
 	"github.com/ooc/ooc/internal/ingest/scratch"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -33,7 +33,7 @@ func newStretchWriter(b *builder, memory int) *stretchWriter {
 }
 
 // add takes the rows of a batch. text says that ids are known to be text.
-func (w *stretchWriter) add(batch *input.Batch, text bool) {
+func (w *stretchWriter) add(batch *edgeio.Batch, text bool) {
 	for edge := 0; edge < batch.Edges; {
 		rows := min(w.makeRoom(text), batch.Edges-edge)
 		w.table.Add(batch, 2*edge, w.slots[:2*rows], 1)

@@ -6,7 +6,11 @@ import (
 	"io"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 )
+
+// MaxLineBytes is the length of the longest row. Adjacency and METIS lines have no limit.
+const MaxLineBytes = budget.MiB
 
 // textBytes is the size of a chunk of text, small enough that its Batch stays in a core's cache.
 const textBytes = 128 * budget.KiB
@@ -15,22 +19,22 @@ const textBytes = 128 * budget.KiB
 type cutter struct {
 	*stream
 	layout *layout
-	at     Place
+	at     edgeio.Place
 	carry  []byte // the start of the next row
 }
 
-func (c *cutter) Next(chunk *Chunk) error {
+func (c *cutter) Next(chunk *edgeio.Chunk) error {
 	size := c.layout.size
 	if size != nil && c.at.Declared < size.vertices(c.layout.bipartite) {
 		c.at.Declared = size.declare(c.at.Declared, c.layout.bipartite, chunk.Decoded())
 		chunk.End, chunk.Bytes = c.at, 0
 		return nil
 	}
-	text, err := c.cut(chunk.text)
+	text, err := c.cut(chunk.Text)
 	if err != nil {
 		return err
 	}
-	chunk.text, chunk.layout, chunk.line = text, c.layout, c.at.Lines+1
+	chunk.Text, chunk.Parser, chunk.Line = text, c.layout, c.at.Lines+1
 	c.at.Offset += int64(len(text))
 	c.at.Lines += countLines(text)
 	if size != nil {
@@ -72,5 +76,5 @@ func tooLong(name string, line int64, text []byte) error {
 	if bytes.IndexByte(text, '\n') >= 0 {
 		cause = fmt.Sprintf("a quote is not closed within the limit of %d MiB for a row", MaxLineBytes/budget.MiB)
 	}
-	return BadRow{name, line, cause}
+	return edgeio.NewBadRow(name, line, cause)
 }

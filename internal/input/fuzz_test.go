@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -28,8 +29,8 @@ func FuzzParseInteger(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		want, plain := new(big.Int).SetString(text, 10)
 		plain = plain && want.String() == text && (want.IsInt64() || want.IsUint64())
-		number, negative, ok := ParseInteger([]byte(text))
-		if ok != plain || ok && string(appendInteger(nil, number, negative)) != text {
+		number, negative, ok := edgeio.ParseInteger([]byte(text))
+		if ok != plain || ok && string(edgeio.AppendInteger(nil, number, negative)) != text {
 			t.Errorf("%q gave %d, %v, %v", text, number, negative, ok)
 		}
 	})
@@ -46,9 +47,9 @@ func FuzzFastPath(f *testing.F) {
 		for _, separator := range []byte{spaces, ','} {
 			for weight, width := range map[int]int{none: 2, 2: 3} {
 				l := layout{dialect: dialect{separator: separator}, columns: columns{0, 1, weight, none}, width: width, least: width, most: width, decimalMark: '.'}
-				var slow, fast Batch
-				slowErr := l.parse([]byte(line+"\n"), 1, new(row), &slow)
-				fastErr := l.parse([]byte(line+strings.Repeat("\n", plainWindow)), 1, new(row), &fast)
+				var slow, fast edgeio.Batch
+				slowErr := l.Parse([]byte(line+"\n"), 1, &slow)
+				fastErr := l.Parse([]byte(line+strings.Repeat("\n", plainWindow)), 1, &fast)
 				if !slices.Equal(rowsOf(&slow), rowsOf(&fast)) || !slices.Equal(slow.Bad, fast.Bad) || !errors.Is(slowErr, fastErr) {
 					t.Errorf("%q gave %v, but %v on the fast path", line, rowsOf(&slow), rowsOf(&fast))
 				}
@@ -88,7 +89,7 @@ func FuzzRead(f *testing.F) {
 				if l := in.parts[0].layout; l != nil && l.size != nil && l.size.rows > 1000 {
 					t.Skip()
 				}
-				err = new(outcome).read(in, 0, Place{})
+				err = new(outcome).read(in, 0, edgeio.Place{})
 			}
 			if err != nil && (!errors.Is(err, fault.ErrInvalid) || strings.Contains(err.Error(), "\n")) {
 				t.Errorf("%q with %+v gave %q", text, options, err)

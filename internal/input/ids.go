@@ -3,6 +3,8 @@ package input
 import (
 	"errors"
 	"io"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // ReadIDs returns the ids in a short list of vertices, which is read as [Options.Vertices] are.
@@ -16,7 +18,7 @@ func ReadIDs(input string) (ids []string, err error) {
 	}
 	for _, p := range parts {
 		if p.width > 1 && !p.description.Header {
-			return nil, BadRow{p.Name, p.start.Lines + 1, "the rows have several fields: put each id in quotes, or add a header that starts with id"}
+			return nil, edgeio.NewBadRow(p.Name, p.start.Lines+1, "the rows have several fields: put each id in quotes, or add a header that starts with id")
 		}
 		if ids, err = p.appendIDs(ids); err != nil {
 			return nil, err
@@ -26,13 +28,13 @@ func ReadIDs(input string) (ids []string, err error) {
 }
 
 func (p *part) appendIDs(ids []string) ([]string, error) {
-	reader, err := p.open(Place{})
+	reader, err := p.open(edgeio.Place{})
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	var chunk Chunk
-	var batch Batch
+	var chunk edgeio.Chunk
+	var batch edgeio.Batch
 	for {
 		if err := reader.Next(&chunk); errors.Is(err, io.EOF) {
 			return ids, nil
@@ -45,8 +47,8 @@ func (p *part) appendIDs(ids []string) ([]string, error) {
 		if batch.Skipped > 0 {
 			return nil, batch.Bad[0]
 		}
-		for i := range batch.ids() {
-			ids = append(ids, batch.id(i))
+		for i := range batch.Len() {
+			ids = append(ids, batch.ID(i))
 		}
 	}
 }

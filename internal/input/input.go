@@ -1,3 +1,4 @@
+// Package input reads graphs from files as people have them.
 package input
 
 import (
@@ -8,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
 // An Input is a set of files whose layout is settled. It is a Source.
 type Input struct {
 	parts       []*part
-	shape       Shape
+	shape       edgeio.Shape
 	description Description
 }
 
@@ -27,7 +29,7 @@ func Open(inputs []string, options Options, stdin io.Reader) (*Input, error) {
 	if slices.Contains(inputs, standardInput) && slices.Contains(options.Vertices, standardInput) {
 		return nil, fault.Invalid("standard input cannot hold both the edges and the vertices")
 	}
-	in := &Input{shape: Shape{Labelled: options.LabelColumn != "", MaxBadRows: options.MaxBadRows}}
+	in := &Input{shape: edgeio.Shape{Labelled: options.LabelColumn != "", MaxBadRows: options.MaxBadRows}}
 	err := in.addEdges(inputs, options, stdin)
 	if err == nil {
 		err = in.addVertices(options, stdin)
@@ -87,7 +89,7 @@ func (in *Input) addEdges(inputs []string, options Options, stdin io.Reader) err
 		in.description.IDType = commonType(in.description.IDType, p.description.IDType)
 	}
 	if first.bipartite {
-		in.description.IDType = IDString
+		in.description.IDType = edgeio.IDString
 	}
 	return nil
 }
@@ -115,7 +117,7 @@ func (in *Input) addVertices(options Options, stdin io.Reader) error {
 	options.Format, options.Bipartite = "", in.description.Bipartite
 	separated := in.description.Separator != "" && in.description.Separator != separatorNames[spaces]
 	like := part{vertices: true, spacesInIDs: separated || in.description.Format == Parquet}
-	like.integerIDs = in.description.IDType == IDInteger || slices.ContainsFunc(in.parts, func(p *part) bool { return p.integerIDs })
+	like.integerIDs = in.description.IDType == edgeio.IDInteger || slices.ContainsFunc(in.parts, func(p *part) bool { return p.integerIDs })
 	hasEdges := slices.ContainsFunc(in.parts, func(p *part) bool { return !p.empty })
 	parts, err := in.add(options.Vertices, like, options, stdin)
 	if !hasEdges && len(parts) > 0 {
@@ -129,14 +131,14 @@ func (in *Input) addVertices(options Options, stdin io.Reader) error {
 }
 
 // commonType returns a type that holds ids of both types. Text may hold any id, and declares nothing.
-func commonType(a, b IDType) IDType {
+func commonType(a, b edgeio.IDType) edgeio.IDType {
 	switch {
 	case a == b:
 		return a
-	case a == IDString || b == IDString || a == IDUUID || b == IDUUID:
-		return IDString
+	case a == edgeio.IDString || b == edgeio.IDString || a == edgeio.IDUUID || b == edgeio.IDUUID:
+		return edgeio.IDString
 	}
-	return IDNone
+	return edgeio.IDNone
 }
 
 func (p *part) agreesWith(first *part) error {
@@ -179,11 +181,11 @@ func (p *part) outline() string {
 }
 
 // Shape implements Source.
-func (in *Input) Shape() Shape { return in.shape }
+func (in *Input) Shape() edgeio.Shape { return in.shape }
 
 // Parts implements Source. The files of edges come first, then those of vertices.
-func (in *Input) Parts() []Part {
-	parts := make([]Part, len(in.parts))
+func (in *Input) Parts() []edgeio.Part {
+	parts := make([]edgeio.Part, len(in.parts))
 	for i, p := range in.parts {
 		parts[i] = p.Part
 	}
@@ -191,20 +193,22 @@ func (in *Input) Parts() []Part {
 }
 
 // Open implements Source. Different parts may be opened at once.
-func (in *Input) Open(part int, from Place) (Reader, error) { return in.parts[part].open(from) }
+func (in *Input) Open(part int, from edgeio.Place) (edgeio.Reader, error) {
+	return in.parts[part].open(from)
+}
 
 // Description says what was detected.
 func (in *Input) Description() Description { return in.description }
 
 // Preview returns the first n edges. It fails on more bad rows than are allowed among those that it
 // reads, and uses up a part that can be read only once.
-func (in *Input) Preview(n int) ([]Edge, error) {
+func (in *Input) Preview(n int) ([]edgeio.Edge, error) {
 	preview := preview{want: n, badRowsLeft: in.shape.MaxBadRows}
 	for _, p := range in.parts[:in.description.Files] {
 		if len(preview.edges) >= n {
 			break
 		}
-		from := Place{}
+		from := edgeio.Place{}
 		if p.layout != nil && p.layout.size != nil {
 			from = p.start
 			from.Declared = p.layout.size.vertices(p.bipartite)
@@ -221,14 +225,14 @@ func (in *Input) Preview(n int) ([]Edge, error) {
 }
 
 type preview struct {
-	edges       []Edge
+	edges       []edgeio.Edge
 	want        int
 	badRowsLeft int64
-	chunk       Chunk
-	batch       Batch
+	chunk       edgeio.Chunk
+	batch       edgeio.Batch
 }
 
-func (p *preview) read(reader Reader) error {
+func (p *preview) read(reader edgeio.Reader) error {
 	for batch := &p.batch; len(p.edges) < p.want; {
 		if err := reader.Next(&p.chunk); errors.Is(err, io.EOF) {
 			break
@@ -242,7 +246,7 @@ func (p *preview) read(reader Reader) error {
 			return batch.Bad[0]
 		}
 		for i := range min(batch.Edges, p.want-len(p.edges)) {
-			edge := Edge{Source: batch.id(2 * i), Target: batch.id(2*i + 1)}
+			edge := edgeio.Edge{Source: batch.ID(2 * i), Target: batch.ID(2*i + 1)}
 			if len(batch.Weights) > 0 {
 				edge.Weight = batch.Weights[i]
 			}

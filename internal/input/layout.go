@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // none stands for a column that is not there.
@@ -43,23 +45,13 @@ type layout struct {
 	size *sizeLine
 }
 
-var (
-	errLongID   = fmt.Errorf("an id or label exceeds the limit of %d bytes", MaxIDBytes)
-	errNoID     = errors.New("the id is empty or null")
-	errNoSource = errors.New("the source is empty or null")
-	errNoTarget = errors.New("the target is empty or null")
-	errNoSide   = fmt.Errorf("in a bipartite graph, the id of a listed vertex must start with %q or %q", sourcePrefix, targetPrefix)
-)
-
-// The prefixes of the ids of a bipartite graph.
-const sourcePrefix, targetPrefix = "source:", "target:"
-
-// parse adds the rows of text, which starts at the given line, to batch.
-func (l *layout) parse(text []byte, line int64, r *row, batch *Batch) error {
+// Parse implements edgeio.Parser.
+func (l *layout) Parse(text []byte, line int64, batch *edgeio.Batch) error {
+	r := new(row)
 	cutOff := !bytes.HasSuffix(text, []byte{'\n'})
 	plain := l.isPlain()
 	for len(text) > 0 {
-		if plain && !batch.isText() {
+		if plain && !batch.IsText() {
 			before := batch.Edges
 			text = l.parsePlain(text, batch)
 			line += int64(batch.Edges - before)
@@ -69,7 +61,7 @@ func (l *layout) parse(text []byte, line int64, r *row, batch *Batch) error {
 		if err == nil && !r.isEmpty() {
 			err = l.addRow(r, cutOff && len(text) == 0, batch)
 		}
-		if err := batch.settle(l.name, line, err); err != nil {
+		if err := batch.Settle(l.name, line, err); err != nil {
 			return err
 		}
 		line += 1 + r.breaks
@@ -77,20 +69,7 @@ func (l *layout) parse(text []byte, line int64, r *row, batch *Batch) error {
 	return nil
 }
 
-// settle records the outcome of adding a row. It returns an error only for a row past a limit.
-func (b *Batch) settle(file string, line int64, outcome error) error {
-	switch {
-	case outcome == nil:
-		b.noteText(file, line)
-	case errors.Is(outcome, errLongID):
-		return BadRow{file, line, outcome.Error()}
-	default:
-		b.skip(file, line, outcome)
-	}
-	return nil
-}
-
-func (l *layout) addRow(r *row, cutOff bool, batch *Batch) error {
+func (l *layout) addRow(r *row, cutOff bool, batch *edgeio.Batch) error {
 	if l.size != nil && l.size.isRemark(r.fields[0]) {
 		return nil
 	}
@@ -110,7 +89,7 @@ func (l *layout) addRow(r *row, cutOff bool, batch *Batch) error {
 	if l.label != none {
 		label = r.fields[l.label]
 	}
-	return batch.addListed(r.fields[l.source], label, l.label != none, l.bipartite)
+	return batch.AddListed(r.fields[l.source], label, l.label != none, l.bipartite)
 }
 
 func (l *layout) checkWidth(r *row, cutOff bool) error {
@@ -135,7 +114,7 @@ func (l *layout) widthAdvice() string {
 	return ""
 }
 
-func (l *layout) addEdge(fields [][]byte, batch *Batch) (err error) {
+func (l *layout) addEdge(fields [][]byte, batch *edgeio.Batch) (err error) {
 	if l.size != nil {
 		if err := l.size.check(fields[0], fields[l.source], fields[l.target]); err != nil {
 			return err
@@ -149,53 +128,11 @@ func (l *layout) addEdge(fields [][]byte, batch *Batch) (err error) {
 			return err
 		}
 	}
-	if err := batch.addEnds(fields[l.source], fields[l.target], l.bipartite); err != nil {
+	if err := batch.AddEnds(fields[l.source], fields[l.target], l.bipartite); err != nil {
 		return err
 	}
 	if l.weight != none {
 		batch.Weights = append(batch.Weights, weight)
-	}
-	return nil
-}
-
-// addEnds is AddEdge for ids that have not been checked.
-func (b *Batch) addEnds(source, target []byte, bipartite bool) error {
-	longest := max(len(source), len(target))
-	switch {
-	case len(source) == 0:
-		return errNoSource
-	case len(target) == 0:
-		return errNoTarget
-	case longest > MaxIDBytes, bipartite && longest+len(sourcePrefix) > MaxIDBytes:
-		return errLongID
-	case bipartite:
-		b.addPrefixed(sourcePrefix, source)
-		b.addPrefixed(targetPrefix, target)
-		b.Edges++
-	default:
-		b.AddEdge(source, target)
-	}
-	return nil
-}
-
-func (b *Batch) addPrefixed(prefix string, id []byte) {
-	b.Text.Bytes = append(b.Text.Bytes, prefix...)
-	b.Text.Append(id)
-}
-
-// addListed is AddVertex for a row of a table of vertices.
-func (b *Batch) addListed(id, label []byte, labelled, bipartite bool) error {
-	switch {
-	case len(id) == 0:
-		return errNoID
-	case max(len(id), len(label)) > MaxIDBytes:
-		return errLongID
-	case bipartite && !bytes.HasPrefix(id, []byte(sourcePrefix)) && !bytes.HasPrefix(id, []byte(targetPrefix)):
-		return errNoSide
-	}
-	b.AddVertex(id)
-	if labelled {
-		b.Labels.Append(label)
 	}
 	return nil
 }

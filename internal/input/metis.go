@@ -6,6 +6,8 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // A metisHeader is the first line of a METIS file. Line i after it lists the neighbours of vertex i.
@@ -24,10 +26,10 @@ func (p *part) sniffMETIS(head []byte, options Options) error {
 	name := displayName(p.Name)
 	words, after := firstLine(head, "%#")
 	if len(words) < 2 || len(words) > 4 || len(words) > 2 && !metisFlags.MatchString(words[2]) {
-		return BadRow{name, max(after.Lines, 1), "expected VERTICES EDGES [FORMAT [WEIGHTS]]" + metisAdvice}
+		return edgeio.NewBadRow(name, max(after.Lines, 1), "expected VERTICES EDGES [FORMAT [WEIGHTS]]"+metisAdvice)
 	}
 	if options.Bipartite {
-		return BadRow{name, after.Lines, "a METIS file does not go with --bipartite"}
+		return edgeio.NewBadRow(name, after.Lines, "a METIS file does not go with --bipartite")
 	}
 	size, err := readSize(name, after.Lines, words[0], words[0], words[1])
 	if err != nil {
@@ -39,7 +41,7 @@ func (p *part) sniffMETIS(head []byte, options Options) error {
 	}
 	if len(words) > 3 {
 		if perVertex, err = strconv.ParseUint(words[3], 10, 16); err != nil {
-			return BadRow{name, after.Lines, quote(words[3]) + " is not a number of vertex weights"}
+			return edgeio.NewBadRow(name, after.Lines, quote(words[3])+" is not a number of vertex weights")
 		}
 	}
 	p.start, p.undirected, p.weighted = after, true, flags[2] == '1' && !options.NoWeights
@@ -55,14 +57,14 @@ type metisReader struct {
 	inLine bool
 }
 
-func newMETISReader(s *stream, from Place, header *metisHeader) *metisReader {
+func newMETISReader(s *stream, from edgeio.Place, header *metisHeader) *metisReader {
 	return &metisReader{wordReader: wordReader{stream: s, at: from}, header: header}
 }
 
-func (r *metisReader) Next(chunk *Chunk) (err error) {
+func (r *metisReader) Next(chunk *edgeio.Chunk) (err error) {
 	batch, before := chunk.Decoded(), r.at
 	// Each vertex has a line, so the vertices are declared only once the lines have proved the count.
-	for more, steps := true, 0; more && steps < fullIDs/2; steps++ {
+	for more, steps := true, 0; more && steps < edgeio.FullIDs/2; steps++ {
 		if r.inLine {
 			err = r.readNeighbour(batch)
 		} else if more, err = r.startVertex(); err == nil && !more {
@@ -93,7 +95,7 @@ func (r *metisReader) startVertex() (more bool, err error) {
 	return true, r.skipWords(r.header.vertexWords + words)
 }
 
-func (r *metisReader) readNeighbour(batch *Batch) error {
+func (r *metisReader) readNeighbour(batch *edgeio.Batch) error {
 	word, err := r.word()
 	if err != nil {
 		return err
@@ -122,7 +124,7 @@ func (r *metisReader) readNeighbour(batch *Batch) error {
 	return nil
 }
 
-func (r *metisReader) addArc(vertex, neighbour uint64, weight float64, batch *Batch) {
+func (r *metisReader) addArc(vertex, neighbour uint64, weight float64, batch *edgeio.Batch) {
 	r.at.Within++
 	r.at.Arcs++
 	switch {
@@ -163,5 +165,5 @@ func (r *metisReader) checkCounts() error {
 	default:
 		return nil
 	}
-	return BadRow{r.name, r.header.line, cause + metisAdvice}
+	return edgeio.NewBadRow(r.name, r.header.line, cause+metisAdvice)
 }

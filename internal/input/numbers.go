@@ -8,32 +8,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
-// ParseInteger reads a plain integer: 0 or -?[1-9][0-9]*, from -2^63 to 2^64-1.
-// It returns the value modulo 2^64, and whether it is below zero.
-func ParseInteger(text []byte) (number uint64, negative, ok bool) {
-	if len(text) > 0 && text[0] == '-' {
-		negative, text = true, text[1:]
-	}
-	if len(text) == 0 || text[0] == '0' && (negative || len(text) > 1) {
-		return 0, false, false
-	}
-	for _, c := range text {
-		digit := uint64(c - '0')
-		if digit > 9 || number >= math.MaxUint64/10 && (number > math.MaxUint64/10 || digit > math.MaxUint64%10) {
-			return 0, false, false
-		}
-		number = number*10 + digit
-	}
-	if negative {
-		return -number, true, number <= 1<<63
-	}
-	return number, false, true
-}
-
 func isInteger(text string) bool {
-	_, _, ok := ParseInteger([]byte(text))
+	_, _, ok := edgeio.ParseInteger([]byte(text))
 	return ok
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -69,17 +70,6 @@ func (o Options) check() error {
 	return nil
 }
 
-// IDType is the type that an input declares for its ids. Text formats declare none.
-type IDType string
-
-// The declared types of id.
-const (
-	IDNone    IDType = ""
-	IDInteger IDType = "integer"
-	IDString  IDType = "string"
-	IDUUID    IDType = "uuid"
-)
-
 // A Description says how an input is read. A column is described by its name, or as "column 2".
 type Description struct {
 	Format Format `json:"format"`
@@ -87,14 +77,14 @@ type Description struct {
 	Files  int  `json:"files"`
 	Header bool `json:"header"`
 	// Separator is "comma", "semicolon", "tab", "bar" or "spaces", for edge lists and CSV.
-	Separator    string `json:"separator,omitempty"`
-	SourceColumn string `json:"source_column,omitempty"`
-	TargetColumn string `json:"target_column,omitempty"`
-	WeightColumn string `json:"weight_column,omitempty"`
-	IDColumn     string `json:"id_column,omitempty"`
-	LabelColumn  string `json:"label_column,omitempty"`
-	Bipartite    bool   `json:"bipartite,omitempty"`
-	IDType       IDType `json:"id_type,omitempty"`
+	Separator    string        `json:"separator,omitempty"`
+	SourceColumn string        `json:"source_column,omitempty"`
+	TargetColumn string        `json:"target_column,omitempty"`
+	WeightColumn string        `json:"weight_column,omitempty"`
+	IDColumn     string        `json:"id_column,omitempty"`
+	LabelColumn  string        `json:"label_column,omitempty"`
+	Bipartite    bool          `json:"bipartite,omitempty"`
+	IDType       edgeio.IDType `json:"id_type,omitempty"`
 }
 
 // String is the description in one line, safe to show on a terminal.
@@ -134,11 +124,4 @@ func (d Description) roles() string {
 		}
 	}
 	return strings.TrimPrefix(text, ", ")
-}
-
-// An Edge is a row of a preview. Its Weight is 0 if the input has none.
-type Edge struct {
-	Source string  `json:"source"`
-	Target string  `json:"target"`
-	Weight float64 `json:"weight"`
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -120,7 +121,7 @@ func (p *part) checkTypes(f *parquetFile, t table) error {
 		}
 		kind := typeOf(f.leaves[column])
 		isID := role == sourceRole || role == targetRole
-		if kind.class == unusable || isID && kind.idType() == IDNone || role == weightRole && kind.class == uuidClass {
+		if kind.class == unusable || isID && kind.idType() == edgeio.IDNone || role == weightRole && kind.class == uuidClass {
 			return fault.Invalid("%s: the column %s, of type %s, cannot be the %s", p.Name, quote(t.names[column]), kind.name, roleNames[role])
 		}
 		if role == sourceRole {

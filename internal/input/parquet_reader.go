@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // A parquetReader decodes only the chosen columns, a page of each at a time.
@@ -20,7 +22,7 @@ type parquetReader struct {
 	reported      int64 // of the file's bytes
 }
 
-func (p *part) openParquet(from Place) (Reader, error) {
+func (p *part) openParquet(from edgeio.Place) (edgeio.Reader, error) {
 	f, err := p.openParquetFile()
 	if err != nil {
 		return nil, err
@@ -28,7 +30,7 @@ func (p *part) openParquet(from Place) (Reader, error) {
 	r := &parquetReader{parquetFile: f, part: p, from: from.Rows}
 	for role, column := range p.parquet.list() {
 		if column >= len(f.leaves) {
-			return nil, errors.Join(BadRow{p.Name, 1, "the file changed while it was read"}, f.stored.Close())
+			return nil, errors.Join(edgeio.NewBadRow(p.Name, 1, "the file changed while it was read"), f.stored.Close())
 		}
 		if column != none {
 			r.cursors[role] = &cursor{column: column, valueType: typeOf(f.leaves[column]), room: make([]parquet.Value, 512)}
@@ -42,7 +44,7 @@ func (r *parquetReader) bytesBefore(row int64) int64 {
 	return int64(float64(r.Size()) * (float64(row) / float64(max(r.NumRows(), 1))))
 }
 
-func (r *parquetReader) Next(chunk *Chunk) error {
+func (r *parquetReader) Next(chunk *edgeio.Chunk) error {
 	batch := chunk.Decoded()
 	if r.row >= r.NumRows() {
 		return io.EOF
@@ -51,11 +53,11 @@ func (r *parquetReader) Next(chunk *Chunk) error {
 		return err
 	}
 	consumed := r.bytesBefore(r.row)
-	chunk.End, chunk.Bytes, r.reported = Place{Seekable: true, Rows: r.row}, consumed-r.reported, consumed
+	chunk.End, chunk.Bytes, r.reported = edgeio.Place{Seekable: true, Rows: r.row}, consumed-r.reported, consumed
 	return nil
 }
 
-func (r *parquetReader) fill(batch *Batch) error {
+func (r *parquetReader) fill(batch *edgeio.Batch) error {
 	for r.row < r.NumRows() && !batch.Full() {
 		if r.row == r.groupEnd {
 			if err := r.openGroup(); err != nil {
@@ -71,7 +73,7 @@ func (r *parquetReader) fill(batch *Batch) error {
 			}
 		}
 		if r.row++; r.row > r.from {
-			if err := batch.settle(r.name, r.row, r.addRow(batch)); err != nil {
+			if err := batch.Settle(r.name, r.row, r.addRow(batch)); err != nil {
 				return err
 			}
 		}
@@ -101,14 +103,14 @@ func (r *parquetReader) openGroup() error {
 	return nil
 }
 
-func (r *parquetReader) addRow(batch *Batch) (err error) {
+func (r *parquetReader) addRow(batch *edgeio.Batch) (err error) {
 	source, target := r.cursors[sourceRole], r.cursors[targetRole]
 	if target == nil {
 		var label []byte
 		if c := r.cursors[labelRole]; c != nil {
 			label = c.text()
 		}
-		return batch.addListed(source.text(), label, r.cursors[labelRole] != nil, r.part.bipartite)
+		return batch.AddListed(source.text(), label, r.cursors[labelRole] != nil, r.part.bipartite)
 	}
 	var weight float64
 	if c := r.cursors[weightRole]; c != nil {
@@ -117,10 +119,10 @@ func (r *parquetReader) addRow(batch *Batch) (err error) {
 		}
 	}
 	if source.isInteger() && target.isInteger() && !source.value.IsNull() && !target.value.IsNull() && !r.part.bipartite {
-		batch.addNumber(source.integer(source.value))
-		batch.addNumber(target.integer(target.value))
+		batch.AddNumber(source.integer(source.value))
+		batch.AddNumber(target.integer(target.value))
 		batch.Edges++
-	} else if err := batch.addEnds(source.text(), target.text(), r.part.bipartite); err != nil {
+	} else if err := batch.AddEnds(source.text(), target.text(), r.part.bipartite); err != nil {
 		return err
 	}
 	if r.part.weighted {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 func parquetOf[Row any](t testing.TB, rows ...Row) string {
@@ -53,11 +55,11 @@ func TestParquet(t *testing.T) {
 	}.enter(t)
 	for _, c := range []struct {
 		name, want string
-		ids        IDType
+		ids        edgeio.IDType
 	}{
-		{"links", "0>n0=0.9 -1>n1=0.9", IDString}, {"unsigned", "18446744073709551615>1", IDInteger},
-		{"small", "4294967295>1", IDInteger}, {"digits", "7>8", IDString}, {"priced", "-1>2=-10.5", IDInteger},
-		{"uuid", "00000000-0000-0000-0000-000000000000>ab000000-0000-0000-0000-000000000001", IDUUID},
+		{"links", "0>n0=0.9 -1>n1=0.9", edgeio.IDString}, {"unsigned", "18446744073709551615>1", edgeio.IDInteger},
+		{"small", "4294967295>1", edgeio.IDInteger}, {"digits", "7>8", edgeio.IDString}, {"priced", "-1>2=-10.5", edgeio.IDInteger},
+		{"uuid", "00000000-0000-0000-0000-000000000000>ab000000-0000-0000-0000-000000000001", edgeio.IDUUID},
 	} {
 		if in := expect(t, c.want, Options{}, "empty", c.name); in != nil && in.Description().IDType != c.ids {
 			t.Errorf("%s declares ids of type %q", c.name, in.Description().IDType)
@@ -65,7 +67,7 @@ func TestParquet(t *testing.T) {
 	}
 	expect(t, "7>8 7:Ann 9:", Options{Vertices: []string{"records"}, LabelColumn: "name"}, "digits")
 	for _, options := range []Options{{Vertices: []string{"records"}}, {Vertices: []string{"records"}, WeightColumn: "weight"}} {
-		if in := expect(t, "7 9", options, "empty"); in != nil && (!in.Shape().Weighted || in.Description().IDType != IDString) {
+		if in := expect(t, "7 9", options, "empty"); in != nil && (!in.Shape().Weighted || in.Description().IDType != edgeio.IDString) {
 			t.Errorf("with no edges, the graph is %+v and %+v", in.Shape(), in.Description())
 		}
 	}

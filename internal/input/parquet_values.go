@@ -8,6 +8,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // A class groups the Parquet types that are read alike.
@@ -82,16 +84,16 @@ func (t valueType) isNumeric() bool {
 }
 
 // idType is IDNone for floats, which may have rounded distinct ids to one.
-func (t valueType) idType() IDType {
+func (t valueType) idType() edgeio.IDType {
 	switch {
 	case t.isInteger(), t.class == decimalClass && t.scale == 0:
-		return IDInteger
+		return edgeio.IDInteger
 	case t.class == textClass:
-		return IDString
+		return edgeio.IDString
 	case t.class == uuidClass:
-		return IDUUID
+		return edgeio.IDUUID
 	}
-	return IDNone
+	return edgeio.IDNone
 }
 
 // integer returns a value that is stored as an integer, modulo 2^64, and whether it is below zero.
@@ -112,7 +114,7 @@ func (t valueType) appendText(text []byte, value parquet.Value) []byte {
 		return text
 	case t.isInteger():
 		number, negative := t.integer(value)
-		return appendInteger(text, number, negative)
+		return edgeio.AppendInteger(text, number, negative)
 	case t.class == decimalClass:
 		return t.appendDecimal(text, value)
 	case t.class == uuidClass:
@@ -128,7 +130,7 @@ func (t valueType) appendText(text []byte, value parquet.Value) []byte {
 func (t valueType) appendDecimal(text []byte, value parquet.Value) []byte {
 	if kind := value.Kind(); kind == parquet.Int32 || kind == parquet.Int64 {
 		number, negative := t.integer(value)
-		text = appendInteger(text, number, negative)
+		text = edgeio.AppendInteger(text, number, negative)
 	} else {
 		twosComplement := value.ByteArray()
 		number := new(big.Int).SetBytes(twosComplement)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -21,7 +22,7 @@ const (
 
 // A part is a file, and how it is to be read.
 type part struct {
-	Part
+	edgeio.Part
 	vertices bool
 	// spacesInIDs says that the edges' ids may hold spaces, so a list of vertices may too.
 	spacesInIDs bool
@@ -37,7 +38,7 @@ type part struct {
 	// doubt is the refusal to give if no other part shows whether the first row is a header.
 	doubt error
 
-	start   Place
+	start   edgeio.Place
 	layout  *layout
 	metis   *metisHeader
 	parquet columns
@@ -164,11 +165,11 @@ func detectFormat(name string, head []byte, given Format, vertices bool) Format 
 	return ""
 }
 
-func (p *part) open(from Place) (Reader, error) {
+func (p *part) open(from edgeio.Place) (edgeio.Reader, error) {
 	if p.format == Parquet {
 		return p.openParquet(from)
 	}
-	resumed := from != Place{}
+	resumed := from != edgeio.Place{}
 	if !resumed {
 		from = p.start
 	}

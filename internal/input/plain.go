@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // The fast path reads rows of small, unsigned, plain integers with one byte between them, eight
@@ -31,7 +33,7 @@ func (l *layout) isPlain() bool {
 }
 
 // parsePlain adds the plain rows at the start of text, one to a line, and returns the rest.
-func (l *layout) parsePlain(text []byte, batch *Batch) []byte {
+func (l *layout) parsePlain(text []byte, batch *edgeio.Batch) []byte {
 	separator, other := l.separator, l.separator
 	if separator == spaces {
 		other = '\t'
@@ -75,14 +77,14 @@ func (l *layout) parsePlain(text []byte, batch *Batch) []byte {
 	batch.Edges += (len(numbers) - len(batch.Numbers)) / 2
 	batch.Numbers = numbers
 	if len(batch.Negative) > 0 {
-		batch.padNegative()
+		batch.PadNegative()
 	}
 	return text
 }
 
 // finishPlain reads what follows the target. It adds any weight and returns where the newline is,
 // or returns 0.
-func (l *layout) finishPlain(w *window, at uint8, otherSeparator byte, batch *Batch) uint8 {
+func (l *layout) finishPlain(w *window, at uint8, otherSeparator byte, batch *edgeio.Batch) uint8 {
 	var weight float64
 	for column := l.target + 1; column < l.width; column++ {
 		if w[at] != l.separator && w[at] != otherSeparator {

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -47,16 +48,16 @@ func gzipped(text string) string {
 func zstandard(text string) string { return string(zstd.EncodeTo(nil, []byte(text))) }
 
 // rowsOf spells out a batch: source>target=weight for an edge, and id:label for a vertex.
-func rowsOf(batch *Batch) (rows []string) {
+func rowsOf(batch *edgeio.Batch) (rows []string) {
 	for i := range batch.Edges {
-		row := batch.id(2*i) + ">" + batch.id(2*i+1)
+		row := batch.ID(2*i) + ">" + batch.ID(2*i+1)
 		if len(batch.Weights) > 0 {
 			row += fmt.Sprint("=", batch.Weights[i])
 		}
 		rows = append(rows, row)
 	}
-	for i := 2 * batch.Edges; i < batch.ids(); i++ {
-		row := batch.id(i)
+	for i := 2 * batch.Edges; i < batch.Len(); i++ {
+		row := batch.ID(i)
 		if batch.Labels.Len() > 0 {
 			row += ":" + string(batch.Labels.At(i-2*batch.Edges))
 		}
@@ -68,23 +69,23 @@ func rowsOf(batch *Batch) (rows []string) {
 // An outcome is all that came of reading.
 type outcome struct {
 	rows      []string
-	bad       []BadRow
+	bad       []edgeio.BadRow
 	skipped   int64
-	firstText TextID
+	firstText edgeio.TextID
 	bytes     int64
 	// ends has the end of each chunk, and rowsBefore how many rows precede it.
-	ends       []Place
+	ends       []edgeio.Place
 	rowsBefore []int
 }
 
-func (o *outcome) read(source Source, part int, from Place) error {
+func (o *outcome) read(source edgeio.Source, part int, from edgeio.Place) error {
 	reader, err := source.Open(part, from)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	var chunk Chunk
-	var batch Batch
+	var chunk edgeio.Chunk
+	var batch edgeio.Batch
 	for {
 		if err := reader.Next(&chunk); errors.Is(err, io.EOF) {
 			return nil
@@ -110,7 +111,7 @@ func readAll(options Options, stdin io.Reader, inputs ...string) (*Input, outcom
 		return nil, o, err
 	}
 	for part := range in.Parts() {
-		if err := o.read(in, part, Place{}); err != nil {
+		if err := o.read(in, part, edgeio.Place{}); err != nil {
 			return in, o, err
 		}
 	}

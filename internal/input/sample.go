@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 const (
@@ -18,11 +20,11 @@ type sample []sampleRow
 
 type sampleRow struct {
 	fields     []string
-	start, end Place
+	start, end edgeio.Place
 	broken     bool
 }
 
-func takeSample(head []byte, from Place, d dialect) (rows sample) {
+func takeSample(head []byte, from edgeio.Place, d dialect) (rows sample) {
 	var r row
 	for at, rest := from, head[from.Offset:]; len(rest) > 0 && len(rows) < sampleRows; {
 		start := at
@@ -138,7 +140,7 @@ func (s sample) isAllNumbers(column int) bool {
 func (s sample) isNumbered() bool {
 	var first uint64
 	for i, row := range s {
-		number, _, ok := ParseInteger([]byte(row.fields[0]))
+		number, _, ok := edgeio.ParseInteger([]byte(row.fields[0]))
 		if i == 0 {
 			first = number
 		}
@@ -166,16 +168,16 @@ func detectDialect(head []byte, h hint) (dialect, sample) {
 	line := strings.TrimSpace(string(head[:min(lineEnd(head, 0), 16)]))
 	if named, ok := strings.CutPrefix(strings.Trim(line, `"`), "sep="); ok && len(named) == 1 && separatorNames[named[0]] != "" {
 		d.separator = named[0]
-		return d, takeSample(head, Place{Offset: int64(min(lineEnd(head, 0)+1, len(head))), Lines: 1}, d)
+		return d, takeSample(head, edgeio.Place{Offset: int64(min(lineEnd(head, 0)+1, len(head))), Lines: 1}, d)
 	}
-	spaced := takeSample(head, Place{}, d)
+	spaced := takeSample(head, edgeio.Place{}, d)
 	best, bestRows, bestScore := d, spaced, 0
 	for _, separator := range []byte("\t;,|") {
 		if bytes.IndexByte(head, separator) < 0 {
 			continue
 		}
 		candidate := dialect{separator, d.percent && separator == '\t' && !h.table}
-		rows := takeSample(head, Place{}, candidate)
+		rows := takeSample(head, edgeio.Place{}, candidate)
 		if score := rows.score(); score > bestScore {
 			best, bestRows, bestScore = candidate, rows, score
 		}
@@ -183,7 +185,7 @@ func detectDialect(head []byte, h hint) (dialect, sample) {
 	switch {
 	case bestScore == 0 && h.single:
 		d = dialect{separator: ','}
-		return d, takeSample(head, Place{}, d)
+		return d, takeSample(head, edgeio.Place{}, d)
 	case bestScore > 0 && !h.table && prefersSpaces(spaced, bestRows, best.separator, h):
 		return d, spaced
 	}

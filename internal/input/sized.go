@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -24,12 +25,12 @@ func readSize(name string, line int64, rows, columns, entries string) (*sizeLine
 	for i, text := range []string{rows, columns, entries} {
 		count, err := strconv.ParseUint(text, 10, 62)
 		if err != nil {
-			return nil, BadRow{name, line, fmt.Sprintf("the size line has %s where a count should be", quote(text))}
+			return nil, edgeio.NewBadRow(name, line, fmt.Sprintf("the size line has %s where a count should be", quote(text)))
 		}
 		counts[i] = int64(count)
 	}
 	if max(counts[0], counts[1]) > math.MaxUint32 {
-		return nil, BadRow{name, line, fmt.Sprintf("the number of vertices exceeds the limit of %d", uint32(math.MaxUint32))}
+		return nil, edgeio.NewBadRow(name, line, fmt.Sprintf("the number of vertices exceeds the limit of %d", uint32(math.MaxUint32)))
 	}
 	return &sizeLine{line: line, rows: counts[0], columns: counts[1], entries: counts[2]}, nil
 }
@@ -42,16 +43,16 @@ func (s *sizeLine) vertices(bipartite bool) int64 {
 }
 
 // declare fills batch with the vertices that follow those done, and returns how many are done then.
-func (s *sizeLine) declare(done int64, bipartite bool, batch *Batch) int64 {
+func (s *sizeLine) declare(done int64, bipartite bool, batch *edgeio.Batch) int64 {
 	var room [20]byte
 	for ; done < s.vertices(bipartite) && !batch.Full(); done++ {
 		switch {
 		case !bipartite:
-			batch.addNumber(uint64(done+1), false)
+			batch.AddNumber(uint64(done+1), false)
 		case done < s.rows:
-			batch.addPrefixed(sourcePrefix, strconv.AppendInt(room[:0], done+1, 10))
+			batch.AddPrefixed(edgeio.SourcePrefix, strconv.AppendInt(room[:0], done+1, 10))
 		default:
-			batch.addPrefixed(targetPrefix, strconv.AppendInt(room[:0], done+1-s.rows, 10))
+			batch.AddPrefixed(edgeio.TargetPrefix, strconv.AppendInt(room[:0], done+1-s.rows, 10))
 		}
 	}
 	return done
@@ -76,9 +77,9 @@ func (s *sizeLine) countEntries(text []byte, d dialect) (count int64) {
 
 func (s *sizeLine) mismatch(name string, found int64) error {
 	if found > s.entries {
-		return BadRow{name, s.line, fmt.Sprintf("%d entries are declared, but the file has more", s.entries)}
+		return edgeio.NewBadRow(name, s.line, fmt.Sprintf("%d entries are declared, but the file has more", s.entries))
 	}
-	return BadRow{name, s.line, fmt.Sprintf("%d entries are declared, but the file has %d: it looks cut off", s.entries, found)}
+	return edgeio.NewBadRow(name, s.line, fmt.Sprintf("%d entries are declared, but the file has %d: it looks cut off", s.entries, found))
 }
 
 // check refuses an entry that the size line does not allow.
@@ -94,7 +95,7 @@ func (s *sizeLine) check(first, source, target []byte) error {
 }
 
 func vertexNumber(text []byte, count int64) (uint64, error) {
-	number, _, ok := ParseInteger(text)
+	number, _, ok := edgeio.ParseInteger(text)
 	if !ok || number < 1 || number > uint64(count) {
 		return 0, fmt.Errorf("the vertex %s is not a number from 1 to %d", quote(string(text)), count)
 	}
@@ -103,7 +104,7 @@ func vertexNumber(text []byte, count int64) (uint64, error) {
 
 // firstLine returns the words of the first line that is neither blank nor starts with one of
 // comments, and the place after it.
-func firstLine(head []byte, comments string) (words []string, after Place) {
+func firstLine(head []byte, comments string) (words []string, after edgeio.Place) {
 	for line := range bytes.Lines(head) {
 		after.Offset += int64(len(line))
 		after.Lines++
@@ -136,28 +137,28 @@ func isDIMACS(head []byte) bool {
 func (p *part) sniffMatrixMarket(head []byte, options Options) error {
 	name, banner := displayName(p.Name), bannerOf(head)
 	if !isMatrixMarket(head) || len(banner) != 5 {
-		return BadRow{name, 1, "the banner is missing, such as %%MatrixMarket matrix coordinate real general: or pass --format edgelist"}
+		return edgeio.NewBadRow(name, 1, "the banner is missing, such as %%MatrixMarket matrix coordinate real general: or pass --format edgelist")
 	}
 	values, known := map[string]int{"pattern": 0, "real": 1, "double": 1, "integer": 1, "complex": 2}[banner[3]]
 	symmetric := banner[4] == "symmetric" || banner[4] == "hermitian" || banner[4] == "skew-symmetric"
 	switch {
 	case banner[1] != "matrix" || banner[2] != "coordinate" || !known || !symmetric && banner[4] != "general":
-		return BadRow{name, 1, "only a coordinate matrix of a standard kind is a graph, not " + quote(strings.Join(banner[1:], " "))}
+		return edgeio.NewBadRow(name, 1, "only a coordinate matrix of a standard kind is a graph, not "+quote(strings.Join(banner[1:], " ")))
 	case !options.NoWeights && (values == 2 || banner[4] == "skew-symmetric"):
-		return BadRow{name, 1, "a complex or skew-symmetric matrix has no single weight for an edge: pass --no-weights"}
+		return edgeio.NewBadRow(name, 1, "a complex or skew-symmetric matrix has no single weight for an edge: pass --no-weights")
 	case symmetric && options.Bipartite:
-		return BadRow{name, 1, "a symmetric matrix stores half of its entries, so it does not go with --bipartite"}
+		return edgeio.NewBadRow(name, 1, "a symmetric matrix stores half of its entries, so it does not go with --bipartite")
 	}
 	words, after := firstLine(head, "%#")
 	if len(words) != 3 {
-		return BadRow{name, after.Lines, "expected the size line: rows, columns and entries"}
+		return edgeio.NewBadRow(name, after.Lines, "expected the size line: rows, columns and entries")
 	}
 	size, err := readSize(name, after.Lines, words[0], words[1], words[2])
 	if err != nil {
 		return err
 	}
 	if size.rows != size.columns && !options.Bipartite {
-		return BadRow{name, size.line, fmt.Sprintf("the matrix is %d by %d, not square: pass --bipartite", size.rows, size.columns)}
+		return edgeio.NewBadRow(name, size.line, fmt.Sprintf("the matrix is %d by %d, not square: pass --bipartite", size.rows, size.columns))
 	}
 	p.undirected = symmetric
 	p.setEntries(size, after, 0, values, options)
@@ -168,7 +169,7 @@ func (p *part) sniffDIMACS(head []byte, options Options) error {
 	name := displayName(p.Name)
 	words, after := firstLine(head, dimacsComments)
 	if !isDIMACS(head) {
-		return BadRow{name, max(after.Lines, 1), "expected the problem line, such as p sp VERTICES ARCS"}
+		return edgeio.NewBadRow(name, max(after.Lines, 1), "expected the problem line, such as p sp VERTICES ARCS")
 	}
 	size, err := readSize(name, after.Lines, words[2], words[2], words[3])
 	if err != nil {
@@ -191,7 +192,7 @@ func (p *part) sniffDIMACS(head []byte, options Options) error {
 }
 
 // setEntries lays out rows that have two vertices from the column first on, and then values.
-func (p *part) setEntries(size *sizeLine, start Place, first, values int, options Options) {
+func (p *part) setEntries(size *sizeLine, start edgeio.Place, first, values int, options Options) {
 	width := first + 2 + values
 	p.start, p.weighted = start, values > 0 && !options.NoWeights
 	p.layout = &layout{

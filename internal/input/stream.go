@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -179,7 +180,7 @@ func (s *stream) fillText(text []byte, size int, lines int64) ([]byte, error) {
 	from := len(text)
 	text, err := s.fill(text, size, lines)
 	if n := bytes.IndexByte(text[from:], 0); n >= 0 {
-		return text, BadRow{s.name, lines + countLines(text[:from+n]) + 1, "the line has a zero byte: the file is damaged, cut off or not text"}
+		return text, edgeio.NewBadRow(s.name, lines+countLines(text[:from+n])+1, "the line has a zero byte: the file is damaged, cut off or not text")
 	}
 	return text, err
 }
@@ -194,7 +195,7 @@ func (s *stream) unread(text []byte) {
 }
 
 // skipTo moves a stream that is at its start to a place.
-func (s *stream) skipTo(place Place) error {
+func (s *stream) skipTo(place edgeio.Place) error {
 	if s.plain {
 		s.text, s.stored.count = &s.stored, 0
 		_, err := s.file.Seek(s.skipped+place.Offset, io.SeekStart)
@@ -213,11 +214,11 @@ func (s *stream) failure(err error, lines int64) error {
 	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return BadRow{s.name, lines + 1, "the file is cut off"}
+		return edgeio.NewBadRow(s.name, lines+1, "the file is cut off")
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return BadRow{s.name, lines + 1, "a zstd frame's window exceeds the limit: compress the file again without --long"}
+		return edgeio.NewBadRow(s.name, lines+1, "a zstd frame's window exceeds the limit: compress the file again without --long")
 	}
-	return BadRow{s.name, lines + 1, "the file cannot be decoded: " + err.Error()}
+	return edgeio.NewBadRow(s.name, lines+1, "the file cannot be decoded: "+err.Error())
 }
 
 func (s *stream) Close() error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -72,8 +73,8 @@ func (p *part) splitHeader(rows sample, options Options) (table, sample) {
 	t := table{file: displayName(p.Name), examples: rows[at].fields}
 	p.start, p.doubt, rows = rows[at].start, nil, rows[at:]
 	if verdict == isEither {
-		p.doubt = BadRow{t.file, p.start.Lines + 1, "cannot tell whether " + quoteAll(t.examples) +
-			" is a header or an edge: pass --header or --no-header"}
+		p.doubt = edgeio.NewBadRow(t.file, p.start.Lines+1, "cannot tell whether "+quoteAll(t.examples)+
+			" is a header or an edge: pass --header or --no-header")
 	}
 	width := 0
 	if verdict == isHeader {

@@ -3,6 +3,8 @@ package input
 import (
 	"strings"
 	"testing"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 func TestSeparators(t *testing.T) {
@@ -112,7 +114,7 @@ func TestBadInput(t *testing.T) {
 		{"cut zstd g.zst", zstandard(strings.Repeat("1 2\n", 99))[:16], "!g.zst:.*cut off", Options{}},
 		{"empty gzip g.gz", "", "!g.gz:.*cut off", Options{}},
 		{"binary g.xlsx", "PK\x03\x04\x14\x00", "!not text", Options{}},
-		{"a long id g.txt", "1 2\n1 " + strings.Repeat("x", MaxIDBytes+1), "!g.txt:2: .*limit", Options{}},
+		{"a long id g.txt", "1 2\n1 " + strings.Repeat("x", edgeio.MaxIDBytes+1), "!g.txt:2: .*limit", Options{}},
 		{"a long first line g.txt", strings.Repeat("x", 3*MaxLineBytes), "!g.txt:1: .*too long", Options{}},
 		{"a long later line g.txt", strings.Repeat("1 2\n", 99) + strings.Repeat("x", 2*MaxLineBytes), "!g.txt:100: .*too long", Options{}},
 		{"a long unused field g.csv", "src,dst,note\n1,2," + strings.Repeat("x", MaxLineBytes-9) + "\n2,3,\n", "1>2 2>3", Options{}},

@@ -3,13 +3,15 @@ package input
 import (
 	"bytes"
 	"fmt"
+
+	"github.com/ooc/ooc/internal/edgeio"
 )
 
 // A wordReader reads lines of any length, word by word.
 type wordReader struct {
 	*stream
 	// at is the start of the current line.
-	at       Place
+	at       edgeio.Place
 	text     []byte
 	unseen   []byte // the end of text
 	consumed int64  // of the current line
@@ -19,7 +21,7 @@ var endsWord = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
 
 // refill makes sure that unseen holds a whole word, unless the file ends first.
 func (w *wordReader) refill() (err error) {
-	if len(w.unseen) <= MaxIDBytes+1 && !w.ended {
+	if len(w.unseen) <= edgeio.MaxIDBytes+1 && !w.ended {
 		w.text, err = w.fillText(append(w.text[:0], w.unseen...), textBytes, w.at.Lines)
 		w.unseen = w.text
 	}
@@ -61,8 +63,8 @@ func (w *wordReader) word() ([]byte, error) {
 	for n < len(text) && !endsWord[text[n]] {
 		n++
 	}
-	if n > MaxIDBytes {
-		return nil, w.refuse("%v", errLongID)
+	if n > edgeio.MaxIDBytes {
+		return nil, w.refuse("%v", edgeio.ErrLongID)
 	}
 	w.advance(n)
 	return text[:n], nil
@@ -95,5 +97,5 @@ func (w *wordReader) skipWords(count int64) error {
 }
 
 func (w *wordReader) refuse(format string, args ...any) error {
-	return BadRow{w.name, w.at.Lines + 1, fmt.Sprintf(format, args...)}
+	return edgeio.NewBadRow(w.name, w.at.Lines+1, fmt.Sprintf(format, args...))
 }

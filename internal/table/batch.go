@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -166,7 +166,7 @@ func (b *batch) fetchID(rank uint32) uint64 {
 	return b.reader.lookup.Number(rank)
 }
 
-func (b *batch) isFull() bool { return cap(b.arena)-len(b.arena) < 2*input.MaxIDBytes }
+func (b *batch) isFull() bool { return cap(b.arena)-len(b.arena) < 2*edgeio.MaxIDBytes }
 
 func (b *batch) keep(appendText func([]byte, uint32) []byte, rank uint32) uint64 {
 	if b.isFull() {

@@ -10,9 +10,9 @@ import (
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
 )
@@ -31,7 +31,7 @@ const (
 type Config struct {
 	Graph *shards.Graph
 	// IDType is the type that the graph's input declared.
-	IDType     input.IDType
+	IDType     edgeio.IDType
 	Run        *checkpoint.Run
 	Checkpoint *checkpoint.Checkpoint
 	Schema     engine.Schema

@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/input"
 )
 
 // A Row is one vertex.
@@ -123,9 +123,9 @@ func (r *Reader) Write(ctx context.Context, to io.Writer, name string, top int64
 // idKind returns the narrowest type that holds every id, or the one that the input declared.
 func (r *Reader) idKind() export.Kind {
 	switch last := r.Graph.Vertices - 1; {
-	case r.Graph.TextIDs && r.IDType == input.IDUUID:
+	case r.Graph.TextIDs && r.IDType == edgeio.IDUUID:
 		return export.UUID
-	case r.Graph.TextIDs || r.IDType == input.IDString:
+	case r.Graph.TextIDs || r.IDType == edgeio.IDString:
 		return export.Text
 	case last < r.Graph.NegativeIDs || r.lookup.Number(last) <= math.MaxInt64:
 		return export.Int64

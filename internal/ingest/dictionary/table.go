@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/ingest/scratch"
-	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -42,7 +42,7 @@ const (
 const (
 	noteHeader = 4 + 2
 	// rowBytes is the most that one edge, or one vertex with its label, adds to the arena.
-	rowBytes = 2 * (noteHeader + input.MaxIDBytes)
+	rowBytes = 2 * (noteHeader + edgeio.MaxIDBytes)
 )
 
 // A Table counts the edge ends of each id, up to 2^31. An id stays in the slot that it first gets,
@@ -101,7 +101,7 @@ func (t *Table) Room() int {
 
 // Add finds slots for the batch's ids from the given one on, and adds degree to that of each.
 // A batch with text needs a Table of text.
-func (t *Table) Add(batch *input.Batch, from int, slots []uint32, degree uint32) {
+func (t *Table) Add(batch *edgeio.Batch, from int, slots []uint32, degree uint32) {
 	switch {
 	case batch.Text.Len() > 0:
 		t.addTexts(&batch.Text, from, slots, degree)
@@ -180,7 +180,7 @@ func (t *Table) addHashed(number uint64, sign, degree uint32) uint32 {
 }
 
 // addTexts first touches the cells of some texts, so that those cache misses overlap.
-func (t *Table) addTexts(texts *input.Strings, from int, slots []uint32, degree uint32) {
+func (t *Table) addTexts(texts *edgeio.Strings, from int, slots []uint32, degree uint32) {
 	var hashes [touched]uint64
 	for some := range slices.Chunk(slots, touched) {
 		for i := range some {

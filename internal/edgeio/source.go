@@ -1,17 +1,13 @@
-// Package input reads graphs from files as people have them.
+// Package edgeio is what passes from a reader of edges to ingest. A Reader cuts one part of a Source
+// into Chunks, serially and cheaply, and any number of goroutines parse those into Batches.
 //
-// Open looks at the start of every part and settles how it is to be read. A Reader then cuts one
-// part into Chunks, serially and cheaply, and any number of goroutines parse those into Batches.
-package input
+// It knows no file format, and imports only budget and fault.
+package edgeio
 
 import "github.com/ooc/ooc/internal/budget"
 
-const (
-	// MaxLineBytes is the length of the longest row. Adjacency and METIS lines have no limit.
-	MaxLineBytes = budget.MiB
-	// ChunkBytes bounds what a Chunk and its Batch hold together.
-	ChunkBytes = 4 * budget.MiB
-)
+// ChunkBytes bounds what a Chunk and its Batch hold together.
+const ChunkBytes = 4 * budget.MiB
 
 // A Source is a stream of edges and declared vertices, in parts that can be read side by side.
 type Source interface {
@@ -74,18 +70,24 @@ type Chunk struct {
 	// Reader it adds up to the part's Size, less what a seek passed over.
 	Bytes int64
 
-	// A chunk holds either text and the layout that reads it, or decoded rows.
-	text    []byte
-	layout  *layout
-	line    int64 // of the start of text, from 1
-	row     row
+	// Parser reads Text, whose first line has the number Line. It is nil if the rows are already decoded.
+	Parser Parser
+	Text   []byte
+	Line   int64
+
 	decoded Batch
+}
+
+// A Parser turns text into rows. Many goroutines may use it at once.
+type Parser interface {
+	// Parse adds the rows of text, whose first line has the given number, to an empty batch.
+	Parse(text []byte, line int64, batch *Batch) error
 }
 
 // Decoded empties c and returns the Batch that Parse will copy out, for a Reader whose rows need
 // no parsing. The Reader adds rows until the Batch is Full.
 func (c *Chunk) Decoded() *Batch {
-	c.layout = nil
+	c.Parser = nil
 	c.decoded.Reset()
 	return &c.decoded
 }
@@ -93,10 +95,10 @@ func (c *Chunk) Decoded() *Batch {
 // Parse replaces the rows of batch with those of c. Bad rows are skipped and reported in batch.
 // Different chunks may be parsed at once, in any order, and after their Reader is closed.
 func (c *Chunk) Parse(batch *Batch) error {
-	if c.layout == nil {
+	if c.Parser == nil {
 		batch.copyFrom(&c.decoded)
 		return nil
 	}
 	batch.Reset()
-	return c.layout.parse(c.text, c.line, &c.row, batch)
+	return c.Parser.Parse(c.Text, c.Line, batch)
 }

@@ -1,8 +1,7 @@
-package input
+package edgeio
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
@@ -35,6 +34,13 @@ type Batch struct {
 	Bad     []BadRow
 }
 
+// An Edge is one edge, with its ids as text. Its Weight is 0 if the input has none.
+type Edge struct {
+	Source string  `json:"source"`
+	Target string  `json:"target"`
+	Weight float64 `json:"weight"`
+}
+
 // A TextID is an id that is not a plain integer, and where it is.
 type TextID struct {
 	File string `json:"file"`
@@ -50,14 +56,19 @@ type BadRow struct {
 	Cause string `json:"cause"`
 }
 
+// NewBadRow returns a BadRow.
+func NewBadRow(file string, line int64, cause string) BadRow { return BadRow{file, line, cause} }
+
 func (r BadRow) Error() string { return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Cause) }
 
 func (r BadRow) Unwrap() error { return fault.ErrInvalid }
 
+const badRowsKept = 5
+
+// A Batch is Full with this many ids, or this many bytes of text.
 const (
-	badRowsKept = 5
-	fullIDs     = 16 << 10
-	fullBytes   = 128 * budget.KiB
+	FullIDs   = 16 << 10
+	FullBytes = 128 * budget.KiB
 )
 
 // Reset empties b and keeps its room.
@@ -72,7 +83,7 @@ func (b *Batch) Reset() {
 
 // Full reports whether the Batch from Chunk.Decoded should take no more rows.
 func (b *Batch) Full() bool {
-	return b.ids()+int(b.Skipped) >= fullIDs || len(b.Text.Bytes)+len(b.Labels.Bytes) >= fullBytes
+	return b.Len()+int(b.Skipped) >= FullIDs || len(b.Text.Bytes)+len(b.Labels.Bytes) >= FullBytes
 }
 
 // AddEdge adds an edge between ids of 1 to MaxIDBytes bytes. Edges come before any vertex.
@@ -86,14 +97,16 @@ func (b *Batch) AddEdge(source, target []byte) {
 // AddVertex declares a vertex whose id has 1 to MaxIDBytes bytes. The caller appends to Labels.
 func (b *Batch) AddVertex(id []byte) { b.addID(id) }
 
-func (b *Batch) ids() int { return len(b.Numbers) + b.Text.Len() }
+// Len returns the number of ids.
+func (b *Batch) Len() int { return len(b.Numbers) + b.Text.Len() }
 
-func (b *Batch) isText() bool { return b.Text.Len() > 0 }
+// IsText reports whether the ids are in Text.
+func (b *Batch) IsText() bool { return b.Text.Len() > 0 }
 
 func (b *Batch) addID(id []byte) {
-	if !b.isText() {
+	if !b.IsText() {
 		if number, negative, ok := ParseInteger(id); ok {
-			b.addNumber(number, negative)
+			b.AddNumber(number, negative)
 			return
 		}
 		b.spellNumbers()
@@ -101,20 +114,21 @@ func (b *Batch) addID(id []byte) {
 	b.Text.Append(id)
 }
 
-func (b *Batch) addNumber(number uint64, negative bool) {
-	if b.isText() {
+// AddNumber adds one integer id. The caller counts Edges.
+func (b *Batch) AddNumber(number uint64, negative bool) {
+	if b.IsText() {
 		b.Text.appendInteger(number, negative)
 		return
 	}
 	if negative || len(b.Negative) > 0 {
-		b.padNegative()
+		b.PadNegative()
 		b.Negative = append(b.Negative, negative)
 	}
 	b.Numbers = append(b.Numbers, number)
 }
 
-// padNegative gives every number so far an entry in Negative.
-func (b *Batch) padNegative() {
+// PadNegative gives every number so far an entry in Negative.
+func (b *Batch) PadNegative() {
 	for len(b.Negative) < len(b.Numbers) {
 		b.Negative = append(b.Negative, false)
 	}
@@ -130,7 +144,7 @@ func (b *Batch) spellNumbers() {
 
 // noteText follows each added row, and remembers the one that moved the ids to Text.
 func (b *Batch) noteText(file string, line int64) {
-	if b.FirstText.Line != 0 || !b.isText() {
+	if b.FirstText.Line != 0 || !b.IsText() {
 		return
 	}
 	for i := max(b.Text.Len()-2, 0); i < b.Text.Len(); i++ {
@@ -141,12 +155,12 @@ func (b *Batch) noteText(file string, line int64) {
 	}
 }
 
-// id returns id number i as it was given.
-func (b *Batch) id(i int) string {
-	if b.isText() {
+// ID returns id number i as it was given.
+func (b *Batch) ID(i int) string {
+	if b.IsText() {
 		return string(b.Text.At(i))
 	}
-	return string(appendInteger(nil, b.Numbers[i], len(b.Negative) > 0 && b.Negative[i]))
+	return string(AppendInteger(nil, b.Numbers[i], len(b.Negative) > 0 && b.Negative[i]))
 }
 
 func (b *Batch) skip(file string, line int64, cause error) {
@@ -164,46 +178,4 @@ func (b *Batch) copyFrom(from *Batch) {
 	b.Bad = append(b.Bad[:0], from.Bad...)
 	b.Text.copyFrom(&from.Text)
 	b.Labels.copyFrom(&from.Labels)
-}
-
-// Strings is a list of byte strings in one buffer.
-type Strings struct {
-	Bytes []byte
-	Ends  []uint32
-}
-
-// Len returns the number of strings.
-func (s *Strings) Len() int { return len(s.Ends) }
-
-// At returns string i, which is valid until s changes.
-func (s *Strings) At(i int) []byte {
-	if i == 0 {
-		return s.Bytes[:s.Ends[0]]
-	}
-	return s.Bytes[s.Ends[i-1]:s.Ends[i]]
-}
-
-// Append adds a copy of text.
-func (s *Strings) Append(text []byte) {
-	s.Bytes = append(s.Bytes, text...)
-	s.Ends = append(s.Ends, uint32(len(s.Bytes)))
-}
-
-// Reset empties s and keeps its room.
-func (s *Strings) Reset() { s.Bytes, s.Ends = s.Bytes[:0], s.Ends[:0] }
-
-func (s *Strings) appendInteger(number uint64, negative bool) {
-	s.Bytes = appendInteger(s.Bytes, number, negative)
-	s.Ends = append(s.Ends, uint32(len(s.Bytes)))
-}
-
-func (s *Strings) copyFrom(from *Strings) {
-	s.Bytes, s.Ends = append(s.Bytes[:0], from.Bytes...), append(s.Ends[:0], from.Ends...)
-}
-
-func appendInteger(text []byte, number uint64, negative bool) []byte {
-	if negative {
-		return strconv.AppendInt(text, int64(number), 10)
-	}
-	return strconv.AppendUint(text, number, 10)
 }
