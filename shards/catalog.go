@@ -54,6 +54,8 @@ type WeightedEdge struct {
 type Half struct {
 	Blocks Blocks
 	Lists  Lists
+	// Repeats is what a RepeatWriter wrote.
+	Repeats []storage.Ref
 }
 
 // Columns are the pages that hold something for each vertex.

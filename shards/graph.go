@@ -52,6 +52,7 @@ type half struct {
 	Blocks
 	firstEdge, edges           int64
 	firstDegree, firstStrength uint64
+	repeats                    []storage.Ref
 }
 
 // Open opens the graph that Seal made in dir.
@@ -107,7 +108,7 @@ func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
 		lists := stored.Lists
 		s.halves[i] = half{
 			stored.Blocks, edges, lists.Edges,
-			uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs)),
+			uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs)), stored.Repeats,
 		}
 		s.adjacency.Refs, s.adjacency.Last = append(s.adjacency.Refs, lists.Adjacency.Refs...), append(s.adjacency.Last, lists.Adjacency.Last...)
 		s.degrees.Refs, s.strengths.Refs = append(s.degrees.Refs, lists.Degrees...), append(s.strengths.Refs, lists.Strengths...)

@@ -24,6 +24,7 @@ type List struct {
 	firstEdge uint64 // of the piece, within its Half
 	state     listState
 	weights   []float64
+	repeats   *repeatStream
 }
 
 type listState uint8

@@ -63,7 +63,7 @@ func buildSample(vertices uint32) *Graph {
 		for _, edge := range turned {
 			blocks.Add([]uint64{edge}, []Weight{weightOf(uint32(edge), uint32(edge>>32))})
 		}
-		catalog.Halves[In] = append(catalog.Halves[In], Half{must(blocks.Finish()), must(lists.Finish())})
+		catalog.Halves[In] = append(catalog.Halves[In], Half{Blocks: must(blocks.Finish()), Lists: must(lists.Finish())})
 	}
 	must(0, Seal(fs, "graph", "graph", must(tables.Finish()), &catalog))
 	return must(Open(fs, "graph"))
