@@ -1,4 +1,4 @@
-package cli
+package app
 
 import (
 	"errors"
@@ -47,7 +47,8 @@ func (s *size) Set(text string) error {
 	return nil
 }
 
-func (a *App) settleMemory(given bool) error {
+// SettleMemory checks the budget, or chooses one if none was given, and holds the process to it.
+func (a *App) SettleMemory(given bool) error {
 	if !given {
 		a.Limits.Memory = max(budget.Least, available()/2)
 	}

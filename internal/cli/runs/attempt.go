@@ -1,4 +1,4 @@
-package cli
+package runs
 
 import (
 	"context"
@@ -9,6 +9,9 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/cli/algorithms"
+	"github.com/ooc/ooc/internal/cli/app"
+	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/internal/report"
 )
@@ -38,21 +41,23 @@ type runAnswer struct {
 	Output string `json:"output,omitempty"`
 }
 
-// Run runs a recipe on the store at dir, writes its output and prints its summary.
-func (a *App) Run(ctx context.Context, store *ooc.Store, dir string, recipe Recipe, flags RunFlags) (err error) {
+// Attempt runs an algorithm on the store at dir, writes its output and prints its summary.
+func Attempt(ctx context.Context, a *app.App, store *ooc.Store, dir string, call *algorithms.Call, flags Flags) (err error) {
 	options := flags.Options
+	recipe := call.Recipe
 	recipe.Engine, recipe.Scheduler = options.Engine, options.Scheduler
 	if options.Recipe, err = json.Marshal(recipe); err != nil {
 		return err
 	}
 	var started string
-	options.Progress, options.Started = a.RunProgress, func(attempt ooc.Attempt) {
+	options.Progress = a.RunProgress
+	options.Started = func(attempt ooc.Attempt) {
 		started = attempt.Run
-		a.noteStart(attempt)
+		noteStart(a, attempt)
 	}
-	result, err := store.Run(ctx, recipe.Job(), options)
+	result, err := store.Run(ctx, call.Job, options)
 	if errors.Is(err, context.Canceled) && options.Delegate == nil && started != "" {
-		a.Note("The run is stopped. To carry on, give the same command without --fresh, or: %s", resumeCommand(dir, started, flags.Output))
+		a.Note("The run is stopped. To carry on, give the same command without --fresh, or: %s", resumeLine(a.Name(), dir, started, flags.Output))
 	}
 	if err != nil {
 		return err
@@ -62,39 +67,31 @@ func (a *App) Run(ctx context.Context, store *ooc.Store, dir string, recipe Reci
 		a.Note("Run %s had already finished: this is its stored result. --fresh runs it again.", result.Run)
 	}
 	if flags.Output.Path == "" && flags.Output.Top > mostShownRows {
-		flags.Output.Path = StandardOutput
+		flags.Output.Path = app.StandardOutput
 	}
 	if flags.Output.Path != "" {
-		if err := a.Export(ctx, result, flags.Output); err != nil || flags.Output.Path == StandardOutput {
+		if err := a.Export(ctx, result, flags.Output); err != nil || flags.Output.Path == app.StandardOutput {
 			return err
 		}
 	}
-	return a.summarize(ctx, result, answerOf(result, dir, recipe, flags.Output), flags.Output)
+	return summarize(ctx, a, result, answerOf(result, dir, recipe, flags.Output), flags.Output)
 }
 
-func (a *App) noteStart(attempt ooc.Attempt) {
+func noteStart(a *app.App, attempt ooc.Attempt) {
 	for _, damage := range attempt.Damage {
-		a.Warn("run %s: passing over %v", attempt.Run, damage)
+		a.Warn("run %s: passing over %s", attempt.Run, fault.ForCommand(damage))
 	}
 	line := fmt.Sprintf("Run %s, on the %s engine", attempt.Run, attempt.Engine)
 	if attempt.Reason != "" {
 		line += ": " + strings.TrimSuffix(attempt.Reason, ".")
 	}
-	if a.Note("%s.", line); attempt.From.ID != 0 {
+	a.Note("%s.", line)
+	if attempt.From.ID != 0 {
 		a.Note("Carrying on from checkpoint %d, after %s.", attempt.From.ID, report.Work(attempt.From))
 	}
 }
 
-// Export writes a result where the flags say.
-func (a *App) Export(ctx context.Context, result *ooc.Result, to OutputFlags) error {
-	if to.Path == StandardOutput {
-		a.ClearProgress()
-		return result.ExportTo(ctx, a.Out, ".csv", ooc.ExportOptions{Top: to.Top})
-	}
-	return result.Export(ctx, to.Path, ooc.ExportOptions{Top: to.Top, Progress: a.Progress})
-}
-
-func answerOf(result *ooc.Result, dir string, recipe Recipe, output OutputFlags) runAnswer {
+func answerOf(result *ooc.Result, dir string, recipe algorithms.Recipe, output app.OutputFlags) runAnswer {
 	attempt := result.Attempt
 	answer := runAnswer{
 		Run: result.Run, Store: dir, Algorithm: recipe.Algorithm, Engine: attempt.Engine, Reason: attempt.Reason,
@@ -108,7 +105,7 @@ func answerOf(result *ooc.Result, dir string, recipe Recipe, output OutputFlags)
 	return answer
 }
 
-func (a *App) summarize(ctx context.Context, result *ooc.Result, answer runAnswer, output OutputFlags) (err error) {
+func summarize(ctx context.Context, a *app.App, result *ooc.Result, answer runAnswer, output app.OutputFlags) (err error) {
 	if answer.Summary, err = result.Summarize(ctx); err != nil {
 		return err
 	}
@@ -123,8 +120,9 @@ func (a *App) summarize(ctx context.Context, result *ooc.Result, answer runAnswe
 	if err != nil {
 		return err
 	}
-	return Answer(a.Console, answer, func(page *Page) {
-		if page.Line("%s: %s.", result.Run, report.Outcome(result.Checkpoint)); !answer.Stored {
+	return app.Answer(a.Console, answer, func(page *app.Page) {
+		page.Line("%s: %s.", result.Run, report.Outcome(result.Checkpoint))
+		if !answer.Stored {
 			page.Line("%s", describeAttempt(result.Attempt))
 		}
 		for _, finding := range report.Findings(result, answer.Summary) {

@@ -1,4 +1,4 @@
-package main
+package stores
 
 import (
 	"io"
@@ -6,20 +6,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ooc/ooc"
-	"github.com/ooc/ooc/internal/cli"
+	"github.com/ooc/ooc/internal/cli/app"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/generate"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/internal/outfile"
 )
 
-func (a app) generate() *cobra.Command {
+func init() { app.Register(app.Stores, generateCommand) }
+
+func generateCommand(a *app.App) *cobra.Command {
 	var spec generate.Spec
 	var path string
 	cmd := &cobra.Command{
 		Use: "generate rmat|uniform|grid|path --scale N", Short: "Write the edge list of a made-up graph",
 		Example: "  ooc generate rmat --scale 22 | ooc ingest graph.ooc -",
-		Args:    cli.Operands(1, 1), ValidArgs: []string{"rmat", "uniform", "grid", "path"},
+		Args:    app.Operands(1, 1), ValidArgs: []string{"rmat", "uniform", "grid", "path"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			spec.Kind = generate.Kind(args[0])
 			switch err := spec.Check(); {
@@ -27,8 +29,8 @@ func (a app) generate() *cobra.Command {
 				return err
 			case cmd.Flags().Changed("degree") && (spec.Kind == generate.Grid || spec.Kind == generate.Path):
 				return fault.Invalid("a %s has its own degree: --degree is for rmat and uniform", spec.Kind)
-			case path != cli.StandardOutput:
-				return a.generateFile(cmd, spec, path)
+			case path != app.StandardOutput:
+				return generateFile(a, cmd, spec, path)
 			case a.JSON:
 				return fault.Invalid("the edges and --json cannot both go to standard output: give --output FILE")
 			}
@@ -41,13 +43,13 @@ func (a app) generate() *cobra.Command {
 	flags.IntVar(&spec.Degree, "degree", 16, "draw `D` edges for each id, in rmat and uniform")
 	flags.BoolVar(&spec.Weights, "weights", false, "give each edge a whole weight from 1 to 255")
 	flags.Uint64Var(&spec.Seed, "seed", 1, "the same seed `S` gives the same graph")
-	flags.StringVarP(&path, "output", "o", cli.StandardOutput, "the text `file` to write")
+	flags.StringVarP(&path, "output", "o", app.StandardOutput, "the text `file` to write")
 	_ = cmd.MarkFlagRequired("scale")
 	return cmd
 }
 
-func (a app) generateFile(cmd *cobra.Command, spec generate.Spec, path string) error {
-	if !hasExtension(path, "", ".txt", ".edges", ".edgelist", ".el", ".e") {
+func generateFile(a *app.App, cmd *cobra.Command, spec generate.Spec, path string) error {
+	if !app.HasExtension(path, "", ".txt", ".edges", ".edgelist", ".el", ".e") {
 		return fault.Invalid("%s: generate writes a plain edge list, so end the name in .txt or .edges, or pipe it to another program", path)
 	}
 	err := outfile.Write(path, func(to io.Writer) error {
@@ -62,5 +64,5 @@ func (a app) generateFile(cmd *cobra.Command, spec generate.Spec, path string) e
 		Rows   int64  `json:"rows"`
 		Output string `json:"output"`
 	}{spec.Count(), path}
-	return cli.Answer(a.Console, answer, func(page *cli.Page) { page.Line("Wrote %s to %s.", human.Count(answer.Rows, "edge", "edges"), path) })
+	return app.Answer(a.Console, answer, func(page *app.Page) { page.Line("Wrote %s to %s.", human.Count(answer.Rows, "edge", "edges"), path) })
 }

@@ -1,4 +1,4 @@
-package main
+package stores
 
 import (
 	"cmp"
@@ -10,25 +10,28 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/internal/cli"
+	"github.com/ooc/ooc/internal/cli/algorithms"
+	"github.com/ooc/ooc/internal/cli/app"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/internal/report"
 )
 
-func (a app) info() *cobra.Command {
+func init() { app.Register(app.Stores, infoCommand) }
+
+func infoCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "info STORE [RUN]", Short: "Describe a graph and its runs, or one run and its checkpoints",
 		Example: "  ooc info graph.ooc\n  ooc info graph.ooc nightly --json",
-		Args:    cli.Operands(1, 2), ValidArgsFunction: completeRun,
-		RunE: a.onStore(func(cmd *cobra.Command, store *ooc.Store, args []string) error {
+		Args:    app.Operands(1, 2), ValidArgsFunction: app.CompleteRun,
+		RunE: a.OnStore(func(cmd *cobra.Command, store *ooc.Store, args []string) error {
 			if len(args) == 1 {
-				return a.storeInfo(cmd.Context(), store, args[0])
+				return storeInfo(cmd.Context(), a, store, args[0])
 			}
 			run, err := store.RunInfo(args[1])
 			if err != nil {
 				return err
 			}
-			return cli.Answer(a.Console, run, func(page *cli.Page) { describeRun(page, run) })
+			return app.Answer(a.Console, run, func(page *app.Page) { describeRun(page, run) })
 		}),
 	}
 }
@@ -41,7 +44,7 @@ type storeAnswer struct {
 	Runs       []ooc.RunInfo `json:"runs"`
 }
 
-func (a app) storeInfo(ctx context.Context, store *ooc.Store, dir string) error {
+func storeInfo(ctx context.Context, a *app.App, store *ooc.Store, dir string) error {
 	var answer storeAnswer
 	var errs [4]error
 	answer.Info, errs[0] = store.Info()
@@ -51,8 +54,8 @@ func (a app) storeInfo(ctx context.Context, store *ooc.Store, dir string) error 
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
-	return cli.Answer(a.Console, answer, func(page *cli.Page) {
-		describeGraph(page.Line, dir, answer.Info)
+	return app.Answer(a.Console, answer, func(page *app.Page) {
+		DescribeGraph(page.Line, dir, answer.Info)
 		page.Table(degreeRows(answer))
 		if len(answer.Runs) == 0 {
 			page.Table([][]string{{"There are no runs."}})
@@ -100,16 +103,11 @@ func degreeRows(answer storeAnswer) [][]string {
 	return rows
 }
 
-func describeRun(page *cli.Page, run ooc.RunInfo) {
+func describeRun(page *app.Page, run ooc.RunInfo) {
 	page.Line("%s is %s; %s on disk.", run.Name, run.Status, human.Bytes(run.Bytes))
 	page.Line("Program: %s", program(run))
-	if recipe, ok := cli.ParseRecipe(run.Recipe); ok && len(recipe.Sources) > 0 {
-		const shown = 5
-		if sources := recipe.Sources; len(sources) > shown {
-			page.Line("Sources: %s and %d more", strings.Join(sources[:shown], ", "), len(sources)-shown)
-		} else {
-			page.Line("Sources: %s", strings.Join(sources, ", "))
-		}
+	if recipe, ok := algorithms.ParseRecipe(run.Recipe); ok && len(recipe.Flags) > 0 {
+		page.Line("Flags: %s", recipe.DescribeFlags())
 	}
 	page.Line("Engine: %s", strings.TrimSuffix(string(run.Engine)+", "+string(run.Scheduler), ", "))
 	if len(run.Checkpoints) == 0 {

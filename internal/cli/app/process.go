@@ -1,13 +1,16 @@
-// Package cli is what ooc's commands share: flags, algorithms, progress, printing, signals and exit
-// statuses. Unlike the library it owns the process, and sets the Go memory limit.
-package cli
+// Package app is what every command shares: the flags that all take, progress, printing, signals and
+// exit statuses. Unlike the library it owns the process, and sets the Go memory limit.
+// It may import the library, but no other package under internal/cli.
+package app
 
 import (
 	"context"
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -37,7 +40,8 @@ type App struct {
 // New gives root the flags that every command takes.
 func New(root *cobra.Command) *App {
 	a := &App{Console: newConsole(root.Name(), os.Stdout, os.Stderr), root: root}
-	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, version()
+	root.SilenceUsage, root.SilenceErrors = true, true
+	root.Version = version()
 	flags := root.PersistentFlags()
 	flags.Var((*size)(&a.Limits.Memory), "memory", "most memory to use, such as 256MiB or 4G (default: half of the machine's or container's)")
 	flags.IntVar(&a.Limits.Threads, "threads", 0, "most workers to use (default: every core)")
@@ -48,13 +52,24 @@ func New(root *cobra.Command) *App {
 			return err
 		}
 		a.parsed = true
-		if err := Positive(cmd, "threads", a.Limits.Threads); err != nil {
+		if err := Positive(cmd.Flags(), "threads", a.Limits.Threads); err != nil {
 			return err
 		}
-		return a.settleMemory(cmd.Flags().Changed("memory"))
+		return a.SettleMemory(cmd.Flags().Changed("memory"))
 	}
 	return a
 }
+
+// ProgramName returns the name of one of ooc's commands or, for a user's own program, of its executable.
+func ProgramName(builtIn string, own bool) string {
+	if own {
+		return strings.ReplaceAll(strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), " ", "-")
+	}
+	return builtIn
+}
+
+// Name is what the user types to call the command.
+func (a *App) Name() string { return a.program }
 
 // version is what the go command recorded: a release's tag, or else the commit.
 func version() string {
@@ -81,9 +96,11 @@ func (a *App) Main() int {
 		os.Exit(statusOf(<-signals))
 	}()
 
+	a.prepare(a.root)
 	cmd, err := a.root.ExecuteContextC(ctx)
 	a.ClearProgress()
-	switch stopped, isStopped := errors.AsType[signalled](context.Cause(ctx)); {
+	stopped, isStopped := errors.AsType[signalled](context.Cause(ctx))
+	switch {
 	case err == nil:
 		return 0
 	case isStopped && (errors.Is(err, context.Canceled) || errors.Is(err, stopped)):
@@ -92,12 +109,12 @@ func (a *App) Main() int {
 		a.Warn("%v (see %s --help)", err, cmd.CommandPath())
 		return invalidStatus
 	case errors.Is(err, ooc.ErrInvalid):
-		a.Warn("%v", err)
+		a.Warn("%s", fault.ForCommand(err))
 		return invalidStatus
 	case errors.Is(err, syscall.ENOSPC):
-		a.Warn("%v; try again once there is room", err)
+		a.Warn("%s; try again once there is room", fault.ForCommand(err))
 	default:
-		a.Warn("%v", err)
+		a.Warn("%s", fault.ForCommand(err))
 	}
 	return failedStatus
 }
@@ -105,12 +122,4 @@ func (a *App) Main() int {
 func statusOf(received os.Signal) int {
 	number, _ := received.(syscall.Signal)
 	return signalStatus + int(number)
-}
-
-// Positive refuses a flag that was given a value that is not above zero.
-func Positive[T ~int | ~int64 | ~float64](cmd *cobra.Command, flag string, value T) error {
-	if value > 0 || !cmd.Flags().Changed(flag) {
-		return nil
-	}
-	return fault.Invalid("--%s is %s: it must be above 0", flag, cmd.Flag(flag).Value)
 }
