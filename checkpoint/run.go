@@ -117,6 +117,7 @@ type Run struct {
 
 	status    Status
 	lastTable storage.Table
+	saving    chan error // not nil while a checkpoint is being written
 }
 
 // Create starts a run in the directory dir, in place of any that is there.
@@ -182,7 +183,7 @@ func OpenReadOnly(f storage.FS, dir string) (*Run, error) {
 
 func (r *Run) scratch() string { return filepath.Join(r.dir, scratchName) }
 
-// Status returns the run's status. It must not be called while a Pool is saving.
+// Status returns the run's status. It must not be called between Save and Wait.
 func (r *Run) Status() Status { return r.status }
 
 // Close closes the run, after its Pools.

@@ -12,6 +12,7 @@ import (
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
+	"github.com/ooc/ooc/internal/paged"
 )
 
 // land makes the partitions' values the final checkpoint of the run in the store.
@@ -21,7 +22,7 @@ func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcom
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, pool.Close()) }()
+	defer func() { err = cmp.Or(err, work.Run.Wait(), pool.Close()) }()
 	values := pool.Column(engine.ValuesColumn, work.Plan.Schema.Size)
 	err = s.bucket.readSections(ctx, result.Values, func(parts []io.Reader) error {
 		size, err := io.Copy(io.NewOffsetWriter(values, 0), io.MultiReader(parts...))
@@ -35,8 +36,8 @@ func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcom
 	}
 	s.note("The workers exchanged %s, saved %s and fetched %s of the graph.", human.Bytes(result.Exchanged), human.Bytes(result.Saved), human.Bytes(result.Fetched))
 	work.Attempt.Stats = engine.Stats{Workers: result.Workers, BytesRead: result.Exchanged + result.Fetched, Checkpoints: result.Saves + 1}
-	return pool.Save(checkpoint.Cut{
-		Marker: result.Standing.Marker, Columns: []*checkpoint.Column{values}, Keep: 1,
+	return work.Run.Save(pool, checkpoint.Cut{
+		Marker: result.Standing.Marker, Columns: []*paged.Column{values}, Keep: 1,
 		State: func(io.Writer) error { return nil }, Done: func(int, error) {},
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/locks"
 	"github.com/ooc/ooc/internal/engine/scheduler"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -154,13 +155,13 @@ func (e *asyncEngine[V, M, A]) recount() {
 
 func (e *asyncEngine[V, M, A]) revive() { clear(e.retired) }
 
-func (e *asyncEngine[V, M, A]) snapshot(marker *checkpoint.Marker) []*checkpoint.Column {
+func (e *asyncEngine[V, M, A]) snapshot(marker *checkpoint.Marker) []*paged.Column {
 	for _, count := range e.counts {
 		marker.Active += int64(count)
 	}
 	marker.Locks = int64(len(e.parked))
 	marker.Queued = marker.Active - marker.Locks
-	return []*checkpoint.Column{e.inbox}
+	return []*paged.Column{e.inbox}
 }
 
 func (e *asyncEngine[V, M, A]) writeState(to io.Writer) error {

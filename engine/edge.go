@@ -3,7 +3,7 @@ package engine
 import (
 	"reflect"
 
-	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -59,7 +59,7 @@ func (d EdgeData[E]) Update(e *Edge, change func(value *E)) {
 	walker.updating = false
 }
 
-func (d EdgeData[E]) locate(e *Edge) (*checkpoint.Cursor, int) {
+func (d EdgeData[E]) locate(e *Edge) (*paged.Cursor, int) {
 	walker := e.walk.walker
 	if _, declared := walker.declared.(EdgeData[E]); !declared {
 		panic("this EdgeData is not the one in Program.EdgeData")

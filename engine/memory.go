@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/join"
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/extsort"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
@@ -43,13 +43,13 @@ func (s shares) columnsFit() bool { return s.pins == math.MaxInt }
 
 const (
 	// pinTables bounds what one worker's Cursors take for each page of the columns.
-	pinTables = 4 * checkpoint.PinBytes
+	pinTables = 4 * paged.PinBytes
 	// roadBytes is about what the edges of a road junction take in the cache.
 	roadBytes = 32
 	// inboxPins lets messages be merged in any order into a shard's inbox, if they take eight bytes.
 	inboxPins = 32
 	// spareEach is the pages of cache and pool that a worker needs beyond its loan, generously.
-	spareEach = 64 * checkpoint.PageBytes
+	spareEach = 64 * paged.PageBytes
 )
 
 func (b *bound[V, M, A]) demand() demand {
@@ -63,17 +63,17 @@ func (b *bound[V, M, A]) demand() demand {
 	}
 	// An inbox, or mirrors, or both. In supersteps they come with an outbox, and with what is gathered.
 	each := 1 + oneIf(b.kind == Sync)
-	pages := checkpoint.PagesFor(vertices, raw.Size[V]()) + each*(oneIf(sends)+oneIf(gathers))*checkpoint.PagesFor(vertices, raw.Size[M]())
+	pages := paged.PagesFor(vertices, raw.Size[V]()) + each*(oneIf(sends)+oneIf(gathers))*paged.PagesFor(vertices, raw.Size[M]())
 	if b.joins() {
-		pages += checkpoint.PagesFor(vertices, raw.Size[Triangles]())
+		pages += paged.PagesFor(vertices, raw.Size[Triangles]())
 	}
 	if b.EdgeData != nil {
-		pages += checkpoint.PagesFor(graph.EdgeSlots(), int(b.EdgeData.elementType().Size()))
+		pages += paged.PagesFor(graph.EdgeSlots(), int(b.EdgeData.elementType().Size()))
 	}
 	d := demand{
 		vertices:   vertices,
-		fixed:      graph.Resident() + 2*storage.WriterBytes + int64(pages)*checkpoint.PageOverhead,
-		columns:    int64(pages) * checkpoint.PageBytes,
+		fixed:      graph.Resident() + 2*storage.WriterBytes + int64(pages)*paged.PageOverhead,
+		columns:    int64(pages) * paged.PageBytes,
 		heap:       shards.ReaderBytes + 4*span,
 		cacheShare: 8, pinShare: 4, cursors: 6,
 	}
@@ -114,11 +114,11 @@ func (d demand) divide(config Config) (shares, error) {
 	s.cache = usable - s.pool
 
 	// If the columns fit, Cursors never let go of a page. Their tables are then worth counting.
-	pages := d.columns / checkpoint.PageBytes
+	pages := d.columns / paged.PageBytes
 	if tables := workers * pages * pinTables; s.pool-tables >= d.columns+d.columns/8+workers*(2*d.loan+spareEach) {
 		s.pool, s.pins, s.pinned = s.pool-tables, math.MaxInt, d.columns
 	} else {
-		s.pins, s.pinned = int(s.pool/d.pinShare/checkpoint.PageBytes/workers/d.cursors), s.pool/d.pinShare+workers*inboxPins*checkpoint.PageBytes
+		s.pins, s.pinned = int(s.pool/d.pinShare/paged.PageBytes/workers/d.cursors), s.pool/d.pinShare+workers*inboxPins*paged.PageBytes
 	}
 	return s, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -213,7 +214,7 @@ func (p *partition[V, M, A]) wakeAll() {
 }
 
 // snapshot is called for a checkpoint, which only the end of the round's context asks for.
-func (p *partition[V, M, A]) snapshot(*checkpoint.Marker) []*checkpoint.Column {
+func (p *partition[V, M, A]) snapshot(*checkpoint.Marker) []*paged.Column {
 	fault.Throw(cmp.Or(p.ctx.Err(), context.Canceled))
 	return nil
 }

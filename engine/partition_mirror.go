@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/ooc/ooc/bitmap"
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/extsort"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -16,14 +16,14 @@ import (
 // A mirroredColumn is one that vertices read their neighbours' entries of.
 type mirroredColumn struct {
 	// published is a copy of the own entries as other partitions know them.
-	live, published *checkpoint.Column
+	live, published *paged.Column
 	size            int
 	// changed holds the vertices whose entries this round publishes.
 	changed *bitmap.Set
 }
 
 func (p *partition[V, M, A]) mirroredColumns() (columns []*mirroredColumn) {
-	add := func(live *checkpoint.Column, name string, size int) {
+	add := func(live *paged.Column, name string, size int) {
 		columns = append(columns, &mirroredColumn{live, p.pool.Column(name, size), size, p.newSet()})
 	}
 	if slices.ContainsFunc(p.phases, func(phase Phase[V, M, A]) bool { return phase.Gather.Edges != 0 }) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/ooc/ooc/bitmap"
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -110,14 +110,14 @@ func (p *partition[V, M, A]) mirroredBy(partition int, vertices *bitmap.Set) *bi
 	return mirrored
 }
 
-func (p *partition[V, M, A]) writeEntries(to io.Writer, vertices *bitmap.Set, column *checkpoint.Column, size int) {
+func (p *partition[V, M, A]) writeEntries(to io.Writer, vertices *bitmap.Set, column *paged.Column, size int) {
 	fault.Throw(vertices.WriteShards(to, 0, vertices.Shards()))
 	cursor := column.Cursor(1)
 	defer cursor.Release()
 	p.eachRun(vertices, size, func(position, length int) { writeBytes(to, cursor.Read(position)[:length*size]) })
 }
 
-func (p *partition[V, M, A]) readEntries(from io.Reader, column *checkpoint.Column, size int) *bitmap.Set {
+func (p *partition[V, M, A]) readEntries(from io.Reader, column *paged.Column, size int) *bitmap.Set {
 	vertices, cursor := p.newSet(), column.Cursor(1)
 	defer cursor.Release()
 	fault.Throw(vertices.ReadShards(from))
@@ -127,7 +127,7 @@ func (p *partition[V, M, A]) readEntries(from io.Reader, column *checkpoint.Colu
 
 // eachRun visits a set in runs of consecutive positions, each within one page of values of a size.
 func (p *partition[V, M, A]) eachRun(vertices *bitmap.Set, size int, visit func(position, length int)) {
-	pageLen := checkpoint.PageLen(size)
+	pageLen := paged.PageLen(size)
 	for shard := range membered(vertices) {
 		for members := vertices.Members(shard, p.hands[0].members); len(members) > 0; {
 			position, length := int(p.graph.Layout.Starts[shard]+members[0]), 1

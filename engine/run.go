@@ -13,6 +13,7 @@ import (
 	"github.com/ooc/ooc/cache"
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -28,7 +29,7 @@ type run[V, M, A any] struct {
 	config Config
 	shares shares
 	store  *checkpoint.Run
-	pool   *checkpoint.Pool
+	pool   *paged.Pool
 	cache  *cache.Cache
 	// Edge data has a guard of its own, because a program may read a value while it holds an edge.
 	guard, edgeGuard *guard
@@ -37,7 +38,7 @@ type run[V, M, A any] struct {
 	// own is the shards that passes cover: all of them, except in a Partition.
 	own shardRange
 
-	values, mirrors, inbox, edgeData *checkpoint.Column
+	values, mirrors, inbox, edgeData *paged.Column
 
 	// A checkpoint holds these, and the engine's own state.
 	step    Step[A]
@@ -67,7 +68,7 @@ type driver interface {
 	revive()
 
 	// snapshot fills in the engine's counts, and returns those of its columns that hold anything.
-	snapshot(marker *checkpoint.Marker) []*checkpoint.Column
+	snapshot(marker *checkpoint.Marker) []*paged.Column
 	writeState(to io.Writer) error
 	readState(from io.Reader) error
 }
@@ -103,7 +104,7 @@ func newRun[V, M, A any](ctx context.Context, b *bound[V, M, A], store *checkpoi
 	return r, nil
 }
 
-func (r *run[V, M, A]) messageColumn(name string) *checkpoint.Column {
+func (r *run[V, M, A]) messageColumn(name string) *paged.Column {
 	return r.pool.Column(name, raw.Size[M]()).Expect(int64(r.graph.Vertices))
 }
 
@@ -117,7 +118,7 @@ func (b *bound[V, M, A]) readsNeighbors() bool {
 }
 
 func (r *run[V, M, A]) close(err error) (Stats, error) {
-	err = cmp.Or(err, r.pool.Close())
+	err = cmp.Or(err, r.store.Wait(), r.pool.Close())
 	r.timer.Stop()
 	r.progress.stop()
 	r.stats.Workers, r.stats.BytesRead = len(r.workers), r.pool.BytesRead()
@@ -239,13 +240,13 @@ func (r *run[V, M, A]) pause() {
 	r.save(marker, columns, r.writeState, cmp.Or(r.config.Keep, defaultKeep))
 	r.stats.Paused += time.Since(began)
 	if stopping != nil {
-		fault.Throw(cmp.Or(r.pool.Wait(), stopping))
+		fault.Throw(cmp.Or(r.store.Wait(), stopping))
 	}
 }
 
 func (r *run[V, M, A]) finish() {
-	r.save(r.finalMarker(), []*checkpoint.Column{r.values}, func(io.Writer) error { return nil }, cmp.Or(r.config.Keep, 1))
-	fault.Throw(r.pool.Wait())
+	r.save(r.finalMarker(), []*paged.Column{r.values}, func(io.Writer) error { return nil }, cmp.Or(r.config.Keep, 1))
+	fault.Throw(r.store.Wait())
 }
 
 func (r *run[V, M, A]) finalMarker() checkpoint.Marker {
@@ -260,11 +261,11 @@ func (r *run[V, M, A]) finalMarker() checkpoint.Marker {
 	return marker
 }
 
-func (r *run[V, M, A]) save(marker checkpoint.Marker, columns []*checkpoint.Column, state func(io.Writer) error, keep int) {
+func (r *run[V, M, A]) save(marker checkpoint.Marker, columns []*paged.Column, state func(io.Writer) error, keep int) {
 	r.releaseCursors()
 	marker.Updates = r.updates.Load()
 	r.stats.Checkpoints++
-	fault.Throw(r.pool.Save(checkpoint.Cut{Marker: marker, Columns: columns, State: state, Keep: keep, Done: func(id int, err error) {
+	fault.Throw(r.store.Save(r.pool, checkpoint.Cut{Marker: marker, Columns: columns, State: state, Keep: keep, Done: func(id int, err error) {
 		if err != nil {
 			r.interrupt.Store(true) // the next Save reports it
 			return

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 )
 
 // ValuesColumn names the column of every checkpoint that holds the vertices' values, by position.
@@ -101,8 +101,8 @@ func kindOf(t reflect.Type) FieldKind {
 
 // LayoutOf spells out how a type lies in memory, and refuses one that cannot be kept in a page.
 func LayoutOf(t reflect.Type) (string, error) {
-	if t.Size() > checkpoint.PageBytes {
-		return "", fault.Invalid("%v takes %d bytes: the limit is %d", t, t.Size(), checkpoint.PageBytes)
+	if t.Size() > paged.PageBytes {
+		return "", fault.Invalid("%v takes %d bytes: the limit is %d", t, t.Size(), paged.PageBytes)
 	}
 	return layoutOf(t, t.String())
 }

@@ -3,7 +3,7 @@ package engine
 import (
 	"sync"
 
-	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -29,7 +29,7 @@ func (g *guard) unlock(index int) {
 }
 
 // loadShared reads a value that another worker may own.
-func loadShared[T any](cursor *checkpoint.Cursor, index int, g *guard) T {
+func loadShared[T any](cursor *paged.Cursor, index int, g *guard) T {
 	from := raw.First[T](cursor.Read(index))
 	if g == nil {
 		return *from
@@ -44,7 +44,7 @@ func loadShared[T any](cursor *checkpoint.Cursor, index int, g *guard) T {
 }
 
 // storeShared writes a value that other workers may read.
-func storeShared[T any](cursor *checkpoint.Cursor, index int, value T, g *guard) {
+func storeShared[T any](cursor *paged.Cursor, index int, value T, g *guard) {
 	to := raw.First[T](cursor.Write(index))
 	switch {
 	case g == nil:
@@ -73,7 +73,7 @@ type stretch[T any] struct {
 }
 
 func stretchAt[T any](bytes []byte, position uint32) stretch[T] {
-	return stretch[T]{position, valuesAt[T](bytes, checkpoint.PageBytes)}
+	return stretch[T]{position, valuesAt[T](bytes, paged.PageBytes)}
 }
 
 // A denseSet is a bit for each position.

@@ -9,6 +9,7 @@ import (
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -26,7 +27,7 @@ type syncEngine[V, M, A any] struct {
 	current, next *bitmap.Set
 	// signalled have a message. scattering have a value in the outbox, yet to be scattered.
 	signalled, scattering, retired *bitmap.Set
-	outbox, gathered               *checkpoint.Column
+	outbox, gathered               *paged.Column
 	// arrived holds the messages for this superstep, and sent those for the next.
 	arrived, sent *mailLog[M]
 	join          joinState
@@ -48,7 +49,7 @@ type savedSync struct {
 // A hand is a worker's equipment for the sync engine.
 type hand[V, M, A any] struct {
 	*worker[V, M, A]
-	outbox, gathered *checkpoint.Cursor
+	outbox, gathered *paged.Cursor
 	members          []uint32
 	// signalled is read in one stage and written in another. The others collect Apply's effects.
 	signalled, scatters, wakes, retires *bitmap.Marks
@@ -57,7 +58,7 @@ type hand[V, M, A any] struct {
 	// writer and lane are where Send puts a message.
 	writer  *extsort.Writer[M]
 	lane    lane
-	scratch *checkpoint.Column
+	scratch *paged.Column
 	sorter  *extsort.Sorter[M]
 	buffer  []extsort.Record[M]
 }
@@ -214,10 +215,10 @@ func (e *syncEngine[V, M, A]) masters(shard int) int {
 	return int(hi - lo)
 }
 
-func (e *syncEngine[V, M, A]) snapshot(marker *checkpoint.Marker) []*checkpoint.Column {
+func (e *syncEngine[V, M, A]) snapshot(marker *checkpoint.Marker) []*paged.Column {
 	marker.Active = e.current.Count() + e.next.Count() + e.scattering.Count()
-	var columns []*checkpoint.Column
-	keep := func(column *checkpoint.Column, needed bool) {
+	var columns []*paged.Column
+	keep := func(column *paged.Column, needed bool) {
 		if needed {
 			columns = append(columns, column)
 		}

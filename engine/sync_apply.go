@@ -3,9 +3,9 @@ package engine
 import (
 	"iter"
 
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -36,7 +36,7 @@ func (e *syncEngine[V, M, A]) apply() {
 // the members on it.
 func (e *syncEngine[V, M, A]) applyTo(h *hand[V, M, A], lo uint32, members []uint32, signalled bool) {
 	phase, v := e.phase(), &h.vertex
-	stride := uint32(checkpoint.PageLen(max(raw.Size[V](), raw.Size[M]())))
+	stride := uint32(paged.PageLen(max(raw.Size[V](), raw.Size[M]())))
 	v.call, v.Signalled, v.Message, v.Gathered, v.effects = inApply, false, *new(M), *new(M), 0
 	for len(members) > 0 {
 		page := applyPage[V, M]{lo: lo, first: members[0], signalled: signalled}

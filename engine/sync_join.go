@@ -7,11 +7,11 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/join"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -26,14 +26,14 @@ type credit = extsort.Record[Triangles]
 // joinState is what a checkpoint holds of a triangle join. Shards are taken past one block after
 // another. What they find is logged, and added to the counts before the next block is loaded.
 type joinState struct {
-	counts  *checkpoint.Column
+	counts  *paged.Column
 	credits *mailLog[Triangles]
 	// joined gives, for each shard, the position below which all last vertices have been joined with it.
 	// It names no block, so an attempt with another budget can cut its own.
 	joined []uint32
 }
 
-func newJoinState(pool *checkpoint.Pool, layout *shards.Layout) joinState {
+func newJoinState(pool *paged.Pool, layout *shards.Layout) joinState {
 	return joinState{
 		counts: pool.Column("triangles", raw.Size[Triangles]()), credits: newMailLog[Triangles](pool, "credits", layout),
 		joined: make([]uint32, layout.Count()),

@@ -8,10 +8,10 @@ import (
 	"io"
 
 	"github.com/ooc/ooc/bitmap"
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -21,7 +21,7 @@ import (
 // and its sender's position: in that order it is folded.
 type mailLog[M any] struct {
 	*extsort.Spill[M]
-	column *checkpoint.Column
+	column *paged.Column
 }
 
 type lane uint64
@@ -40,13 +40,13 @@ func memberOf(key uint64) uint32 { return uint32(key >> 48) }
 
 var errEnough = errors.New("no more batches are wanted")
 
-func newMailLog[M any](pool *checkpoint.Pool, name string, layout *shards.Layout) *mailLog[M] {
+func newMailLog[M any](pool *paged.Pool, name string, layout *shards.Layout) *mailLog[M] {
 	column := pool.Column(name, 1)
 	return &mailLog[M]{extsort.NewSpill[M](column, layout.Count()), column}
 }
 
 func (l *mailLog[M]) reset() {
-	if l.End > checkpoint.PageBytes { // a thin superstep's one page is cheaper to keep
+	if l.End > paged.PageBytes { // a thin superstep's one page is cheaper to keep
 		fault.Throw(l.column.Discard())
 	}
 	if l.End > 0 {

@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 
 	"github.com/ooc/ooc/bitmap"
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -81,7 +81,7 @@ type sweep[V, M, A any] struct {
 	*syncEngine[V, M, A]
 	fold     *kernel.Fold[M]
 	sides    []shards.Side
-	from, to *checkpoint.Column
+	from, to *paged.Column
 	// senders and receivers are nil in a gather, where every value counts and every master gets one.
 	senders, receivers *bitmap.Set
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
 )
 
@@ -17,7 +17,7 @@ type walker struct {
 	depth int
 
 	declared   EdgeColumn
-	edgeData   *checkpoint.Cursor
+	edgeData   *paged.Cursor
 	search     *shards.List
 	guard      *guard
 	scattering *Edge // the edge that Scatter.Func is running on

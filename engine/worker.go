@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -21,8 +21,8 @@ type worker[V, M, A any] struct {
 
 	reader                 *shards.Reader
 	walker                 *walker
-	values, mirrors, inbox *checkpoint.Cursor
-	cursors                []*checkpoint.Cursor
+	values, mirrors, inbox *paged.Cursor
+	cursors                []*paged.Cursor
 
 	// The engine supplies these.
 	send    func(to uint32, message M)
@@ -44,7 +44,7 @@ func (r *run[V, M, A]) newWorker(number int) *worker[V, M, A] {
 	return w
 }
 
-func (w *worker[V, M, A]) cursor(column *checkpoint.Column) *checkpoint.Cursor {
+func (w *worker[V, M, A]) cursor(column *paged.Column) *paged.Cursor {
 	w.cursors = append(w.cursors, column.Cursor(w.run.shares.pins))
 	return w.cursors[len(w.cursors)-1]
 }

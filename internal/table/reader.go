@@ -13,6 +13,7 @@ import (
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
 )
@@ -46,9 +47,9 @@ type Reader struct {
 	Config
 	unreached unreached
 
-	pool   *checkpoint.Pool
-	column *checkpoint.Column
-	values *checkpoint.Cursor
+	pool   *paged.Pool
+	column *paged.Column
+	values *paged.Cursor
 	pages  *cache.Cache
 	lookup *shards.Reader
 	single *batch // for Find
@@ -68,7 +69,7 @@ func Open(config Config) (*Reader, error) {
 	}
 	column := pool.Column(engine.ValuesColumn, config.Schema.Size)
 	held := config.Graph.Resident() + poolBytes + cacheBytes + export.WriterBytes +
-		int64(checkpoint.PagesFor(int64(config.Graph.Vertices), config.Schema.Size))*checkpoint.PageOverhead
+		int64(paged.PagesFor(int64(config.Graph.Vertices), config.Schema.Size))*paged.PageOverhead
 	return &Reader{
 		unreached: unreachedIn(config.Schema),
 		Config:    config, pool: pool, column: column, values: column.Cursor(cursorPages),
@@ -109,7 +110,7 @@ func (r *Reader) value(rank uint32) []byte {
 // scan gives visit the first column in order of position, a stretch at a time, as bitsOf would.
 func (r *Reader) scan(ctx context.Context, visit func(first uint32, column []uint64)) {
 	size, field := r.Schema.Size, r.Schema.Fields[0]
-	count := max(1, scanBytes/max(size, 8)/checkpoint.PageLen(size)) * checkpoint.PageLen(size)
+	count := max(1, scanBytes/max(size, 8)/paged.PageLen(size)) * paged.PageLen(size)
 	values, column := make([]byte, count*size+wordBytes), make([]uint64, count)
 	mask := ^uint64(0) >> (64 - 8*field.Size)
 	for first := 0; first < int(r.Graph.Vertices); first += count {

@@ -1,4 +1,4 @@
-package checkpoint
+package paged
 
 import (
 	"errors"
@@ -17,6 +17,7 @@ type slot struct{ number, checksum uint32 }
 // swap holds the changed pages that had to leave memory. It is overwritten in place and never
 // synced, so it costs no disk traffic while the system has room to cache it.
 type swap struct {
+	fs   storage.FS
 	path string
 	file func() (storage.File, error)
 
@@ -26,7 +27,7 @@ type swap struct {
 }
 
 func newSwap(fs storage.FS, path string) *swap {
-	return &swap{path: path, file: sync.OnceValues(func() (storage.File, error) { return fs.Create(path) })}
+	return &swap{fs: fs, path: path, file: sync.OnceValues(func() (storage.File, error) { return fs.Create(path) })}
 }
 
 func (s *swap) take() uint32 {
@@ -68,10 +69,12 @@ func (s *swap) read(from slot, page []byte) error {
 	return nil
 }
 
-func (s *swap) close() {
-	if s.slots > 0 {
-		if file, err := s.file(); err == nil {
-			_ = file.Close() // its contents are of no more use
-		}
+func (s *swap) close() error {
+	if s.slots == 0 {
+		return nil
 	}
+	if file, err := s.file(); err == nil {
+		_ = file.Close() // its contents are of no more use
+	}
+	return s.fs.RemoveAll(s.path)
 }

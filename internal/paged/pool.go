@@ -1,13 +1,15 @@
-package checkpoint
+// Package paged keeps columns of any length in a fixed amount of memory. A changed page that must
+// leave memory goes to a swap file. It may import storage and the leaf packages, and knows no run.
+package paged
 
 import (
+	"crypto/rand"
 	"errors"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/storage"
 )
 
@@ -19,16 +21,15 @@ const (
 	frameOverhead = 40
 )
 
-// A Pool keeps the pages of a run's columns in a fixed number of frames.
+// A Pool keeps the pages of columns in a fixed number of frames.
 // It is safe for many goroutines, which must not write the same bytes.
 type Pool struct {
-	run    *Run
+	stored Source
 	memory *budget.Block
 	swap   *swap
 	// direct is held for reading while a page is read from its backing into a caller's memory.
 	direct    sync.RWMutex
 	bytesRead atomic.Int64
-	saving    chan error // not nil while a checkpoint is being written
 
 	mu      sync.Mutex
 	settled sync.Cond // a frame stopped being busy
@@ -61,30 +62,22 @@ type entry struct {
 	capture *capture // set while it is as it was at the cut of the checkpoint being written
 }
 
-// NewPool returns a Pool of about size bytes. Its columns start as they are in from, which may be nil.
-func (r *Run) NewPool(size int64, from *Checkpoint) (*Pool, error) {
+// NewPool returns a Pool of about size bytes. If it has to swap, it makes a file of its own in dir.
+func NewPool(fs storage.FS, dir string, size int64) (*Pool, error) {
 	frames := min(size/(PageBytes+frameOverhead), 1<<30)
 	memory, err := budget.Alloc(int(frames) * PageBytes)
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{run: r, memory: memory, limit: int32(frames), swap: newSwap(r.fs, filepath.Join(r.scratch(), "swap"))}
+	p := &Pool{memory: memory, limit: int32(frames), swap: newSwap(fs, filepath.Join(dir, "swap-"+rand.Text()))}
 	p.settled.L = &p.mu
-	if from != nil {
-		if err := p.readPageTable(from); err != nil {
-			memory.Free()
-			return nil, err
-		}
-	}
 	return p, nil
 }
 
-// Close waits for a checkpoint that is being written, and frees the Pool.
+// Close frees the Pool and removes its swap file. No Snapshot may be in use.
 func (p *Pool) Close() error {
-	err := p.Wait()
-	p.swap.close()
 	p.memory.Free()
-	return err
+	return p.swap.close()
 }
 
 // Size returns the bytes in all frames, lent or not.
@@ -198,8 +191,6 @@ func (p *Pool) fill(number int32, c *Column, page int, mode access) error {
 	return err
 }
 
-var blockBuffers = sync.Pool{New: func() any { return new([PageBytes + storage.Envelope]byte) }}
-
 func (p *Pool) load(from backing, page []byte) error {
 	if from == (backing{}) {
 		clear(page)
@@ -209,17 +200,7 @@ func (p *Pool) load(from backing, page []byte) error {
 	if from.slot.number != 0 {
 		return p.swap.read(from.slot, page)
 	}
-	db, err := p.run.database()
-	if err != nil {
-		return err
-	}
-	buffer := blockBuffers.Get().(*[PageBytes + storage.Envelope]byte)
-	defer blockBuffers.Put(buffer)
-	stored, err := db.Read(from.ref, buffer[:])
-	if copy(page, stored) != len(page) && err == nil {
-		return fault.Damaged(p.run.dir, errors.New("a page is short"))
-	}
-	return err
+	return p.stored(from.ref, page)
 }
 
 // takeFrame returns a frame that holds nothing, evicting by the clock if it must.
@@ -244,7 +225,7 @@ func (p *Pool) takeFrame() (int32, error) {
 			return number, p.evict(number)
 		}
 	}
-	return 0, errors.New("checkpoint: every frame is pinned")
+	return 0, errors.New("paged: every frame is pinned")
 }
 
 // evict empties a frame that is not pinned, and writes its page to swap if that has changed.
