@@ -19,7 +19,7 @@ const (
 )
 
 // dealEdges moves the edges of all stretches into the spill.
-func dealEdges[W weight](b *builder) {
+func dealEdges[W Weight](b *builder) {
 	s := b.state
 	stretches := indexesOf(s.Stretches, func(s stretch) bool { return s.Ends != 0 })
 	if len(stretches) == 0 {
@@ -27,31 +27,42 @@ func dealEdges[W weight](b *builder) {
 	}
 	left := func(index int) int64 { return s.Stretches[index].Edges - s.Stretches[index].Dealt }
 	slices.SortFunc(stretches, func(x, y int) int { return cmp.Compare(left(y), left(x)) })
-	d := &dealing[W]{builder: b, waiting: queue[int]{tasks: stretches}, layout: shards.NewLayout(s.Starts)}
 	progress := Progress{Phase: "dealing edges", Done: s.Rows, Total: s.Rows, Unit: "edges"}
+	slots := 0
 	for _, index := range stretches {
-		progress.Done, d.slots = progress.Done-left(index), max(d.slots, s.Stretches[index].Slots)
+		progress.Done -= left(index)
+		slots = max(slots, s.Stretches[index].Slots)
 	}
 	b.beginPhase(progress)
 
 	desk := scratch.Desk{Dir: b.scratch}
 	defer desk.Clear()
-	d.openSpill(&desk)
-	buckets, fixed := int64(len(s.Spill.Encoded)), int64(4*d.slots+4*scratch.BufferBytes)
-	workers := b.workers(b.usable(), fixed+buckets*leastBucketBytes, len(stretches))
-	size := int64(raw.Size[extsort.Record[W]]())
-	d.buffered = int(max(3, min((b.usable()/int64(workers)-fixed)/buckets/size, mostBucketBytes/size, s.Rows+3)))
-	b.work(workers, func() worker { return &dealer[W]{dealing: d, files: scratch.Desk{Dir: b.scratch}} })
+	d, workers := newDealing[W](b, &desk, stretches, b.usable(), int64(4*slots+4*scratch.BufferBytes))
+	b.work(workers, func() worker {
+		return &dealer[W]{buckets: buckets[W]{dealing: d}, slots: slots, files: scratch.Desk{Dir: b.scratch}}
+	})
 }
 
-// dealing is what dealers share.
-type dealing[W weight] struct {
+// dealing is what the workers that fill the spill share.
+type dealing[W Weight] struct {
 	*builder
 	waiting queue[int]
 	layout  *shards.Layout
 	spills  []*extsort.Spill[W]
-	// slots is the most that a stretch has, and buffered how many records wait for each bucket.
-	slots, buffered int
+	// buffered is how many records wait for each bucket.
+	buffered int
+}
+
+// newDealing opens the spill, and divides memory among workers that each hold fixed bytes beside
+// their buckets.
+func newDealing[W Weight](b *builder, desk *scratch.Desk, tasks []int, memory, fixed int64) (d *dealing[W], workers int) {
+	d = &dealing[W]{builder: b, waiting: queue[int]{tasks: tasks}, layout: shards.NewLayout(b.state.Starts)}
+	d.openSpill(desk)
+	count := int64(len(b.state.Spill.Encoded))
+	workers = b.workers(memory, fixed+count*leastBucketBytes, len(tasks))
+	size := int64(raw.Size[extsort.Record[W]]())
+	d.buffered = int(max(3, min((memory/int64(workers)-fixed)/count/size, mostBucketBytes/size, b.state.Rows+3)))
+	return d, workers
 }
 
 func (d *dealing[W]) openSpill(desk *scratch.Desk) {
@@ -69,10 +80,10 @@ func (d *dealing[W]) openSpill(desk *scratch.Desk) {
 }
 
 // A dealer is a worker that gives the edges of stretches to the shards of their ends.
-type dealer[W weight] struct {
-	*dealing[W]
-	memory     scratch.Desk
-	writers    []*extsort.Writer[W]
+type dealer[W Weight] struct {
+	buckets[W]
+	// slots is the most that a stretch has.
+	slots      int
 	positionOf []uint32
 
 	// The stretch in hand, if any.
@@ -90,10 +101,8 @@ func (d *dealer[W]) step() bool {
 		d.open(&d.state.Stretches[index])
 	}
 	ends, weights := d.nextBlock()
-	d.dealBlock(ends, weights)
-	for _, writer := range d.writers {
-		fault.Throw(writer.Err())
-	}
+	translate(ends, d.positionOf)
+	d.deal(ends, weights)
 	d.advance(int64(len(weights)))
 	if d.stretch.Dealt += int64(len(weights)); d.stretch.Dealt == d.stretch.Edges {
 		for _, index := range d.stretch.Runs {
@@ -106,13 +115,8 @@ func (d *dealer[W]) step() bool {
 }
 
 func (d *dealer[W]) open(s *stretch) {
-	if d.writers == nil {
+	if d.positionOf == nil {
 		d.positionOf = scratch.Make[uint32](&d.memory, d.slots)
-		buffer := scratch.Make[extsort.Record[W]](&d.memory, d.buffered*len(d.state.Spill.Encoded))
-		for _, spill := range d.spills {
-			share := d.buffered * len(spill.Buckets)
-			d.writers, buffer = append(d.writers, spill.Writer(buffer[:share])), buffer[share:]
-		}
 	}
 	for _, index := range s.Runs {
 		d.state.Runs[index].MapSlots(d.scratch, d.positionOf)
@@ -136,12 +140,6 @@ func (d *dealer[W]) nextBlock() ([]uint32, []W) {
 	return ends, raw.View[W](block, len(ends)/2)
 }
 
-func (d *dealer[W]) dealBlock(ends []uint32, weights []W) {
-	translate(ends, d.positionOf)
-	d.dealSide(ends, weights, 1, 0)
-	d.dealSide(ends, weights, 0, len(d.state.Spill.Encoded)-d.layout.Count())
-}
-
 // translate is a loop of its own, so that its cache misses overlap.
 func translate(slots, positionOf []uint32) {
 	for i, slot := range slots {
@@ -149,8 +147,37 @@ func translate(slots, positionOf []uint32) {
 	}
 }
 
+func (d *dealer[W]) release() {
+	d.files.Clear()
+	d.buckets.release()
+}
+
+// buckets is one worker's way into the spill.
+type buckets[W Weight] struct {
+	*dealing[W]
+	memory  scratch.Desk
+	writers []*extsort.Writer[W]
+}
+
+// deal gives edges, as pairs of positions, to the shards of both their ends.
+func (d *buckets[W]) deal(ends []uint32, weights []W) {
+	if d.writers == nil {
+		buffer := scratch.Make[extsort.Record[W]](&d.memory, d.buffered*len(d.state.Spill.Encoded))
+		for _, spill := range d.spills {
+			share := d.buffered * len(spill.Buckets)
+			d.writers = append(d.writers, spill.Writer(buffer[:share]))
+			buffer = buffer[share:]
+		}
+	}
+	d.dealSide(ends, weights, 1, 0)
+	d.dealSide(ends, weights, 0, len(d.state.Spill.Encoded)-d.layout.Count())
+	for _, writer := range d.writers {
+		fault.Throw(writer.Err())
+	}
+}
+
 // dealSide gives each edge to the shard of its source (0) or its target (1).
-func (d *dealer[W]) dealSide(ends []uint32, weights []W, end, firstBucket int) {
+func (d *buckets[W]) dealSide(ends []uint32, weights []W, end, firstBucket int) {
 	layout, writers, bits := d.layout, d.writers, d.state.Spill.Bits&31
 	skipLoops := d.shape.Undirected && end == 0 // an undirected loop is in its bucket already
 	for i, weight := range weights {
@@ -161,13 +188,10 @@ func (d *dealer[W]) dealSide(ends []uint32, weights []W, end, firstBucket int) {
 	}
 }
 
-func (d *dealer[W]) settle() {
+func (d *buckets[W]) settle() {
 	for _, writer := range d.writers {
 		fault.Throw(writer.Flush())
 	}
 }
 
-func (d *dealer[W]) release() {
-	d.files.Clear()
-	d.memory.Clear()
-}
+func (d *buckets[W]) release() { d.memory.Clear() }

@@ -29,7 +29,7 @@ type encodedHalf struct {
 }
 
 // encodeHalves writes each bucket of the spill as a half.
-func encodeHalves[W weight](b *builder) {
+func encodeHalves[W Weight](b *builder) {
 	spill, layout := &b.state.Spill, shards.NewLayout(b.state.Starts)
 	waiting := &queue[int]{tasks: indexesOf(spill.Encoded, func(done bool) bool { return !done })}
 	if len(waiting.tasks) == 0 {
@@ -53,18 +53,20 @@ func encodeHalves[W weight](b *builder) {
 		return &encoder[W]{
 			builder: b, layout: layout, waiting: waiting, records: int(records), desk: scratch.Desk{Dir: b.scratch},
 			tables: tables, blocks: shards.NewBlockWriter(tables), lists: shards.NewListWriter(tables, b.shape.Weighted),
+			repeats: shards.NewRepeatWriter(tables), unique: uniter[W]{combine: b.outline.Combine},
 		}
 	})
 }
 
 // An encoder is a worker that sorts buckets of the spill, and writes each as a half.
-type encoder[W weight] struct {
+type encoder[W Weight] struct {
 	*builder
 	layout  *shards.Layout
 	waiting *queue[int]
 	tables  *storage.Writer
 	blocks  *shards.BlockWriter
 	lists   *shards.ListWriter
+	repeats *shards.RepeatWriter
 	unique  uniter[W]
 	done    []encodedHalf
 
@@ -97,7 +99,8 @@ func (e *encoder[W]) step() bool {
 	from, bucket := extsort.NewSpill[W](e.device(&desk, e.state.Spill.fileOf(index).Name), 0), e.state.Spill.bucket(index)
 	lo, hi := e.layout.Range(index % e.layout.Count())
 	blocks, byMaster := e.writeBlocks(from, bucket, lo, hi)
-	e.done = append(e.done, encodedHalf{index, shards.Half{Blocks: blocks, Lists: e.writeLists(byMaster, lo, hi)}})
+	lists := e.writeLists(byMaster, lo, hi)
+	e.done = append(e.done, encodedHalf{index, shards.Half{Blocks: blocks, Lists: lists, Repeats: must(e.repeats.Finish())}})
 	e.advance(bucket.Count)
 	return true
 }
@@ -108,16 +111,13 @@ func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, 
 	shift := max(0, bits.Len32(hi-lo-1)-bits.Len32(turnedBuckets-1))
 	e.turned.Reset()
 	e.blocks.Begin(lo)
-	e.unique.begin(e.blocks.Add)
+	e.unique.begin(e.blocks.Add, nil)
 	e.sort(from, bucket, func(batch, spare []extsort.Record[W]) {
 		if e.unique.add(batch, asItIs); int64(len(batch)) == bucket.Count {
 			byMaster, _ = extsort.Radix(batch, spare, math.MaxUint32)
 			return
 		}
-		for i, record := range batch {
-			if raw.Size[W]() == 0 && i > 0 && record.Key == batch[i-1].Key {
-				continue
-			}
+		for _, record := range batch {
 			part := int(uint32(record.Key)-lo) >> shift
 			record.Key = bits.RotateLeft64(record.Key, swapped)
 			e.turnedWriter.Add(part, record)
@@ -130,7 +130,7 @@ func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, 
 
 func (e *encoder[W]) writeLists(byMaster []extsort.Record[W], lo, hi uint32) shards.Lists {
 	e.lists.Begin(lo, hi)
-	e.unique.begin(e.lists.Add)
+	e.unique.begin(e.lists.Add, e.repeats)
 	e.unique.add(byMaster, swapped)
 	for _, part := range e.turned.Buckets {
 		e.sort(e.turned, part, func(batch, _ []extsort.Record[W]) { e.unique.add(batch, asItIs) })

@@ -5,7 +5,7 @@
 // their slots in a small hash table. merge.go unites the ids of all stretches, place.go gives them
 // positions, and merge.go hands those back. deal.go sends each edge to the shards of its ends, and
 // encode.go sorts and writes each shard. A phase finds what is left for it to do in the state, which
-// journal.go saves between rounds of work.
+// journal.go saves between rounds of work. assembly.go is a way in for a graph that needs no reading.
 package ingest
 
 import (
@@ -92,6 +92,7 @@ type builder struct {
 	Config
 	ctx     context.Context
 	source  edgeio.Source
+	outline Outline
 	shape   edgeio.Shape
 	scratch scratch.Dir
 	journal *journal
@@ -104,15 +105,25 @@ type builder struct {
 }
 
 func (t tuning) build(ctx context.Context, source edgeio.Source, config Config) (Summary, error) {
+	outline := Outline{Shape: source.Shape()}
+	return t.attempt(ctx, source.Parts(), outline, config, func(b *builder) {
+		b.source = source
+		b.ingest()
+	})
+}
+
+// attempt has fill stage the graph's tables, and seals them. It tries again from an older state, or
+// afresh, if the saved one leads to damage.
+func (t tuning) attempt(ctx context.Context, parts []edgeio.Part, outline Outline, config Config, fill func(*builder)) (Summary, error) {
 	if err := budget.Check(config.Memory, 0); err != nil {
 		return Summary{}, err
 	}
-	once := slices.ContainsFunc(source.Parts(), func(part edgeio.Part) bool { return part.Once })
+	once := slices.ContainsFunc(parts, func(part edgeio.Part) bool { return part.Once })
 	for {
-		b := &builder{tuning: t, Config: config, ctx: ctx, source: source, shape: source.Shape()}
+		b := &builder{tuning: t, Config: config, ctx: ctx, outline: outline, shape: outline.Shape}
 		b.scratch = scratch.Dir{FS: config.FS, Path: config.Scratch}
 		b.journal = &journal{dir: b.scratch, disabled: once}
-		summary, err := b.run()
+		summary, err := b.run(len(parts), fill)
 		damaged := errors.Is(err, fault.ErrDamaged)
 		if damaged && b.journal.resumedFrom != "" {
 			if err := b.journal.distrust(); err != nil {
@@ -130,9 +141,12 @@ func (t tuning) build(ctx context.Context, source edgeio.Source, config Config) 
 	}
 }
 
+// leastUsable is what one worker of any phase can do with.
+const leastUsable = encoderBytes + leastSortBytes
+
 // usable returns the memory that a phase may share out. The state takes some as it is saved.
 func (b *builder) usable() int64 {
-	all := budget.Usable(b.Memory)
+	all := max(budget.Usable(b.Memory)-b.outline.Held, leastUsable)
 	return max(all/2, all-int64(len(b.state.Runs))*budget.KiB)
 }
 
@@ -141,9 +155,14 @@ func (b *builder) isHopeless(err error) bool {
 	return errors.Is(err, fault.ErrInvalid) && (b.state == nil || budget.Check(b.Memory, int64(b.state.Info.Vertices)) == nil)
 }
 
-func (b *builder) run() (_ Summary, err error) {
+func (b *builder) run(parts int, fill func(*builder)) (_ Summary, err error) {
 	defer fault.Catch(&err)
-	b.begin()
+	b.begin(parts)
+	fill(b)
+	return b.seal(), nil
+}
+
+func (b *builder) ingest() {
 	b.read()
 	b.spellNumbers()
 	b.mergeIDs()
@@ -156,12 +175,10 @@ func (b *builder) run() (_ Summary, err error) {
 		dealEdges[struct{}](b)
 		encodeHalves[struct{}](b)
 	}
-	return b.seal(), nil
 }
 
 // begin takes up the saved state, or else clears the way for a new one.
-func (b *builder) begin() {
-	parts := len(b.source.Parts())
+func (b *builder) begin(parts int) {
 	if b.state = b.journal.load(parts); b.state == nil {
 		fault.Throw(b.wipe())
 		b.state = &state{Version: stateVersion, Parts: make([]partState, parts)}

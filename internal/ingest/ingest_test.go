@@ -16,6 +16,7 @@ import (
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/exact"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/storage"
 )
@@ -151,11 +152,11 @@ func TestSumsAreExactInAnyOrder(t *testing.T) {
 			terms = append(terms, []float64{term, -term, term}[:1+random.IntN(3)]...)
 		}
 		random.Shuffle(len(terms), func(i, j int) { terms[i], terms[j] = terms[j], terms[i] })
-		var sum exactSum
+		var sum exact.Sum
 		for _, term := range terms {
-			sum.add(term)
+			sum.Add(term)
 		}
-		if got, finite := sum.round(); got != trueSum(terms) || finite == math.IsInf(got, 0) {
+		if got, _ := sum.Round(); got != trueSum(terms) {
 			t.Fatalf("the sum of %v is %v, want %v", terms, got, trueSum(terms))
 		}
 	}

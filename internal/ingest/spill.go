@@ -8,9 +8,17 @@ import (
 	"github.com/ooc/ooc/internal/ingest/scratch"
 )
 
-// A weight is what an edge carries through the spill: its weight, or nothing.
+// A Weight is what a row carries through the spill: nothing, its weight, or a Term.
 // The key of its record is neighbour<<32|master.
-type weight interface{ float64 | struct{} }
+type Weight interface{ struct{} | float64 | Term }
+
+// A Term is a part of an edge whose rows are no longer known one by one. Its Weight is added to the
+// edge's sum once, and its Rows to the edge's rows. Unless Rows is 0, Weight also counts towards the
+// least and the greatest. An edge that has several Terms must have several rows.
+type Term struct {
+	Weight float64
+	Rows   uint64
+}
 
 const mostSpillFiles = 16
 

@@ -34,6 +34,8 @@ type state struct {
 	Starts  []uint32
 	Columns scratch.File
 
+	Notes Notes
+
 	Spill spill
 	// Halves are lists of encodedHalf.
 	Halves []scratch.File
@@ -93,7 +95,7 @@ func indexesOf[T any](items []T, wanted func(T) bool) (indexes []int) {
 type fileSet map[scratch.File]bool
 
 func (s *state) files() fileSet {
-	files := fileSet{s.Columns: true}
+	files := fileSet{s.Columns: true, s.Notes.Members: true, s.Notes.Map: true}
 	for _, file := range s.Spill.Files {
 		files[file.Name] = true
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/ooc/ooc/internal/exact"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
@@ -17,19 +18,32 @@ const (
 	noEdge = math.MaxUint64
 )
 
-// A uniter makes one edge of each row of equal keys in a sorted stream.
-type uniter[W weight] struct {
+// A uniter makes one edge of all the records with one key in a sorted stream.
+type uniter[W Weight] struct {
+	// combine is that of the Outline.
+	combine *shards.Rule
 	yield   func(edges []uint64, weights []shards.Weight)
+	// repeats, if set, is told of each edge that had several rows.
+	repeats *shards.RepeatWriter
+
 	edges   [unitedEdges]uint64
 	weights []shards.Weight
+	yielded int64
 
 	// The last edge, which the next batch may repeat.
 	key    uint64
 	weight shards.Weight
-	sum    exactSum
+	sum    exact.Sum
+	rows   uint64
+	// repeat is the last repeated edge of an unweighted graph, if its Extra is above 0.
+	repeat shards.Repeat
 }
 
-func (u *uniter[W]) begin(yield func([]uint64, []shards.Weight)) { u.yield, u.key = yield, noEdge }
+func (u *uniter[W]) begin(yield func([]uint64, []shards.Weight), repeats *shards.RepeatWriter) {
+	u.yield, u.repeats = yield, repeats
+	u.key = noEdge
+	u.yielded = 0
+}
 
 // How far add rotates each key.
 const asItIs, swapped = 0, 32
@@ -39,7 +53,13 @@ func (u *uniter[W]) add(records []extsort.Record[W], rotation int) {
 	case []extsort.Record[struct{}]:
 		u.addPlain(raw.View[uint64](raw.Bytes(records), len(records)), rotation)
 	case []extsort.Record[float64]:
-		u.addWeighted(records, rotation)
+		for _, record := range records {
+			u.addTerm(bits.RotateLeft64(record.Key, rotation), Term{record.Value, 1})
+		}
+	case []extsort.Record[Term]:
+		for _, record := range records {
+			u.addTerm(bits.RotateLeft64(record.Key, rotation), record.Value)
+		}
 	}
 }
 
@@ -48,51 +68,108 @@ func (u *uniter[W]) addPlain(keys []uint64, rotation int) {
 		take, count, last := min(len(keys), unitedEdges), 0, u.key
 		for _, key := range keys[:take] {
 			key = bits.RotateLeft64(key, rotation)
-			if u.edges[count%unitedEdges] = key; key != last {
+			u.edges[count%unitedEdges] = key
+			if key != last {
 				count++
 			}
 			last = key
 		}
+		if count < take && u.repeats != nil {
+			u.countRepeats(keys[:take], bits.RotateLeft64(u.key, -rotation))
+		}
 		u.yield(u.edges[:count], nil)
-		u.key, keys = last, keys[take:]
+		u.yielded += int64(count)
+		u.key = last
+		keys = keys[take:]
 	}
 }
 
-func (u *uniter[W]) addWeighted(records []extsort.Record[float64], rotation int) {
-	for _, record := range records {
-		if record.Key = bits.RotateLeft64(record.Key, rotation); record.Key == u.key {
-			u.weight.Least, u.weight.Greatest = min(u.weight.Least, record.Value), max(u.weight.Greatest, record.Value)
-			u.sum.add(record.Value)
+// countRepeats notes the keys that equal the one before. The first follows last.
+func (u *uniter[W]) countRepeats(keys []uint64, last uint64) {
+	edge := u.yielded - 1
+	for _, key := range keys {
+		if key != last {
+			edge++
+			last = key
 			continue
 		}
-		u.endWeighted()
-		u.key, u.weight.Least, u.weight.Greatest, u.sum = record.Key, record.Value, record.Value, exactSum{high: record.Value}
+		if u.repeat.Edge != edge {
+			u.endRepeat()
+			u.repeat.Edge = edge
+		}
+		u.repeat.Extra++
 	}
+}
+
+func (u *uniter[W]) endRepeat() {
+	if u.repeat.Extra > 0 {
+		u.repeats.Add(u.repeat)
+		u.repeat.Extra = 0
+	}
+}
+
+func (u *uniter[W]) addTerm(key uint64, term Term) {
+	if key == u.key {
+		u.sum.Add(term.Weight)
+	} else {
+		u.endWeighted()
+		u.key = key
+		u.sum = exact.SumOf(term.Weight)
+	}
+	switch {
+	case term.Rows == 0:
+	case u.rows == 0:
+		u.weight.Least, u.weight.Greatest = term.Weight, term.Weight
+	default:
+		u.weight.Least, u.weight.Greatest = min(u.weight.Least, term.Weight), max(u.weight.Greatest, term.Weight)
+	}
+	u.rows += term.Rows
 }
 
 func (u *uniter[W]) endWeighted() {
 	if u.key == noEdge {
 		return
 	}
-	var finite bool
-	if u.weight.Sum, finite = u.sum.round(); !finite {
-		fault.Throw(fault.Invalid("the weights of a repeated edge, from %g to %g, add up to more than a 64-bit float holds",
-			u.weight.Least, u.weight.Greatest))
+	u.weight.Sum = u.weight.Least
+	if u.rows > 1 {
+		u.endRepeated()
 	}
-	u.edges[len(u.weights)], u.weights = u.key, append(u.weights, u.weight)
+	u.rows = 0
+	u.edges[len(u.weights)] = u.key
+	u.weights = append(u.weights, u.weight)
 	if len(u.weights) == unitedEdges {
 		u.yieldWeighted()
 	}
 }
 
+// endRepeated settles the weights of an edge that had several rows.
+func (u *uniter[W]) endRepeated() {
+	weight := u.weight
+	sum, rest := u.sum.Round()
+	u.weight.Sum = sum
+	if u.combine != nil {
+		picked := [...]float64{shards.Least: weight.Least, shards.Greatest: weight.Greatest, shards.Sum: sum}[*u.combine]
+		u.weight = shards.Weight{Least: picked, Greatest: picked, Sum: picked}
+	} else if u.repeats != nil {
+		u.repeats.Add(shards.Repeat{Edge: u.yielded + int64(len(u.weights)), Extra: u.rows - 1, Rest: rest})
+	}
+	if math.IsInf(u.weight.Sum, 0) {
+		fault.Throw(fault.Invalid("the weights of a repeated edge, from %g to %g, add up to more than a 64-bit float holds",
+			weight.Least, weight.Greatest))
+	}
+}
+
 func (u *uniter[W]) yieldWeighted() {
 	u.yield(u.edges[:len(u.weights)], u.weights)
+	u.yielded += int64(len(u.weights))
 	u.weights = u.weights[:0]
 }
 
 func (u *uniter[W]) finish() {
-	if raw.Size[W]() > 0 {
-		u.endWeighted()
-		u.yieldWeighted()
+	if raw.Size[W]() == 0 {
+		u.endRepeat()
+		return
 	}
+	u.endWeighted()
+	u.yieldWeighted()
 }

@@ -15,7 +15,7 @@ const TickEntries = 1 << 14
 
 // Merge unites runs of one kind. It calls tick for every TickEntries that it reads.
 func Merge(desk *scratch.Desk, runs []Run, tick func()) Run {
-	out, trail := newRunWriter(desk, runs[0].Text), desk.Create()
+	out, trail := NewRunWriter(desk, runs[0].Text), desk.Create()
 	var merged Entry
 	for t, read := newTournament(desk, runs), 0; !t.over(); {
 		id, first := t.winner, t.leader()
@@ -34,10 +34,10 @@ func Merge(desk *scratch.Desk, runs []Run, tick func()) Run {
 				tick()
 			}
 		}
-		out.add(&merged)
+		out.Add(&merged)
 		trail.Uint32(holders)
 	}
-	run := out.finish()
+	run := out.Finish()
 	run.Trail = trail.Finish()
 	return run
 }

@@ -51,17 +51,20 @@ const (
 	flagBits = iota
 )
 
-type runWriter struct {
+// A RunWriter writes a Run.
+type RunWriter struct {
 	out  *scratch.Writer
 	run  Run
 	last Entry
 }
 
-func newRunWriter(desk *scratch.Desk, text bool) *runWriter {
-	return &runWriter{out: desk.Create(), run: Run{Text: text}}
+// NewRunWriter starts a Run whose ids are text, or else integers.
+func NewRunWriter(desk *scratch.Desk, text bool) *RunWriter {
+	return &RunWriter{out: desk.Create(), run: Run{Text: text}}
 }
 
-func (w *runWriter) add(entry *Entry) {
+// Add appends an entry, whose id must follow the one before.
+func (w *RunWriter) Add(entry *Entry) {
 	head := entry.Degree << flagBits
 	if entry.Negative {
 		head |= isNegative
@@ -85,7 +88,8 @@ func (w *runWriter) add(entry *Entry) {
 	w.run.Count++
 }
 
-func (w *runWriter) finish() Run {
+// Finish ends the Run.
+func (w *RunWriter) Finish() Run {
 	w.run.Entries = w.out.Finish()
 	return w.run
 }

@@ -17,13 +17,13 @@ func (t *Table) Write(desk *scratch.Desk) Run {
 }
 
 func (t *Table) write(desk *scratch.Desk, recorded func(slot uint32) uint32) Run {
-	entries, slots := newRunWriter(desk, t.text), desk.Create()
+	entries, slots := NewRunWriter(desk, t.text), desk.Create()
 	t.inOrder(func(entry *Entry, slot uint32) {
 		entry.Label = t.labelOf(slot)
-		entries.add(entry)
+		entries.Add(entry)
 		slots.Uint32(recorded(slot))
 	})
-	run := entries.finish()
+	run := entries.Finish()
 	run.Slots = slots.Finish()
 	return run
 }
