@@ -8,10 +8,9 @@ import (
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/fingerprint"
 )
 
-// An Edge joins two ids. Its Weight counts only in a Stream that is Weighted.
+// An Edge joins two ids, its Source and its Target. Its Weight counts only in a Stream that is Weighted.
 type Edge = edgeio.Edge
 
 // A Stream is a graph that a program supplies. Each of its iterators is used once, and may be nil.
@@ -26,14 +25,7 @@ type Stream struct {
 // IngestEdges is [Ingest] from iterators. Like any stream they are never the same input twice, so
 // it needs Replace on a store that has a graph, and starts again if it was stopped.
 func IngestEdges(ctx context.Context, dir string, stream Stream, options IngestOptions) (Ingested, error) {
-	b, err := newBuilder(dir, options)
-	if err != nil {
-		return Ingested{}, err
-	}
-	return b.ingest(ctx, origin{
-		source:  streamSource{stream},
-		confirm: func(context.Context) (fingerprint.Print, error) { return fingerprint.Print{}, nil },
-	})
+	return makeStore(ctx, dir, originOf(streamSource{stream}, Description{}, false, options), options)
 }
 
 // streamSource implements edgeio.Source, with one part for edges and one for vertices.
@@ -61,7 +53,8 @@ func (s streamSource) addEdge(batch *edgeio.Batch, edge Edge, number int64) erro
 	if s.Weighted && (math.IsNaN(edge.Weight) || math.IsInf(edge.Weight, 0)) {
 		return fault.Invalid("edge %d: the weight %v is not a finite number", number, edge.Weight)
 	}
-	if batch.AddEdge([]byte(edge.Source), []byte(edge.Target)); s.Weighted {
+	batch.AddEdge([]byte(edge.Source), []byte(edge.Target))
+	if s.Weighted {
 		batch.Weights = append(batch.Weights, edge.Weight)
 	}
 	return nil
@@ -92,7 +85,8 @@ func newStreamReader[T any](items iter.Seq2[T, error], add func(*edgeio.Batch, T
 			return
 		}
 		for item, err := range items {
-			if r.rows++; err == nil {
+			r.rows++
+			if err == nil {
 				err = add(r.batch, item, r.rows)
 			}
 			if (err != nil || r.batch.Full()) && !pause(err) {
@@ -107,7 +101,8 @@ func (r *streamReader) Next(chunk *edgeio.Chunk) error {
 	before := r.rows
 	r.batch = chunk.Decoded()
 	err, _ := r.fill()
-	if chunk.End, chunk.Bytes = (edgeio.Place{Rows: r.rows}), 0; r.rows == before {
+	chunk.End, chunk.Bytes = edgeio.Place{Rows: r.rows}, 0
+	if r.rows == before {
 		return io.EOF
 	}
 	return err

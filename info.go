@@ -1,42 +1,92 @@
 package ooc
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"slices"
 	"time"
 
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/catalog"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/history"
-	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/table"
 	"github.com/ooc/ooc/shards"
 )
 
-// Info describes a store's graph.
+// Info describes one version of a store's graph.
 type Info struct {
-	// Summary has the counts of vertices, edges and skipped rows, and the kind of graph.
-	ingest.Summary
-	// Input says how the files were read.
-	Input input.Description `json:"input,omitzero"`
-	// Bytes is the whole store on disk, and GraphBytes the store without its runs.
+	Vertices uint32 `json:"vertices"`
+	// Edges counts distinct edges, and an undirected edge once.
+	Edges    int64 `json:"edges"`
+	Directed bool  `json:"directed"`
+	Weighted bool  `json:"weighted"`
+	// Labelled says that vertices have names beside their ids.
+	Labelled bool `json:"labelled"`
+	// TextIDs says that ids sort as bytes. Otherwise they are integers, NegativeIDs of them below zero.
+	TextIDs     bool   `json:"text_ids"`
+	NegativeIDs uint32 `json:"negative_ids"`
+	// FirstText is the first id of the ingest that is not a plain integer. Later versions have none.
+	FirstText TextID `json:"first_text_id,omitzero"`
+
+	// Repeats counts the rows that gave an edge again.
+	Repeats int64 `json:"repeats"`
+	// Skipped counts the bad rows of the ingest or update that made the version, and Bad has the first few.
+	Skipped int64    `json:"skipped"`
+	Bad     []BadRow `json:"bad_rows,omitempty"`
+	// Resumed says that the version was made in several attempts.
+	Resumed bool `json:"resumed"`
+	// Input says how the files of the ingest were read.
+	Input Description `json:"input,omitzero"`
+
+	// Version is the one described, and Versions lists all that are kept, oldest first.
+	Version  int           `json:"version"`
+	Versions []VersionInfo `json:"versions"`
+	// Bytes is the whole store on disk, and GraphBytes the files that this version's graph is read from.
 	Bytes      int64 `json:"bytes"`
 	GraphBytes int64 `json:"graph_bytes"`
 }
 
-// Info describes the graph.
-func (s *Store) Info() (Info, error) { return s.describe(s.generation) }
+// VersionInfo describes a version that is kept.
+type VersionInfo struct {
+	Version  int    `json:"version"`
+	Vertices uint32 `json:"vertices"`
+	Edges    int64  `json:"edges"`
+	// Time is when it was made, unless that was by a release that did not record it.
+	Time time.Time `json:"time,omitzero"`
+}
 
-func (h home) describe(g *generation) (Info, error) {
-	whole, err := h.fs.Size(h.dir)
-	graph, graphErr := h.fs.Size(h.graphDir(g))
-	return Info{g.Summary, g.Input, whole, graph}, cmp.Or(err, graphErr)
+// A TextID is an ID that is not a plain integer, with its File and Line. Line is 0 if there is none.
+type TextID = edgeio.TextID
+
+// A BadRow is a row that was skipped: its File, its Line (in Parquet, its number) and the Cause.
+type BadRow = edgeio.BadRow
+
+// A Description says how files are read: their Format, how many Files there are, whether they have
+// a Header, their Separator, and their SourceColumn, TargetColumn, WeightColumn, IDColumn and
+// LabelColumn. Its String method puts that in one line.
+type Description = input.Description
+
+// Info describes the graph.
+func (s *Store) Info() (Info, error) {
+	generation, err := s.snapshot.Current()
+	if err != nil {
+		return Info{}, err
+	}
+	return describe(s.snapshot.Dir, generation, s.snapshot.Version)
+}
+
+func describe(dir catalog.Dir, generation *catalog.Generation, version catalog.Version) (info Info, err error) {
+	s := version.Summary
+	info = Info{
+		Vertices: s.Vertices, Edges: s.Edges, Directed: s.Directed, Weighted: s.Weighted, Labelled: s.Labelled,
+		TextIDs: s.TextIDs, NegativeIDs: s.NegativeIDs, FirstText: s.FirstText,
+		Repeats: s.Repeats, Skipped: s.Skipped, Bad: s.Bad, Resumed: s.Resumed, Input: version.Input, Version: version.Number,
+	}
+	for _, kept := range generation.Versions {
+		info.Versions = append(info.Versions, VersionInfo{kept.Number, kept.Summary.Vertices, kept.Summary.Edges, kept.Time})
+	}
+	info.Bytes, info.GraphBytes, err = dir.Sizes(generation, version)
+	return info, err
 }
 
 // A Bucket is one bar of a histogram.
@@ -44,12 +94,14 @@ type Bucket = table.Bucket
 
 // Degrees counts the vertices by their number of edges, in direction engine.In or engine.Out.
 func (s *Store) Degrees(ctx context.Context, direction engine.Direction) ([]Bucket, error) {
-	if len(sidesOf[direction]) != 1 {
+	side := shards.In
+	if direction == engine.Out {
+		side = shards.Out
+	} else if direction != engine.In {
 		return nil, fault.Invalid("degrees are counted in or out, not in direction %d", direction)
 	}
 	var counts table.Doublings
 	err := s.lookUp(func(r *shards.Reader) {
-		side := sidesOf[direction][0]
 		for shard := range s.graph.Layout.Count() {
 			fault.Throw(ctx.Err())
 			for position, end := s.graph.Layout.Range(shard); position < end; position++ {
@@ -60,111 +112,26 @@ func (s *Store) Degrees(ctx context.Context, direction engine.Direction) ([]Buck
 	return counts.Buckets(), err
 }
 
-// A Status is the state of a run.
-type Status string
-
-// The states. A Damaged run is one whose own record cannot be read; only [Store.Runs] lists one.
-const (
-	Running  Status = "running"
-	Stopped  Status = "stopped"
-	Finished Status = "finished"
-	Damaged  Status = "damaged"
-)
-
-// RunInfo describes a run.
-type RunInfo struct {
-	Name   string `json:"run"`
-	Status Status `json:"status"`
-	// Identity has the program, its parameters and the engine.
-	engine.Identity
-	// Recipe is that of [RunOptions].
-	Recipe json.RawMessage `json:"recipe,omitempty"`
-	// Settings has the last value that any attempt gave to each.
-	Settings Settings `json:"settings,omitempty"`
-	// Checkpoints lists those that are kept, oldest first. The last of a finished run is its result.
-	Checkpoints []Checkpoint `json:"checkpoints"`
-	// Bytes is the run on disk.
-	Bytes int64 `json:"bytes"`
+// A Verdict is what [Store.Verify] found.
+type Verdict struct {
+	// Damage has an error of the class ErrDamaged for each damaged file.
+	Damage []error
+	// Runs names the runs that were read, and Busy those that were not, as they are running.
+	Runs, Busy []string
 }
 
-// A Checkpoint is a saved state of a run.
-type Checkpoint struct {
-	// ID counts from 1.
-	ID   int       `json:"id"`
-	Time time.Time `json:"time"`
-	// Marker says how far the run had come.
-	checkpoint.Marker
-	// Written is the bytes that had changed since the checkpoint before.
-	Written int64 `json:"written"`
-}
-
-func describeCheckpoint(c *checkpoint.Checkpoint) Checkpoint {
-	return Checkpoint{c.ID, c.Time, c.Marker, c.Written}
-}
-
-// RunInfo describes a run, also while another process works on it.
-func (s *Store) RunInfo(name string) (RunInfo, error) {
-	if err := checkName(name); err != nil {
-		return RunInfo{}, err
+// Verify reads every version of the graph, and every checkpoint. If anything is damaged, it returns
+// the Verdict and also an error of the class ErrDamaged. progress may be nil.
+func (s *Store) Verify(ctx context.Context, progress func(Progress)) (Verdict, error) {
+	if s.isClosed() {
+		return Verdict{}, errClosed
 	}
-	// In this order, a run that finishes meanwhile is never called stopped.
-	running, err := s.fs.IsLocked(s.runLock(name))
-	if err != nil {
-		return RunInfo{}, err
+	if progress == nil {
+		progress = func(Progress) {}
 	}
-	record, err := s.findRun(name)
-	if err != nil {
-		return RunInfo{}, err
+	verdict, err := s.snapshot.Verify(ctx, progress)
+	if err == nil && len(verdict.Damage) > 0 {
+		err = verdict.Damage[0]
 	}
-	info := RunInfo{Name: name, Status: Stopped, Identity: record.Identity, Recipe: record.Recipe, Checkpoints: []Checkpoint{}}
-	info.Settings = s.readSettings(name)
-	if record.status.Finished() {
-		info.Status = Finished
-	} else if running {
-		info.Status = Running
-	}
-	for i := range record.status.Checkpoints {
-		info.Checkpoints = append(info.Checkpoints, describeCheckpoint(&record.status.Checkpoints[i]))
-	}
-	info.Bytes, err = s.fs.Size(s.runDir(name))
-	return info, err
-}
-
-// Runs describes every run, in order of name.
-func (s *Store) Runs() ([]RunInfo, error) {
-	names, err := s.runNames()
-	runs := []RunInfo{}
-	for _, name := range names {
-		switch info, err := s.RunInfo(name); {
-		case err == nil:
-			runs = append(runs, info)
-		case isDamage(err):
-			runs = append(runs, RunInfo{Name: name, Status: Damaged})
-		case !errors.Is(err, ErrInvalid): // else it was just removed
-			return nil, err
-		}
-	}
-	return runs, err
-}
-
-func (s *Store) runNames() ([]string, error) {
-	names, err := s.fs.List(s.runDir(""))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		_, err := checkpoint.ReadStatus(s.fs, s.runDir(name))
-		return checkName(name) != nil || errors.Is(err, fs.ErrNotExist)
-	}), err
-}
-
-// An Event is a moment in the history of a run.
-type Event = history.Event
-
-// History returns a run's starts, checkpoints and samples of progress, thinned to about a thousand.
-func (s *Store) History(name string) ([]Event, error) {
-	if _, err := s.findRun(name); err != nil {
-		return nil, err
-	}
-	return history.Read(s.fs, s.runDir(name)), nil
+	return Verdict(verdict), err
 }

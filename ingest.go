@@ -4,8 +4,10 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
@@ -13,7 +15,8 @@ import (
 	"github.com/ooc/ooc/internal/input"
 )
 
-// Progress says how far one phase of a long call has come. Its Total is 0 if that is unknown.
+// Progress says how far one Phase of a long call has come: Done of a Total, counted in a Unit.
+// Total is 0 if it is unknown.
 type Progress = ingest.Progress
 
 // Files names an input, and says how to read it.
@@ -21,14 +24,28 @@ type Files struct {
 	// Paths are files, directories, globs, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
-	// Options override what is detected: the format, the header and the columns.
+	// Options, of the type [ReadOptions], override what is detected.
 	input.Options
 }
+
+// ReadOptions say how to read files. The zero value detects all that can be detected.
+// docs/inputs.md describes each field under the name of its flag. The main ones are:
+//
+//	Format        "edgelist", "csv", "parquet", "adjacency", "mtx", "dimacs" or "metis"
+//	Header        "yes" or "no": whether the first row names the columns
+//	SourceColumn  a name, or a number from 1; likewise TargetColumn and WeightColumn
+//	Undirected    each edge goes both ways
+//	NoWeights     any weights are left out
+//	Bipartite     sources and targets are kept apart, by the prefixes "source:" and "target:"
+//	MaxBadRows    how many bad rows may be skipped
+//	Vertices      inputs that list vertices, with their IDColumn and LabelColumn
+type ReadOptions = input.Options
 
 // IngestOptions say how to make a store. The zero value is ready to use.
 type IngestOptions struct {
 	Limits
-	// Replace lets a store that was made from other input be swapped whole, runs and all.
+	// Replace lets a store that was made from other input be swapped whole, runs and all. If the new
+	// input is a pipe, whose writer may have died, the old graph is kept for a rollback.
 	Replace bool
 	// TempDir holds temporary files, in place of the store.
 	TempDir string
@@ -39,17 +56,15 @@ type IngestOptions struct {
 	Progress func(Progress)
 }
 
-func (o IngestOptions) report(progress Progress) {
-	if o.Progress != nil {
-		o.Progress(progress)
-	}
+func (o IngestOptions) work() catalog.Work {
+	return catalog.Work{Memory: o.Memory, Threads: o.Threads, TempDir: o.TempDir, Progress: o.Progress}
 }
 
 // An Outlook is what is known of an input before it is read.
 type Outlook struct {
-	Input    input.Description `json:"input"`
-	Directed bool              `json:"directed"`
-	Weighted bool              `json:"weighted"`
+	Input    Description `json:"input"`
+	Directed bool        `json:"directed"`
+	Weighted bool        `json:"weighted"`
 	// StoreBytes and ScratchBytes say roughly how much disk is needed. They are 0 for a stream, and
 	// when an ingest will be over in a moment.
 	StoreBytes   int64 `json:"store_bytes"`
@@ -71,50 +86,89 @@ type Ingested struct {
 // An input is the same for as long as its contents and options are, and a stream is never the same.
 // Ingest refuses a store of other input unless told to replace it, and any directory that is neither
 // empty nor a store. An ingest that fails leaves the graph that was there.
-func Ingest(ctx context.Context, dir string, files Files, options IngestOptions) (Ingested, error) {
-	b, err := newBuilder(dir, options)
-	if err != nil {
+func Ingest(ctx context.Context, dir string, files Files, options IngestOptions) (_ Ingested, err error) {
+	if options.Limits, err = options.settled(); err != nil {
 		return Ingested{}, err
 	}
-	in, err := openInput(ctx, files, b.options)
+	// The store's path is checked first, as it may have been swapped with an input's.
+	if _, err := options.dir(dir).NewBuilder(options.work(), options.Replace); err != nil {
+		return Ingested{}, err
+	}
+	in, err := openInput(ctx, files)
 	if err != nil {
 		return Ingested{}, err
 	}
 	defer in.Close()
-	if err := in.identify(ctx, b.prints()); err != nil {
+	if err := in.identify(ctx, options.dir(dir).Prints(), options.work()); err != nil {
 		return Ingested{}, err
 	}
-	return b.ingest(ctx, in.origin())
+	return makeStore(ctx, dir, in.origin(options), options)
+}
+
+// makeStore makes dir a store of the graph that an origin builds.
+func makeStore(ctx context.Context, dir string, from catalog.Origin, options IngestOptions) (_ Ingested, err error) {
+	if options.Limits, err = options.settled(); err != nil {
+		return Ingested{}, err
+	}
+	builder, err := options.dir(dir).NewBuilder(options.work(), options.Replace)
+	if err != nil {
+		return Ingested{}, err
+	}
+	generation, unchanged, err := builder.Build(ctx, from)
+	if err != nil {
+		return Ingested{}, err
+	}
+	info, err := describe(builder.Dir, generation, generation.Newest())
+	info.Resumed = info.Resumed && !unchanged
+	return Ingested{Dir: dir, Info: info, Unchanged: unchanged}, err
+}
+
+// originOf returns an origin that ingests a source. The caller adds what identifies it.
+func originOf(source edgeio.Source, description Description, long bool, options IngestOptions) catalog.Origin {
+	from := catalog.Origin{Input: description, Build: func(ctx context.Context, config ingest.Config) (ingest.Summary, error) {
+		return ingest.Build(ctx, source, config)
+	}}
+	if options.Started != nil {
+		from.Started = func() { options.Started(outlookOf(source, description, long)) }
+	}
+	return from
+}
+
+func outlookOf(source edgeio.Source, description Description, estimate bool) Outlook {
+	shape := source.Shape()
+	outlook := Outlook{Input: description, Directed: !shape.Undirected, Weighted: shape.Weighted}
+	if estimate {
+		outlook.StoreBytes, outlook.ScratchBytes = ingest.DiskEstimate(source)
+	}
+	return outlook
 }
 
 // IngestUnder is [Ingest] into a store in parent that is named after the input and its fingerprint,
-// so that each version of an input has its own.
+// so that an input gets a new store whenever it changes. It removes those that were left by the
+// killed ingest of a stream, which nothing can carry on.
 func IngestUnder(ctx context.Context, parent string, files Files, options IngestOptions) (_ Ingested, err error) {
 	if options.Limits, err = options.settled(); err != nil {
 		return Ingested{}, err
 	}
-	in, err := openInput(ctx, files, options)
+	in, err := openInput(ctx, files)
 	if err != nil {
 		return Ingested{}, err
 	}
 	defer in.Close()
 	stem := stemOf(files.Paths[0])
-	kin := storesOf(home{options.fs, parent}, stem)
+	kin := slices.DeleteFunc(storesOf(options.dir(parent), stem), catalog.Dir.RemoveIfDead)
 	var known []fingerprint.Print
 	for _, store := range kin {
-		known = append(known, store.prints()...)
+		known = append(known, store.Prints()...)
 	}
-	if err := in.identify(ctx, known); err != nil {
+	if err := in.identify(ctx, known, options.work()); err != nil {
 		return Ingested{}, err
 	}
-	b, err := newBuilder(filepath.Join(parent, stem+"-"+in.print.Short()+storeSuffix), options)
-	if err != nil {
-		return Ingested{}, err
-	}
-	ingested, err := b.ingest(ctx, in.origin())
+	dir := filepath.Join(parent, stem+"-"+in.print.Short()+storeSuffix)
+	ingested, err := makeStore(ctx, dir, in.origin(options), options)
 	for _, store := range kin {
-		if store.dir != b.dir {
-			ingested.Older = append(ingested.Older, store.dir)
+		if store.Path != dir {
+			ingested.Older = append(ingested.Older, store.Path)
 		}
 	}
 	return ingested, err
@@ -131,15 +185,15 @@ func stemOf(path string) string {
 		path = absolute // which gives "." a name
 	}
 	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".zst")
-	return slug(strings.TrimSuffix(name, filepath.Ext(name)), "graph")
+	return catalog.Slug(strings.TrimSuffix(name, filepath.Ext(name)), "graph")
 }
 
-func storesOf(parent home, stem string) (stores []home) {
-	names, _ := parent.fs.List(parent.path("."))
+func storesOf(parent catalog.Dir, stem string) (stores []catalog.Dir) {
+	names, _ := parent.FS.List(filepath.Clean(parent.Path))
 	for _, name := range names {
-		store := home{parent.fs, parent.path(name)}
+		store := catalog.Dir{FS: parent.FS, Path: filepath.Join(parent.Path, name)}
 		if len(name) == len(stem+"-"+storeSuffix)+fingerprint.ShortLen &&
-			strings.HasPrefix(name, stem+"-") && strings.HasSuffix(name, storeSuffix) && store.isStore() {
+			strings.HasPrefix(name, stem+"-") && strings.HasSuffix(name, storeSuffix) && store.IsStore() {
 			stores = append(stores, store)
 		}
 	}
@@ -147,16 +201,16 @@ func storesOf(parent home, stem string) (stores []home) {
 }
 
 // Preview says how files would be read, and returns their first few edges. It makes no store.
-func Preview(ctx context.Context, files Files, edges int) (Outlook, []edgeio.Edge, error) {
+func Preview(ctx context.Context, files Files, edges int) (Outlook, []Edge, error) {
 	if edges < 0 {
 		return Outlook{}, nil, fault.Invalid("cannot show %d edges", edges)
 	}
-	in, err := openInput(ctx, files, IngestOptions{})
+	in, err := openInput(ctx, files)
 	if err != nil {
 		return Outlook{}, nil, err
 	}
 	defer in.Close()
-	outlook := in.origin().outlook(true)
+	outlook := outlookOf(in.Input, in.Description(), true)
 	first, err := in.Preview(edges)
 	return outlook, first, err
 }

@@ -42,16 +42,16 @@ func TestContentsDecideWhetherAnInputIsTheSame(t *testing.T) {
 	undirected := files
 	undirected.Undirected = true
 	_, err = ingest(undirected)
-	refused(t, err, ooc.ErrInvalid, "--replace")
+	refused(t, err, ooc.ErrInvalid, "Replace")
 	_, err = ingest(ooc.Files{Paths: []string{"-"}, Stdin: strings.NewReader("1 2\n3 4\n")})
-	refused(t, err, ooc.ErrInvalid, "--replace")
+	refused(t, err, ooc.ErrInvalid, "Replace")
 
 	info, err := os.Stat(files.Paths[0])
 	must(t, err)
 	must(t, os.WriteFile(files.Paths[0], []byte("1 2\n2 4\n"), 0o644))
 	must(t, os.Chtimes(files.Paths[0], info.ModTime(), info.ModTime()))
 	_, err = ingest(files)
-	refused(t, err, ooc.ErrInvalid, "--replace")
+	refused(t, err, ooc.ErrInvalid, "Replace")
 }
 
 func TestReplace(t *testing.T) {
@@ -119,11 +119,11 @@ func TestOtherDirectoriesAreLeftAlone(t *testing.T) {
 
 func TestLaterFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	must(t, storage.WriteRecord(storage.FS{}, filepath.Join(dir, "ooc.json"), map[string]int{"format": 2}))
+	must(t, storage.WriteRecord(storage.FS{}, filepath.Join(dir, "ooc.json"), map[string]int{"format": 3}))
 	_, err := ooc.Open(dir, ooc.Limits{})
-	refused(t, err, ooc.ErrInvalid, "format 2")
+	refused(t, err, ooc.ErrInvalid, "format 3")
 	_, err = ooc.Ingest(t.Context(), dir, file(t, "edges.txt", chain(3)), ooc.IngestOptions{Replace: true})
-	refused(t, err, ooc.ErrInvalid, "format 2")
+	refused(t, err, ooc.ErrInvalid, "format 3")
 }
 
 func TestChangeDuringIngestIsNoticed(t *testing.T) {

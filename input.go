@@ -6,57 +6,35 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
-	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/input"
 )
 
 // longIngestBytes is the size of input from which the need for disk is worth a sample.
 const longIngestBytes = 128 * budget.MiB
 
-// An origin is what a graph is built from.
-type origin struct {
-	source      edgeio.Source
-	description input.Description
-	print       fingerprint.Print
-	long        bool
-	// confirm fails if the source has changed since its print was taken, and else returns a newer one.
-	confirm func(context.Context) (fingerprint.Print, error)
-}
-
-func (o origin) outlook(estimate bool) Outlook {
-	shape := o.source.Shape()
-	outlook := Outlook{Input: o.description, Directed: !shape.Undirected, Weighted: shape.Weighted}
-	if estimate {
-		outlook.StoreBytes, outlook.ScratchBytes = ingest.DiskEstimate(o.source)
-	}
-	return outlook
-}
-
 // openedFiles are files whose layout is settled.
 type openedFiles struct {
 	*input.Input
-	files   Files
-	options IngestOptions
+	files Files
 	// edges and vertices are the files, and survey is from before they were opened.
 	edges, vertices []string
 	survey          *fingerprint.Survey
 	print           fingerprint.Print
 }
 
-func openInput(ctx context.Context, files Files, options IngestOptions) (*openedFiles, error) {
+func openInput(ctx context.Context, files Files) (*openedFiles, error) {
 	if len(files.Paths) == 0 {
 		return nil, fault.Invalid("there is no input")
 	}
 	if files.Stdin == nil && slices.Contains(slices.Concat(files.Paths, files.Vertices), "-") {
 		return nil, fault.Invalid(`the input "-" needs Files.Stdin`)
 	}
-	in := &openedFiles{files: files, options: options}
+	in := &openedFiles{files: files}
 	if err := in.look(); err != nil {
 		return nil, err
 	}
@@ -93,23 +71,34 @@ func (in *openedFiles) look() (err error) {
 	return err
 }
 
-// expand lists an input's files. It leaves stores out, as one may be kept beside its own input.
+// expand lists an input's files. It refuses a store that is named as an input, and leaves out one
+// that a directory or a pattern takes in, as a store may be kept beside its own input.
 func expand(inputs []string) ([]string, error) {
 	paths, err := input.Expand(inputs)
-	for _, path := range slices.Clone(paths) {
-		if filepath.Base(path) == ingestLockName {
-			store := strings.TrimSuffix(path, ingestLockName)
-			paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(path, store) })
+	if err != nil {
+		return nil, err
+	}
+	var stores []string
+	for _, path := range paths {
+		if filepath.Base(path) == catalog.WriteLockName {
+			stores = append(stores, filepath.Dir(path))
 		}
 	}
-	if err == nil && len(paths) == 0 && len(inputs) > 0 {
-		return nil, fault.Invalid("%s has no files to read: a store is not an input", listed(inputs))
+	for _, store := range stores {
+		within := func(path string) bool {
+			relative, err := filepath.Rel(store, path)
+			return err == nil && filepath.IsLocal(relative)
+		}
+		paths = slices.DeleteFunc(paths, within)
+		if slices.ContainsFunc(inputs, within) || len(paths) == 0 {
+			return nil, fault.Invalid("%s is a store, and a store is not an input: %s adds edges to one", store, fault.Option("Update", "ooc update"))
+		}
 	}
-	return paths, err
+	return paths, nil
 }
 
 // identify sets the print. It covers the description too, since a file's name can decide its format.
-func (in *openedFiles) identify(ctx context.Context, known []fingerprint.Print) error {
+func (in *openedFiles) identify(ctx context.Context, known []fingerprint.Print, work catalog.Work) error {
 	options := in.files.Options
 	options.Vertices = nil
 	settings, err := json.Marshal(struct {
@@ -120,29 +109,37 @@ func (in *openedFiles) identify(ctx context.Context, known []fingerprint.Print) 
 	if err != nil {
 		return err
 	}
-	in.print, err = in.survey.Print(ctx, settings, known, in.options.Threads, func(done int64) {
-		in.options.report(Progress{Phase: "fingerprinting", Done: done, Total: in.survey.Bytes, Unit: "bytes"})
+	in.print, err = in.survey.Print(ctx, settings, known, work.Threads, func(done int64) {
+		work.Report(Progress{Phase: "fingerprinting", Done: done, Total: in.survey.Bytes, Unit: "bytes"})
 	})
 	return err
 }
 
-func (in *openedFiles) origin() origin {
-	return origin{in.Input, in.Description(), in.print, in.survey.Bytes >= longIngestBytes, in.confirm}
+func (in *openedFiles) origin(options IngestOptions) catalog.Origin {
+	from := originOf(in.Input, in.Description(), in.survey.Bytes >= longIngestBytes, options)
+	kept := in.files.Options
+	kept.Vertices = nil
+	from.Print, from.Options, from.Piped = in.print, &kept, in.print.IsStream()
+	from.Confirm = func(ctx context.Context) (fingerprint.Print, error) { return in.confirm(ctx, options.work()) }
+	return from
 }
 
-func (in *openedFiles) confirm(ctx context.Context) (fingerprint.Print, error) {
+// confirm fails if the files have changed since their print was taken, and else returns a newer one.
+func (in *openedFiles) confirm(ctx context.Context, work catalog.Work) (fingerprint.Print, error) {
 	before := in.print
-	if before.Digest == "" {
+	if before.IsStream() {
 		return before, nil
 	}
 	err := in.look()
 	if err == nil {
-		err = in.identify(ctx, []fingerprint.Print{before})
+		err = in.identify(ctx, []fingerprint.Print{before}, work)
 	}
-	if err == nil && !in.print.Equal(before) {
-		err = fault.Invalid("%s changed while it was being read: try again once it is complete", listed(slices.Concat(in.files.Paths, in.files.Vertices)))
-	} else if err != nil {
-		err = fmt.Errorf("checking that the input has not changed: %w", err)
+	if err != nil {
+		return before, fmt.Errorf("checking that the input has not changed: %w", err)
 	}
-	return in.print, err
+	if !in.print.Equal(before) {
+		names := catalog.Listed(slices.Concat(in.files.Paths, in.files.Vertices))
+		return before, fault.Invalid("%s changed while it was being read: try again once it is complete", names)
+	}
+	return in.print, nil
 }

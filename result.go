@@ -10,6 +10,7 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/outfile"
@@ -23,6 +24,8 @@ import (
 type Result struct {
 	// Run is the name of the run.
 	Run string
+	// GraphVersion is the version of the graph that it was computed on.
+	GraphVersion int
 	// Checkpoint has the counts of supersteps and updates, whether it converged, and its Facts.
 	Checkpoint
 	// Schema lists the columns of a value.
@@ -31,38 +34,38 @@ type Result struct {
 	Attempt Attempt
 
 	store  *Store
-	run    *sharedRun
+	run    *catalog.SharedRun
 	reader *table.Reader
 }
 
-func (s *Store) newResult(name string, record *runRecord, at *checkpoint.Checkpoint) *Result {
-	return &Result{Run: name, Checkpoint: describeCheckpoint(at), Schema: record.Schema, store: s}
-}
-
-// Result returns the result of a finished run.
-func (s *Store) Result(name string) (*Result, error) {
-	record, err := s.findRun(name)
+func (s *Store) newResult(run *catalog.Run, at *checkpoint.Checkpoint) (*Result, error) {
+	store, err := s.storeOf(run)
 	if err != nil {
 		return nil, err
 	}
-	if !record.status.Finished() {
-		return nil, fault.Invalid("run %s has not finished: resume it, or read a checkpoint with --checkpoint; those kept: %s",
-			name, checkpointIDs(record.status))
+	return &Result{Run: run.Name, GraphVersion: store.Version(), Checkpoint: describeCheckpoint(at), Schema: run.Schema, store: store}, nil
+}
+
+// Result returns the result of a finished run, of any version.
+func (s *Store) Result(name string) (*Result, error) {
+	run, err := s.findFinished(name)
+	if err != nil {
+		return nil, err
 	}
-	return s.newResult(name, record, record.status.Latest()), nil
+	return s.newResult(run, run.Status.Latest())
 }
 
 // ResultAt returns the values that a run had at one of its kept checkpoints.
 func (s *Store) ResultAt(name string, checkpointID int) (*Result, error) {
-	record, err := s.findRun(name)
+	run, err := s.findRun(name)
 	if err != nil {
 		return nil, err
 	}
-	at, err := findCheckpoint(name, record.status, checkpointID)
+	at, err := catalog.FindCheckpoint(name, run.Status, checkpointID)
 	if err != nil {
 		return nil, err
 	}
-	return s.newResult(name, record, at), nil
+	return s.newResult(run, at)
 }
 
 func (r *Result) open() (*table.Reader, error) {
@@ -74,20 +77,20 @@ func (r *Result) open() (*table.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.shareRun(r.Run)
+	run, err := s.snapshot.Slot(r.Run).Share()
 	if err != nil {
 		return nil, err
 	}
-	at, err := findCheckpoint(r.Run, run.Status(), r.ID)
+	at, err := catalog.FindCheckpoint(r.Run, run.Status(), r.ID)
 	if err != nil || !at.Time.Equal(r.Time) {
-		return nil, cmp.Or(fault.Invalid("run %s no longer has this result: it was run again", r.Run), run.close())
+		return nil, cmp.Or(fault.Invalid("run %s no longer has this result: it was run again", r.Run), run.Close())
 	}
 	r.reader, err = table.Open(table.Config{
-		Graph: graph, IDType: s.generation.Input.IDType, Run: run.Run, Checkpoint: at, Schema: r.Schema,
+		Graph: graph, IDType: s.snapshot.Input.IDType, Run: run.Run, Checkpoint: at, Schema: r.Schema,
 		Memory: s.limits.Memory, Scratch: r.scratch,
 	})
 	if err != nil {
-		return nil, cmp.Or(err, run.close())
+		return nil, cmp.Or(err, run.Close())
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -100,7 +103,7 @@ func (r *Result) Close() error {
 	if r.reader == nil {
 		return nil
 	}
-	err := cmp.Or(r.reader.Close(), r.run.close())
+	err := cmp.Or(r.reader.Close(), r.run.Close())
 	r.store.mu.Lock()
 	defer r.store.mu.Unlock()
 	r.reader, r.run = nil, nil
@@ -110,8 +113,8 @@ func (r *Result) Close() error {
 
 // scratch makes a file beside the run or, if the store is read-only, in the system's place for them.
 func (r *Result) scratch() (storage.File, error) {
-	fs, name := r.store.fs, scratchName+"-"+rand.Text()
-	path := filepath.Join(r.store.runDir(r.Run), name)
+	fs, name := r.store.snapshot.FS, catalog.ScratchName+"-"+rand.Text()
+	path := filepath.Join(r.store.snapshot.Slot(r.Run).Dir, name)
 	file, err := fs.Create(path)
 	if err != nil {
 		path = filepath.Join(os.TempDir(), name)

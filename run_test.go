@@ -70,7 +70,7 @@ func TestStopRestoreAndMove(t *testing.T) {
 	must(t, err)
 	equal(t, job.Status, ooc.Stopped)
 	_, err = store.Result("job")
-	refused(t, err, ooc.ErrInvalid, "--checkpoint")
+	refused(t, err, ooc.ErrInvalid, "ResultAt")
 
 	refused(t, store.Restore(t.Context(), "job", 9, "fork"), ooc.ErrInvalid, "no checkpoint 9")
 	refused(t, store.Restore(t.Context(), "job", 1, "job"), ooc.ErrInvalid, "already")
@@ -123,7 +123,7 @@ func TestDamagedRun(t *testing.T) {
 	for _, pattern := range []string{tables, filepath.Join(dir, "*", "runs", "job", "status.json")} {
 		damage(t, pattern)
 		_, err = store.Run(t.Context(), churn(nil), options)
-		refused(t, err, ooc.ErrDamaged, "--fresh")
+		refused(t, err, ooc.ErrDamaged, "Fresh")
 	}
 	runs, err := store.Runs()
 	must(t, err)

@@ -5,138 +5,193 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"path/filepath"
-	"strconv"
-	"strings"
-	"unicode"
-
-	"github.com/zeebo/xxh3"
+	"time"
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/history"
 	"github.com/ooc/ooc/storage"
 )
 
-const longestName = 100
+// A Status is the state of a run.
+type Status string
 
-// A runRecord is what a store knows of a run. Its exported fields are the checkpoints' Owner.
-type runRecord struct {
-	Identity engine.Identity `json:"identity"`
-	Schema   engine.Schema   `json:"schema"`
-	Recipe   json.RawMessage `json:"recipe,omitempty"`
+// The states. A Damaged run is one whose own record cannot be read; only [Store.Runs] lists one.
+const (
+	Running  Status = "running"
+	Stopped  Status = "stopped"
+	Finished Status = "finished"
+	Damaged  Status = "damaged"
+)
 
-	status checkpoint.Status
+// Settings are a caller's notes on how a run is to be carried on, such as its budget. They mean
+// nothing to the store.
+type Settings map[string]string
+
+// RunInfo describes a run.
+type RunInfo struct {
+	Name   string `json:"run"`
+	Status Status `json:"status"`
+	// GraphVersion is the version that the run belongs to. [Store.At] opens that to carry it on.
+	GraphVersion int `json:"graph_version"`
+
+	// Program, Version and Params are the program's Name, Version and Params.
+	Program string `json:"program"`
+	Version int    `json:"version"`
+	Params  string `json:"params"`
+	// Digest covers the program's types, sources and starting values.
+	Digest    string           `json:"digest"`
+	Engine    engine.Kind      `json:"engine"`
+	Scheduler engine.Scheduler `json:"scheduler,omitempty"`
+
+	// Recipe is that of [RunOptions].
+	Recipe json.RawMessage `json:"recipe,omitempty"`
+	// Settings has the last value that any attempt gave to each. If they cannot be read,
+	// SettingsDamage says why, until an attempt gives new ones.
+	Settings       Settings `json:"settings,omitempty"`
+	SettingsDamage error    `json:"-"`
+	// Checkpoints lists those that are kept, oldest first. The last of a finished run is its result.
+	Checkpoints []Checkpoint `json:"checkpoints"`
+	// Bytes is the run on disk.
+	Bytes int64 `json:"bytes"`
 }
 
-func (s *Store) runDir(name string) string  { return s.path(s.generation.name(), "runs", name) }
-func (s *Store) runLock(name string) string { return s.path(s.generation.name(), "locks", name) }
-
-func inName(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_.=+,@", r)
+// A Checkpoint is a saved state of a run.
+type Checkpoint struct {
+	// ID counts from 1.
+	ID   int       `json:"id"`
+	Time time.Time `json:"time"`
+	// Superstep and Updates count the supersteps done, and the times that a vertex has run.
+	Superstep int64 `json:"superstep"`
+	Updates   int64 `json:"updates"`
+	// Active counts the vertices that had work left. In an async engine, Queued counts those that
+	// waited in a queue, and Locks those that waited for a neighbour.
+	Active int64 `json:"active"`
+	Queued int64 `json:"queued"`
+	Locks  int64 `json:"locks"`
+	// Final marks the result. Converged and Facts belong to it.
+	Final     bool          `json:"final"`
+	Converged bool          `json:"converged"`
+	Facts     []engine.Fact `json:"facts,omitempty"`
+	// Written is the bytes that had changed since the checkpoint before.
+	Written int64 `json:"written"`
 }
 
-// checkName refuses what is not a plain name for a directory on every system.
-func checkName(name string) error {
-	if name == "" || len(name) > longestName || strings.ContainsFunc(name, func(r rune) bool { return !inName(r) }) ||
-		name[0] == '-' || name[0] == '.' || name[len(name)-1] == '.' || !filepath.IsLocal(name) {
-		return fault.Invalid("%q cannot name a run: use up to %d letters, digits and -_.=+,@ and start with a letter or digit", name, longestName)
+func describeCheckpoint(c *checkpoint.Checkpoint) Checkpoint {
+	described := Checkpoint{
+		ID: c.ID, Time: c.Time, Superstep: c.Superstep, Updates: c.Updates, Active: c.Active, Queued: c.Queued, Locks: c.Locks,
+		Final: c.Final, Converged: c.Converged, Written: c.Written,
 	}
-	return nil
+	for _, fact := range c.Facts {
+		described.Facts = append(described.Facts, engine.Fact{Name: fact.Name, Value: fact.Value})
+	}
+	return described
 }
 
-// slug makes the start of a name out of any text.
-func slug(text, fallback string) string {
-	var name strings.Builder
-	for _, r := range text {
-		if name.Len() >= longestName/2 {
-			break
-		}
-		if !inName(r) {
-			r = '-'
-		}
-		name.WriteRune(r)
-	}
-	if trimmed := strings.Trim(name.String(), "-."); trimmed != "" {
-		return trimmed
-	}
-	return fallback
-}
-
-func defaultName(identity engine.Identity) string {
-	hash := xxh3.HashString(fmt.Sprintf("%q %d %q %q %q", identity.Program, identity.Version, identity.Params, identity.Digest, identity.Scheduler))
-	return fmt.Sprintf("%s-%s-%010x", slug(identity.Program, "run"), identity.Engine, hash>>24)
-}
-
-// readRun returns nil if there is no such run.
-func (s *Store) readRun(name string) (*runRecord, error) {
-	status, err := checkpoint.ReadStatus(s.fs, s.runDir(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+// findRun returns the run that last took a name, in any version.
+func (s *Store) findRun(name string) (*catalog.Run, error) {
+	runs, err := s.snapshot.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	record := &runRecord{status: status}
-	if err := json.Unmarshal(status.Owner, record); err != nil {
-		return nil, fault.Damaged(s.runDir(name), err)
-	}
-	return record, nil
+	return runs[0], nil
 }
 
-// findRun refuses a run that is not there, and names those that are.
-func (s *Store) findRun(name string) (*runRecord, error) {
-	if err := checkName(name); err != nil {
+// findFinished prefers a finished run, which keeps its name until its successor has finished too.
+func (s *Store) findFinished(name string) (*catalog.Run, error) {
+	runs, err := s.snapshot.Find(name)
+	if err != nil {
 		return nil, err
 	}
-	record, err := s.readRun(name)
-	if record != nil || err != nil {
-		return record, err
-	}
-	names, _ := s.runNames()
-	return nil, fault.Invalid("%s has no run %s; its runs: %s", s.dir, name, listed(names))
-}
-
-func listed(items []string) string {
-	const most = 10
-	if len(items) == 0 {
-		return "none"
-	}
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
-}
-
-func findCheckpoint(name string, status checkpoint.Status, id int) (*checkpoint.Checkpoint, error) {
-	for i := range status.Checkpoints {
-		if status.Checkpoints[i].ID == id {
-			return &status.Checkpoints[i], nil
+	for _, run := range runs {
+		if run.Status.Finished() {
+			return run, nil
 		}
 	}
-	return nil, fault.Invalid("run %s has no checkpoint %d; those kept: %s", name, id, checkpointIDs(status))
+	return nil, fault.Invalid("run %s has not finished: resume it, or read a checkpoint with %s; those kept: %s",
+		name, fault.Option("Store.ResultAt", "--checkpoint"), catalog.CheckpointIDs(runs[0].Status))
 }
 
-func checkpointIDs(status checkpoint.Status) string {
-	var ids []string
-	for _, kept := range status.Checkpoints {
-		ids = append(ids, strconv.Itoa(kept.ID))
+// RunInfo describes a run of any version, also while another process works on it.
+func (s *Store) RunInfo(name string) (RunInfo, error) {
+	run, err := s.findRun(name)
+	if err != nil {
+		return RunInfo{}, err
 	}
-	return listed(ids)
+	busy, err := run.IsBusy()
+	if err == nil && !busy && !run.Status.Finished() {
+		run, err = s.findRun(name) // it may have finished just before its lock was tried
+	}
+	if err != nil {
+		return RunInfo{}, err
+	}
+	id := run.Identity
+	info := RunInfo{
+		Name: name, Status: Stopped, GraphVersion: run.Version.Number, Recipe: run.Recipe, Checkpoints: []Checkpoint{},
+		Program: id.Program, Version: id.Version, Params: id.Params, Digest: id.Digest, Engine: id.Engine, Scheduler: id.Scheduler,
+	}
+	if run.Status.Finished() {
+		info.Status = Finished
+	} else if busy {
+		info.Status = Running
+	}
+	info.Settings, info.SettingsDamage = run.Settings()
+	for i := range run.Status.Checkpoints {
+		info.Checkpoints = append(info.Checkpoints, describeCheckpoint(&run.Status.Checkpoints[i]))
+	}
+	info.Bytes, err = s.snapshot.FS.Size(run.Dir)
+	return info, err
 }
 
-// lockRun keeps out all others if the mode is exclusive, and else whoever would change the run.
-func (s *Store) lockRun(name string, mode storage.LockMode) (io.Closer, error) {
-	if mode == storage.Exclusive && s.isReading(name) {
-		return nil, fault.InUse("run %s is in use: close its Result first", name)
+// Runs describes the runs of all versions, in order of name.
+func (s *Store) Runs() ([]RunInfo, error) {
+	names, err := s.snapshot.RunNames()
+	runs := []RunInfo{}
+	for _, name := range names {
+		switch info, err := s.RunInfo(name); {
+		case err == nil:
+			runs = append(runs, info)
+		case isDamage(err):
+			runs = append(runs, RunInfo{Name: name, Status: Damaged})
+		case !errors.Is(err, ErrInvalid): // else it was just removed
+			return nil, err
+		}
 	}
-	if err := s.fs.MkdirAll(s.runLock("")); err != nil {
+	return runs, err
+}
+
+// Attachment opens what [RunOptions].Attach wrote for a run. It returns nil if that was not set.
+func (s *Store) Attachment(name string) (io.ReadCloser, error) {
+	run, err := s.findRun(name)
+	if err != nil {
 		return nil, err
 	}
-	return s.lock(s.runLock(name), mode, "run "+name)
+	return run.OpenAttachment()
+}
+
+// An Event is a moment in the history of a run. Its Kind is "started", "sampled", "checkpointed" or
+// "finished". It has the Seconds worked so far; the Superstep, Updates, Active, Change and Checkpoint
+// of an engine.Progress; and the Resident memory beside the Budget.
+type Event = history.Event
+
+// History returns a run's starts, checkpoints and samples of progress, thinned to about a thousand.
+func (s *Store) History(name string) ([]Event, error) {
+	run, err := s.findRun(name)
+	if err != nil {
+		return nil, err
+	}
+	return history.Read(s.snapshot.FS, run.Dir), nil
+}
+
+// lockRun keeps all others from a run.
+func (s *Store) lockRun(slot catalog.Slot) (io.Closer, error) {
+	if open := s.opened(slot.Version); open != nil && open.isReading(slot.Name) {
+		return nil, fault.InUse("run %s is in use: close its Result first", slot.Name)
+	}
+	return slot.Lock(storage.Exclusive)
 }
 
 func (s *Store) isReading(name string) bool {
@@ -150,48 +205,19 @@ func (s *Store) isReading(name string) bool {
 	return false
 }
 
-// A sharedRun is open for reading, and cannot change until it is closed.
-type sharedRun struct {
-	*checkpoint.Run
-	lock io.Closer
-}
-
-func (s *Store) shareRun(name string) (*sharedRun, error) {
-	lock, err := s.lockRun(name, storage.Shared)
-	if err != nil {
-		return nil, err
-	}
-	run, err := checkpoint.OpenReadOnly(s.fs, s.runDir(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.Invalid("run %s has been removed", name)
-	}
-	if err != nil {
-		return nil, cmp.Or(err, lock.Close())
-	}
-	return &sharedRun{run, lock}, nil
-}
-
-func (r *sharedRun) close() error { return cmp.Or(r.Close(), r.lock.Close()) }
-
 // Restore makes a new run from a checkpoint of another, which it leaves as it is. [Store.Run] with
-// the new name and the same job carries on from there.
+// the new name and the same job, at the same version, carries on from there.
 func (s *Store) Restore(ctx context.Context, name string, checkpointID int, newName string) error {
-	if _, err := s.findRun(name); err != nil {
-		return err
-	}
-	if err := cmp.Or(checkName(newName), s.checkUnused(newName)); err != nil {
-		return err
-	}
-	run, err := s.shareRun(name)
+	run, err := s.findRun(name)
 	if err != nil {
 		return err
 	}
-	defer run.close()
-	from, err := findCheckpoint(name, run.Status(), checkpointID)
-	if err != nil {
+	at, err := s.storeOf(run)
+	if err := cmp.Or(err, s.checkUnused(newName)); err != nil {
 		return err
 	}
-	lock, err := s.lockRun(newName, storage.Exclusive)
+	slot := at.snapshot.Slot(newName)
+	lock, err := s.lockRun(slot)
 	if err != nil {
 		return err
 	}
@@ -199,42 +225,33 @@ func (s *Store) Restore(ctx context.Context, name string, checkpointID int, newN
 	if err := s.checkUnused(newName); err != nil {
 		return err
 	}
-	dir := s.runDir(newName)
-	if err = s.fs.RemoveAll(dir); err == nil {
-		err = run.Fork(ctx, from, dir, run.Status().Owner)
-	}
-	if err != nil {
-		_ = s.removeRun(newName)
+	return run.Fork(ctx, checkpointID, slot)
+}
+
+func (s *Store) checkUnused(name string) error {
+	runs, err := s.snapshot.Named(name)
+	if len(runs) > 0 || isDamage(err) {
+		return fault.Invalid("%s already has a run %s", s.snapshot.Path, name)
 	}
 	return err
 }
 
-func (s *Store) checkUnused(name string) error {
-	if _, err := checkpoint.ReadStatus(s.fs, s.runDir(name)); !errors.Is(err, fs.ErrNotExist) {
-		return fault.Invalid("%s already has a run %s", s.dir, name)
-	}
-	return nil
-}
-
 // Remove deletes a run, damaged or not. It refuses one that is in use.
 func (s *Store) Remove(name string) error {
-	if err := checkName(name); err != nil {
-		return err
+	slots, err := s.snapshot.Slots(name)
+	if err == nil && len(slots) == 0 {
+		_, err = s.findRun(name)
 	}
-	if !s.has(s.generation.name(), "runs", name) {
-		_, err := s.findRun(name)
-		return err
+	for i := 0; err == nil && i < len(slots); i++ {
+		err = s.removeRun(slots[i])
 	}
-	lock, err := s.lockRun(name, storage.Exclusive)
+	return err
+}
+
+func (s *Store) removeRun(slot catalog.Slot) error {
+	lock, err := s.lockRun(slot)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(s.removeRun(name), lock.Close())
-}
-
-func (s *Store) removeRun(name string) error {
-	if err := checkpoint.Remove(s.fs, s.runDir(name)); err != nil {
-		return err
-	}
-	return s.fs.RemoveAll(s.runDir(name))
+	return cmp.Or(slot.Remove(), lock.Close())
 }

@@ -2,21 +2,14 @@ package ooc
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"github.com/ooc/ooc/cache"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
@@ -38,18 +31,22 @@ type Limits struct {
 }
 
 func (l Limits) settled() (Limits, error) {
-	if l.Memory = cmp.Or(l.Memory, defaultMemory); l.Threads < 0 {
+	if l.Threads < 0 {
 		return l, fault.Invalid("the number of threads is %d: it cannot be negative", l.Threads)
 	}
+	l.Memory = cmp.Or(l.Memory, defaultMemory)
 	return l, budget.Check(l.Memory, 0)
 }
 
-// A Store is an open store. It is safe for many goroutines.
+func (l Limits) dir(path string) catalog.Dir { return catalog.Dir{FS: l.fs, Path: path} }
+
+// A Store is an open store, at one version of its graph. Runs and questions go to that version,
+// whatever updates land meanwhile. Results are read from the version that they were computed on.
+// It is safe for many goroutines.
 type Store struct {
-	home
-	limits     Limits
-	generation *generation
-	use        io.Closer
+	snapshot *catalog.Snapshot
+	limits   Limits
+	family   *family
 	// openGraph is lazy, so that a store whose graph is damaged can still be described and tidied.
 	openGraph func() (*shards.Graph, error)
 
@@ -61,48 +58,85 @@ type Store struct {
 	closed  bool
 }
 
-// IsStore reports whether dir is a store, finished or not.
-func IsStore(dir string) bool { return home{dir: dir}.isStore() }
+// A family is a Store from Open, and those that At has made from it.
+type family struct {
+	first *Store
 
-// Open opens a store. It writes nothing, so it works on a read-only disk.
+	mu       sync.Mutex
+	bySerial map[int]*Store
+}
+
+// IsStore reports whether dir is a store, finished or not.
+func IsStore(dir string) bool { return catalog.Dir{Path: dir}.IsStore() }
+
+// Open opens a store at its newest version. It writes nothing, so it works on a read-only disk.
 func Open(dir string, limits Limits) (*Store, error) {
 	limits, err := limits.settled()
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{home: home{limits.fs, dir}, limits: limits, results: map[*Result]bool{}}
-	if _, err := s.fs.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Invalid("%s: there is no such store", dir)
-	} else if err != nil {
-		return nil, err
-	}
-	if !s.isStore() {
-		return nil, fault.Invalid("%s is not a store: ooc ingest makes one", dir)
-	}
-	if s.use, err = s.lock(s.path(useLockName), storage.Shared, dir); err != nil {
-		return nil, err
-	}
-	m, err := s.readMarker()
-	if isDamage(err) {
-		err = fmt.Errorf("%w; ooc ingest --replace makes the store again", err)
-	} else if err == nil && m.Current == nil {
-		err = fault.Invalid("%s has no graph yet: its ingest has not finished, and the same command carries it on", dir)
-	}
+	snapshot, err := limits.dir(dir).Open(0)
 	if err != nil {
-		return nil, cmp.Or(err, s.use.Close())
+		return nil, err
 	}
-	s.generation, s.openGraph = m.Current, sync.OnceValues(s.loadGraph)
-	return s, nil
+	f := &family{bySerial: map[int]*Store{}}
+	f.first = f.add(snapshot, limits)
+	return f.first, nil
+}
+
+func (f *family) add(snapshot *catalog.Snapshot, limits Limits) *Store {
+	s := &Store{snapshot: snapshot, limits: limits, family: f, results: map[*Result]bool{}}
+	s.openGraph = sync.OnceValues(s.loadGraph)
+	f.bySerial[snapshot.Serial] = s
+	return s
+}
+
+// Version returns the number of the version that s is at.
+func (s *Store) Version() int { return s.snapshot.Number }
+
+// At returns the store at a version that is kept, or with 0 at the one that is newest now.
+// What it returns stays open, and keeps its version from being dropped, until the Store that
+// [Open] returned is closed.
+func (s *Store) At(version int) (*Store, error) {
+	if s.isClosed() {
+		return nil, errClosed
+	}
+	snapshot, err := s.snapshot.Open(version)
+	if err != nil {
+		return nil, err
+	}
+	s.family.mu.Lock()
+	defer s.family.mu.Unlock()
+	if open := s.family.bySerial[snapshot.Serial]; open != nil {
+		return open, snapshot.Close()
+	}
+	return s.family.add(snapshot, s.limits), nil
+}
+
+// opened returns the Store of a version, or nil if At has not opened it.
+func (s *Store) opened(version catalog.Version) *Store {
+	s.family.mu.Lock()
+	defer s.family.mu.Unlock()
+	return s.family.bySerial[version.Serial]
+}
+
+// storeOf returns the Store of the version that a run belongs to.
+func (s *Store) storeOf(run *catalog.Run) (*Store, error) {
+	if open := s.opened(run.Version); open != nil {
+		return open, nil
+	}
+	at, err := s.At(run.Version.Number)
+	if err == nil && at.snapshot.Serial != run.Version.Serial {
+		return nil, fault.Invalid("run %s has been removed", run.Name)
+	}
+	return at, err
 }
 
 func (s *Store) loadGraph() (*shards.Graph, error) {
-	if err := budget.Check(s.limits.Memory, int64(s.generation.Summary.Vertices)); err != nil {
+	if err := budget.Check(s.limits.Memory, int64(s.snapshot.Summary.Vertices)); err != nil {
 		return nil, err
 	}
-	graph, err := shards.Open(s.fs, s.graphDir(s.generation))
-	if errors.Is(err, fs.ErrNotExist) && !isDamage(err) {
-		err = fault.Damaged(s.dir, err)
-	}
+	graph, err := s.snapshot.OpenGraph()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.graph = graph
@@ -111,33 +145,47 @@ func (s *Store) loadGraph() (*shards.Graph, error) {
 
 var errClosed = fault.Invalid("the store is closed")
 
+func (s *Store) isClosed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
+}
+
 // sealed returns the graph.
 func (s *Store) sealed() (*shards.Graph, error) {
-	s.mu.Lock()
-	closed := s.closed
-	s.mu.Unlock()
-	if closed {
+	if s.isClosed() {
 		return nil, errClosed
 	}
 	return s.openGraph()
 }
 
-// Close closes the store and its Results. No other call may be under way.
+// Close closes the store, its Results and its other versions. No other call may be under way.
+// On a Store that [Store.At] opened it does nothing.
 func (s *Store) Close() (err error) {
-	if s.closed {
+	if s != s.family.first || s.closed {
 		return nil
 	}
-	for _, result := range slices.Collect(maps.Keys(s.results)) {
-		err = cmp.Or(err, result.Close())
+	for _, version := range s.family.bySerial {
+		for _, result := range slices.Collect(maps.Keys(version.results)) {
+			err = cmp.Or(err, result.Close())
+		}
 	}
-	if s.closed = true; s.pages != nil {
+	for _, version := range s.family.bySerial {
+		err = cmp.Or(err, version.closeVersion())
+	}
+	return err
+}
+
+func (s *Store) closeVersion() (err error) {
+	s.closed = true
+	if s.pages != nil {
 		s.reader.Release()
 		s.pages.Close()
 	}
 	if s.graph != nil {
-		err = cmp.Or(err, s.graph.Close())
+		err = s.graph.Close()
 	}
-	return cmp.Or(err, s.use.Close())
+	return cmp.Or(err, s.snapshot.Close())
 }
 
 // lookUp lends use a reader of the graph, which may throw.
@@ -159,55 +207,12 @@ func (s *Store) lookUp(use func(*shards.Reader)) (err error) {
 	return nil
 }
 
-// ID returns the id of the vertex that a Rank in a typed value stands for.
+// ID returns the id of the vertex that a Rank in a typed value stands for. Ranks belong to a
+// version: see [Store.At].
 func (s *Store) ID(rank engine.Rank) (id string, err error) {
-	if vertices := s.generation.Summary.Vertices; uint32(rank) >= vertices {
+	if vertices := s.snapshot.Summary.Vertices; uint32(rank) >= vertices {
 		return "", fault.Invalid("there is no rank %d among %d vertices", rank, vertices)
 	}
 	err = s.lookUp(func(r *shards.Reader) { id = string(r.AppendID(nil, uint32(rank))) })
 	return id, err
-}
-
-// Neighbors yields the ids at the other end of a vertex's edges, each once, in id order.
-// The direction engine.Neighbors is engine.All without the vertex itself. An error comes last.
-func (s *Store) Neighbors(ctx context.Context, id string, direction engine.Direction) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		ranks := roaring.New()
-		err := s.lookUp(func(r *shards.Reader) { addNeighbors(ctx, r, id, direction, ranks) })
-		for rest := ranks.Iterator(); err == nil && rest.HasNext(); {
-			var neighbor string
-			neighbor, err = s.ID(engine.Rank(rest.Next()))
-			if err = cmp.Or(err, ctx.Err()); err == nil && !yield(neighbor, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield("", err)
-		}
-	}
-}
-
-var sidesOf = map[engine.Direction][]shards.Side{
-	engine.In: {shards.In}, engine.Out: {shards.Out}, engine.All: {shards.In, shards.Out}, engine.Neighbors: {shards.In, shards.Out},
-}
-
-func addNeighbors(ctx context.Context, r *shards.Reader, id string, direction engine.Direction, ranks *roaring.Bitmap) {
-	if sidesOf[direction] == nil {
-		fault.Throw(fault.Invalid("%d is not a direction", direction))
-	}
-	rank, found := r.Find(id)
-	if !found {
-		fault.Throw(fault.Invalid("the graph has no vertex %q", id))
-	}
-	list := r.NewList()
-	for _, side := range sidesOf[direction] {
-		for list.Open(side, r.Position(rank)); list.Next(); fault.Throw(ctx.Err()) {
-			for _, position := range list.Neighbors {
-				ranks.Add(r.Rank(position))
-			}
-		}
-	}
-	if direction == engine.Neighbors {
-		ranks.Remove(rank)
-	}
 }

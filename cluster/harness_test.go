@@ -176,8 +176,8 @@ func (b *bed) sameAsAlone(got *ooc.Result, err error) *ooc.Result {
 	var gotRows, wantRows bytes.Buffer
 	rig.Must(b, got.ExportTo(b.Context(), &gotRows, ".csv", ooc.ExportOptions{}))
 	rig.Must(b, want.ExportTo(b.Context(), &wantRows, ".csv", ooc.ExportOptions{}))
-	if !bytes.Equal(gotRows.Bytes(), wantRows.Bytes()) || fmt.Sprint(got.Marker) != fmt.Sprint(want.Marker) {
-		b.Errorf("%s differs from one machine's: it ended as %+v, want %+v", got.Run, got.Marker, want.Marker)
+	if !bytes.Equal(gotRows.Bytes(), wantRows.Bytes()) || ending(got) != ending(want) {
+		b.Errorf("%s differs from one machine's: it ended as %+v, want %+v", got.Run, ending(got), ending(want))
 	}
 	rig.Must(b, errors.Join(got.Close(), want.Close()))
 	return got
@@ -188,4 +188,9 @@ func (b *bed) files(pattern string) []string {
 	paths, err := filepath.Glob(filepath.Join(b.bucket, pattern))
 	rig.Must(b, err)
 	return paths
+}
+
+// ending is what a result's checkpoint says of how the run ended.
+func ending(result *ooc.Result) string {
+	return fmt.Sprint(result.Superstep, result.Updates, result.Active, result.Final, result.Converged, result.Facts)
 }

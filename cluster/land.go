@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/delegate"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/internal/paged"
 )
 
 // land makes the partitions' values the final checkpoint of the run in the store.
-func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcome) (err error) {
+func (s *submitter) land(ctx context.Context, work delegate.Work, result outcome) (err error) {
 	wanted := int64(work.Graph.Vertices) * int64(work.Plan.Schema.Size)
 	pool, err := work.Run.NewPool(min(budget.Usable(work.Config.Memory)/2, wanted+budget.MiB), nil)
 	if err != nil {
@@ -35,7 +35,7 @@ func (s *submitter) land(ctx context.Context, work ooc.Delegation, result outcom
 		return err
 	}
 	s.note("The workers exchanged %s, saved %s and fetched %s of the graph.", human.Bytes(result.Exchanged), human.Bytes(result.Saved), human.Bytes(result.Fetched))
-	work.Attempt.Stats = engine.Stats{Workers: result.Workers, BytesRead: result.Exchanged + result.Fetched, Checkpoints: result.Saves + 1}
+	work.Outcome.Stats = engine.Stats{Workers: result.Workers, BytesRead: result.Exchanged + result.Fetched, Checkpoints: result.Saves + 1}
 	return work.Run.Save(pool, checkpoint.Cut{
 		Marker: result.Standing.Marker, Columns: []*paged.Column{values}, Keep: 1,
 		State: func(io.Writer) error { return nil }, Done: func(int, error) {},

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/delegate"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/storage"
@@ -41,7 +42,7 @@ func (c *Cluster) Options(options ooc.RunOptions, partitions int) ooc.RunOptions
 	return options
 }
 
-// A submitter is the ooc.Delegate that hands a run to the cluster.
+// A submitter is the delegate.Delegate that hands a run to the cluster.
 type submitter struct {
 	*Cluster
 	partitions int
@@ -53,7 +54,7 @@ type ticket struct {
 	Identity engine.Identity
 }
 
-func ticketPath(work ooc.Delegation) string { return filepath.Join(work.RunDir, "cluster.json") }
+func ticketPath(work delegate.Work) string { return filepath.Join(work.RunDir, "cluster.json") }
 
 func (s *submitter) Accept(plan *engine.Plan, config engine.Config) error {
 	if s.partitions < 0 || s.partitions > MostPartitions {
@@ -65,9 +66,9 @@ func (s *submitter) Accept(plan *engine.Plan, config engine.Config) error {
 	return plan.Divisible()
 }
 
-func (s *submitter) Run(ctx context.Context, work ooc.Delegation) error {
+func (s *submitter) Run(ctx context.Context, work delegate.Work) error {
 	if work.Run.Status().Latest() != nil {
-		return fault.Invalid("run %s was begun on one machine: ooc resume carries on with it, and --fresh starts it again here", work.Attempt.Run)
+		return fault.Invalid("run %s was begun on one machine: ooc resume carries on with it, and --fresh starts it again here", work.Name)
 	}
 	run, err := s.ticketFor(ctx, work)
 	if err == nil {
@@ -95,13 +96,13 @@ func (s *submitter) Run(ctx context.Context, work ooc.Delegation) error {
 }
 
 // ticketFor returns the cluster's name for the run, and ends any other run that had its place.
-func (s *submitter) ticketFor(ctx context.Context, work ooc.Delegation) (string, error) {
+func (s *submitter) ticketFor(ctx context.Context, work delegate.Work) (string, error) {
 	held, err := storage.ReadRecord[ticket](disk, ticketPath(work))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, fault.ErrDamaged):
 	case err != nil:
 		return "", err
-	case !work.Options.Fresh && held.Identity == work.Plan.Identity:
+	case !work.Fresh && held.Identity == work.Plan.Identity:
 		return held.Run, s.checkRejoin(ctx, work, held.Run)
 	default:
 		err := s.temporal.TerminateWorkflow(ctx, held.Run, "", "the run was started again")
@@ -118,7 +119,7 @@ func (s *submitter) ticketFor(ctx context.Context, work ooc.Delegation) (string,
 
 // checkRejoin refuses to pick up a workflow from another queue, which these workers would never serve,
 // or from another bucket, in which its result would pass for damaged.
-func (s *submitter) checkRejoin(ctx context.Context, work ooc.Delegation, run string) error {
+func (s *submitter) checkRejoin(ctx context.Context, work delegate.Work, run string) error {
 	described, err := s.temporal.DescribeWorkflow(ctx, run, "")
 	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown {
 		return nil
@@ -129,7 +130,7 @@ func (s *submitter) checkRejoin(ctx context.Context, work ooc.Delegation, run st
 	case enums.WORKFLOW_EXECUTION_STATUS_COMPLETED: // it needs no more workers
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
 		if queue := described.TaskQueueName; queue != s.queue {
-			return fault.Invalid("run %s was begun on the queue %s: give that --queue to pick it up, or --fresh to start it again on %s", work.Attempt.Run, queue, s.queue)
+			return fault.Invalid("run %s was begun on the queue %s: give that --queue to pick it up, or --fresh to start it again on %s", work.Name, queue, s.queue)
 		}
 	default:
 		return nil // it is started again
@@ -137,31 +138,31 @@ func (s *submitter) checkRejoin(ctx context.Context, work ooc.Delegation, run st
 	if found, err := s.bucket.Exists(ctx, jobKey(run)); found || err != nil {
 		return err
 	}
-	return fault.Invalid("this bucket has no %s: give the --bucket that run %s was begun with, or --fresh to start it again", jobKey(run), work.Attempt.Run)
+	return fault.Invalid("this bucket has no %s: give the --bucket that run %s was begun with, or --fresh to start it again", jobKey(run), work.Name)
 }
 
 // forget deletes a run's objects. The job goes first: see withdrawIfLate.
-func (s *submitter) forget(ctx context.Context, work ooc.Delegation, run string) error {
+func (s *submitter) forget(ctx context.Context, work delegate.Work, run string) error {
 	return cmp.Or(s.bucket.remove(ctx, jobKey(run), ""), s.bucket.remove(ctx, runPrefix(run), ""), disk.RemoveAll(ticketPath(work)))
 }
 
 // start starts the workflow, unless it is running or has finished.
-func (s *submitter) start(ctx context.Context, work ooc.Delegation, run string) error {
+func (s *submitter) start(ctx context.Context, work delegate.Work, run string) error {
 	graph, err := s.publish(ctx, work.GraphDir)
 	if err == nil {
-		err = putRecord(ctx, s.bucket, jobKey(run), job{protocolVersion, graph, work.Options.Recipe, work.Plan.Identity})
+		err = putRecord(ctx, s.bucket, jobKey(run), job{protocolVersion, graph, work.Recipe, work.Plan.Identity})
 	}
 	if err != nil {
 		return fmt.Errorf("publishing to the bucket: %w", err)
 	}
 	_, err = s.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: run, TaskQueue: s.queue, StaticSummary: work.Attempt.Run,
+		ID: run, TaskQueue: s.queue, StaticSummary: work.Name,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY, WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}, runWorkflow, &loop{
 		status: status{Partitions: s.partitions}, Run: run, Shards: work.Graph.Layout.Count(),
 		SaveEvery: cmp.Or(work.Config.CheckpointEvery, defaultSaveEvery),
 	})
-	if work.Attempt.Rejoined = temporal.IsWorkflowExecutionAlreadyStartedError(err); work.Attempt.Rejoined {
+	if work.Outcome.Rejoined = temporal.IsWorkflowExecutionAlreadyStartedError(err); work.Outcome.Rejoined {
 		s.note("Picking up the workflow %s.", run)
 	} else if err != nil {
 		return fmt.Errorf("starting the workflow: %w", err)
@@ -177,7 +178,7 @@ type endedError struct{ error }
 func (e endedError) Unwrap() error { return e.error }
 
 // await waits for the workflow's result, through any outage of Temporal.
-func (s *submitter) await(ctx context.Context, work ooc.Delegation, run string) (result outcome, _ error) {
+func (s *submitter) await(ctx context.Context, work delegate.Work, run string) (result outcome, _ error) {
 	watching, stop := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	go func() { s.watch(watching, run, work.Config.Progress); close(stopped) }()

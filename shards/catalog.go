@@ -81,7 +81,8 @@ type seal struct {
 }
 
 const (
-	sealName     = "graph.json"
+	// SealName is the file that Seal writes last.
+	SealName     = "graph.json"
 	databaseName = "pebble"
 )
 
@@ -118,12 +119,12 @@ func Seal(fs storage.FS, dir, staging string, tables []storage.Table, catalog *C
 	if err := db.Load(staging, append(own, tables...)); err != nil {
 		return err
 	}
-	return storage.WriteRecord(fs, filepath.Join(dir, sealName), seal{catalog.Info, db.Tables(), blob})
+	return storage.WriteRecord(fs, filepath.Join(dir, SealName), seal{catalog.Info, db.Tables(), blob})
 }
 
 // ReadInfo describes the graph in dir without opening it. It is fs.ErrNotExist until Seal is done.
 func ReadInfo(fs storage.FS, dir string) (Info, error) {
-	sealed, err := storage.ReadRecord[seal](fs, filepath.Join(dir, sealName))
+	sealed, err := storage.ReadRecord[seal](fs, filepath.Join(dir, SealName))
 	return sealed.Info, err
 }
 

@@ -57,7 +57,7 @@ type half struct {
 
 // Open opens the graph that Seal made in dir.
 func Open(fs storage.FS, dir string) (*Graph, error) {
-	sealed, err := storage.ReadRecord[seal](fs, filepath.Join(dir, sealName))
+	sealed, err := storage.ReadRecord[seal](fs, filepath.Join(dir, SealName))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 // Package fingerprint tells whether a set of files is the same as it was.
 //
 // Contents decide. What the file system says of the files, their stamp, only saves reading them again.
+// It may import only budget.
 package fingerprint
 
 import (
@@ -35,6 +36,9 @@ type Print struct {
 
 // Equal reports whether two Prints are of the same contents and settings.
 func (p Print) Equal(other Print) bool { return p.Digest != "" && p.Digest == other.Digest }
+
+// IsStream reports whether p is the Print of a stream.
+func (p Print) IsStream() bool { return p.Digest == "" }
 
 // A Survey is what the file system said of some files at one moment.
 type Survey struct {
@@ -102,7 +106,7 @@ const ShortLen = 12
 
 // Short returns a few characters to put in a name. For a stream they are new each time.
 func (p Print) Short() string {
-	if p.Digest == "" {
+	if p.IsStream() {
 		return strings.ToLower(rand.Text()[:ShortLen])
 	}
 	return p.Digest[:ShortLen]

@@ -1,0 +1,47 @@
+// Package delegate is the seam between a store and the cluster, which does the work of a run elsewhere.
+// It may import the engine and what lies below it.
+package delegate
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+
+	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/shards"
+)
+
+// A Delegate does the work of a run elsewhere. The store still names, locks and keeps the run.
+type Delegate interface {
+	// Accept refuses a plan that cannot be run there, before anything is written.
+	Accept(plan *engine.Plan, config engine.Config) error
+	// Run leaves the result as the run's last checkpoint.
+	Run(ctx context.Context, work Work) error
+}
+
+// Work is what a Delegate is given to run.
+type Work struct {
+	// Name is the run's. Fresh, Recipe and Attach are those of ooc.RunOptions.
+	Name   string
+	Fresh  bool
+	Recipe json.RawMessage
+	Attach func(io.Writer) error
+
+	Plan   *engine.Plan
+	Config engine.Config
+	Run    *checkpoint.Run
+	Graph  *shards.Graph
+	// GraphDir holds the sealed graph. A Delegate may keep files in RunDir, and under GraphDir's
+	// name with an extension.
+	GraphDir, RunDir string
+	// Outcome is for the Delegate to fill in.
+	Outcome *Outcome
+}
+
+// An Outcome is a Delegate's part of an ooc.Attempt.
+type Outcome struct {
+	// Rejoined says that the work was already under way.
+	Rejoined bool
+	Stats    engine.Stats
+}
