@@ -27,6 +27,10 @@ type Batch struct {
 	Weights []float64
 	// Labels has a label for each declared vertex, or is empty if the input has none.
 	Labels Strings
+	// Listed says that the declared vertices are from the list of vertices.
+	Listed bool
+	// Filtered counts the rows that a filter left out.
+	Filtered int64
 	// FirstText is the row that moved the ids to Text. Its Line is 0 if none did.
 	FirstText TextID
 	// Skipped counts the bad rows, and Bad has the first few of them in order.
@@ -172,6 +176,7 @@ func (b *Batch) skip(file string, line int64, cause error) {
 
 func (b *Batch) copyFrom(from *Batch) {
 	b.Edges, b.FirstText, b.Skipped = from.Edges, from.FirstText, from.Skipped
+	b.Listed, b.Filtered = from.Listed, from.Filtered
 	b.Numbers = append(b.Numbers[:0], from.Numbers...)
 	b.Negative = append(b.Negative[:0], from.Negative...)
 	b.Weights = append(b.Weights[:0], from.Weights...)

@@ -68,6 +68,7 @@ func (b *Batch) AddListed(id, label []byte, labelled, bipartite bool) error {
 		return errNoSide
 	}
 	b.AddVertex(id)
+	b.Listed = true
 	if labelled {
 		b.Labels.Append(label)
 	}

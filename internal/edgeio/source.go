@@ -22,6 +22,10 @@ type Shape struct {
 	Undirected, Weighted, Labelled bool
 	// MaxBadRows is how many rows may be skipped, in all parts together.
 	MaxBadRows int64
+	// HasList says that some parts are a list of vertices. OnlyListed drops all other vertices, with their edges.
+	HasList, OnlyListed bool
+	// Vertices is how many the input declares that it has, or 0.
+	Vertices int64
 }
 
 // A Part is one file of edges or vertices.

@@ -102,7 +102,11 @@ func (d *dealer[W]) step() bool {
 	}
 	ends, weights := d.nextBlock()
 	translate(ends, d.positionOf)
-	d.deal(ends, weights)
+	if d.shape.OnlyListed {
+		d.deal(d.dropUnlisted(ends, weights))
+	} else {
+		d.deal(ends, weights)
+	}
 	d.advance(int64(len(weights)))
 	if d.stretch.Dealt += int64(len(weights)); d.stretch.Dealt == d.stretch.Edges {
 		for _, index := range d.stretch.Runs {
@@ -138,6 +142,20 @@ func (d *dealer[W]) nextBlock() ([]uint32, []W) {
 		block = d.weights.Block()
 	}
 	return ends, raw.View[W](block, len(ends)/2)
+}
+
+// dropUnlisted removes, in place, the edges that have an end with no position.
+func (d *dealer[W]) dropUnlisted(ends []uint32, weights []W) ([]uint32, []W) {
+	kept := 0
+	for i, weight := range weights {
+		if source, target := ends[2*i], ends[2*i+1]; source != noPosition && target != noPosition {
+			ends[2*kept], ends[2*kept+1] = source, target
+			weights[kept] = weight
+			kept++
+		}
+	}
+	d.update(func(s *state) { s.Left.UnlistedRows += int64(len(weights) - kept) })
+	return ends[:2*kept], weights[:kept]
 }
 
 // translate is a loop of its own, so that its cache misses overlap.

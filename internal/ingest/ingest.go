@@ -57,10 +57,21 @@ type Summary struct {
 	// Skipped counts the bad rows, and Bad has the first few.
 	Skipped int64           `json:"skipped"`
 	Bad     []edgeio.BadRow `json:"bad_rows,omitempty"`
+	LeftOut
 	// FirstText is the first id that is not a plain integer. Its Line is 0 if there is none.
 	FirstText edgeio.TextID `json:"first_text_id,omitzero"`
 	// Resumed says that work of an earlier call was kept.
 	Resumed bool `json:"resumed"`
+}
+
+// LeftOut counts what a filter and a list of vertices did not take.
+type LeftOut struct {
+	// Filtered counts the rows that did not pass the filter.
+	Filtered int64 `json:"filtered_rows,omitempty"`
+	// Unlisted counts the ids that the list of vertices lacks, whether or not they were dropped.
+	Unlisted int64 `json:"unlisted_ids,omitempty"`
+	// UnlistedRows counts the rows that were dropped for having such an id.
+	UnlistedRows int64 `json:"unlisted_rows,omitempty"`
 }
 
 // Build makes a graph of source. If it is stopped, by ctx, a failure or a crash, the same call
@@ -115,7 +126,7 @@ func (t tuning) build(ctx context.Context, source edgeio.Source, config Config) 
 // attempt has fill stage the graph's tables, and seals them. It tries again from an older state, or
 // afresh, if the saved one leads to damage.
 func (t tuning) attempt(ctx context.Context, parts []edgeio.Part, outline Outline, config Config, fill func(*builder)) (Summary, error) {
-	if err := budget.Check(config.Memory, 0); err != nil {
+	if err := checkVertices(config.Memory, outline.Shape.Vertices); err != nil {
 		return Summary{}, err
 	}
 	once := slices.ContainsFunc(parts, func(part edgeio.Part) bool { return part.Once })

@@ -49,6 +49,11 @@ func expect(source *memorySource) *picture {
 			labels[r.source] = min(r.label, cmp.Or(labels[r.source], r.label))
 		}
 	}
+	if source.shape.OnlyListed {
+		listed := listedIDs(rows)
+		maps.DeleteFunc(degrees, func(id string, _ uint64) bool { return !listed[id] })
+		rows = slices.DeleteFunc(rows, func(r row) bool { return !listed[r.source] || !listed[r.target] })
+	}
 	p := &picture{info: shards.Info{
 		Vertices: uint32(len(degrees)), Directed: !source.shape.Undirected, Weighted: source.shape.Weighted, Labelled: source.shape.Labelled,
 	}}

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/ooc/ooc/internal/budget"
@@ -30,18 +31,44 @@ func (b *builder) placeVertices() {
 	if len(roots) == 0 {
 		fault.Throw(fault.Invalid("the input has no vertex"))
 	}
-	vertices := b.state.Runs[roots[0]].Count
-	if vertices > shards.MaxVertices {
-		fault.Throw(fault.Invalid("the input has %d vertices, and the limit is %d", vertices, int64(shards.MaxVertices)))
+	vertices := b.countVertices(b.state.Runs[roots[0]].Run)
+	if vertices <= shards.MaxVertices {
+		b.state.Info.Vertices = uint32(vertices)
 	}
-	b.state.Info.Vertices = uint32(vertices)
-	fault.Throw(budget.Check(b.Memory, vertices))
+	fault.Throw(checkVertices(b.Memory, vertices))
 	b.beginPhase(Progress{Phase: "placing vertices", Total: vertices, Unit: "vertices"})
 	each(b, 1, roots, func(desk *scratch.Desk, index int) {
 		p := placer{builder: b, desk: desk, root: &b.state.Runs[index], tables: b.newTableWriter()}
 		defer p.tables.Abort()
 		p.place()
 	})
+}
+
+// noPosition is the position of an id that is dropped because the list of vertices lacks it.
+const noPosition = math.MaxUint32
+
+// countVertices returns how many of all the ids become vertices, and records how many are unlisted.
+func (b *builder) countVertices(all dictionary.Run) int64 {
+	if b.shape.HasList {
+		b.state.Left.Unlisted = all.Count - all.Listed
+	}
+	if !b.shape.OnlyListed {
+		return all.Count
+	}
+	if all.Listed == 0 {
+		fault.Throw(fault.Invalid("the list of vertices is empty, so no vertex is left"))
+	}
+	return all.Listed
+}
+
+func (b *builder) drops(id *dictionary.Entry) bool { return b.shape.OnlyListed && !id.Listed }
+
+// checkVertices refuses a number of vertices that is past the limit or the budget.
+func checkVertices(memory, vertices int64) error {
+	if vertices > shards.MaxVertices {
+		return fault.Invalid("the input has %d vertices, and the limit is %d", vertices, int64(shards.MaxVertices))
+	}
+	return budget.Check(memory, vertices)
 }
 
 type placer struct {
@@ -69,6 +96,9 @@ func (p *placer) place() {
 func (p *placer) survey() (starts [groups]uint32, negatives uint32) {
 	var sizes [groups]uint32
 	for ids, rank := p.root.Open(p.desk), 1; ids.Next(); rank++ {
+		if p.drops(&ids.Entry) {
+			continue
+		}
 		if sizes[groupOf(ids.Degree)]++; ids.Negative {
 			negatives++
 		}
@@ -87,7 +117,11 @@ func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 	numbers, positions := shards.NewNumberWriter[uint64](p.tables), shards.NewNumberWriter[uint32](p.tables)
 	texts, labels := shards.NewTextWriter(p.tables), shards.NewTextWriter(p.tables)
 	out := p.desk.Create()
-	for ids, rank := p.root.Open(p.desk), uint32(0); ids.Next(); rank++ {
+	for ids, rank := p.root.Open(p.desk), uint32(0); ids.Next(); {
+		if p.drops(&ids.Entry) {
+			out.Uint32(noPosition)
+			continue
+		}
 		if p.root.Text {
 			texts.Add(ids.Text)
 		} else {
@@ -104,7 +138,8 @@ func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 		}
 		p.members[group].Uint32(rank)
 		p.members[group].Uvarint(ids.Degree)
-		if (rank+1)%dictionary.TickEntries == 0 {
+		rank++
+		if rank%dictionary.TickEntries == 0 {
 			p.tick()
 		}
 	}

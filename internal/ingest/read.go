@@ -37,6 +37,9 @@ func (b *builder) read() {
 	if len(unread) == 0 {
 		return
 	}
+	if short := readerBytes - budget.Usable(b.Memory); short > 0 {
+		fault.Throw(fault.Errorf("decoding the input takes %d MiB, so %w", readerBytes/budget.MiB, budget.TooSmall(b.Memory, b.Memory+short*16/15+1)))
+	}
 	b.journal.checkRecent() // else a long read might be built on lost files
 	laneBytes := readerBytes + edgeio.ChunkBytes
 	lanes := b.workers(b.usable()/2, laneBytes, len(unread))
@@ -136,6 +139,7 @@ func (r *reading) record(p piece, batch *edgeio.Batch) {
 		r.refuseFrom(p.part)
 	}
 	s.Rows += int64(batch.Edges)
+	s.Left.Filtered += batch.Filtered
 	if batch.Text.Len() > 0 {
 		r.text.Store(true)
 		s.Info.TextIDs = true

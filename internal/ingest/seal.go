@@ -28,7 +28,7 @@ func (b *builder) seal() Summary {
 	}
 
 	summary := Summary{
-		Info: catalog.Info, Repeats: s.Rows - catalog.Info.Edges, Skipped: s.Skipped,
+		Info: catalog.Info, Repeats: s.Rows - s.Left.UnlistedRows - catalog.Info.Edges, Skipped: s.Skipped, LeftOut: s.Left,
 		FirstText: s.FirstText.Row, Resumed: b.journal.resumedFrom != "",
 	}
 	for _, bad := range s.Bad {

@@ -75,6 +75,7 @@ func (r *memoryReader) add(batch *edgeio.Batch, row row) {
 	case row.source == "":
 		batch.Skipped, batch.Bad = batch.Skipped+1, append(batch.Bad, edgeio.BadRow{File: file, Line: line, Cause: "no source"})
 	case row.target == "":
+		batch.Listed = true
 		if batch.AddVertex([]byte(row.source)); r.shape.Labelled {
 			batch.Labels.Append([]byte(row.label))
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // stateVersion changes with the layout of the state or of any scratch file.
-const stateVersion = 1
+const stateVersion = 2
 
 // state is all that has been done. A scratch file lives for as long as the state names it.
 type state struct {
@@ -22,6 +22,7 @@ type state struct {
 	Parts     []partState
 	Rows      int64
 	Skipped   int64
+	Left      LeftOut
 	Bad       []partRow[edgeio.BadRow]
 	FirstText partRow[edgeio.TextID]
 	Stretches []stretch

@@ -50,6 +50,9 @@ func (w *stretchWriter) add(batch *edgeio.Batch, text bool) {
 		for i := 0; i < len(slots) && batch.Labels.Len() > 0; i++ {
 			w.table.Label(slots[i], batch.Labels.At(vertex+i))
 		}
+		for i := 0; i < len(slots) && batch.Listed; i++ {
+			w.table.MarkListed(slots[i])
+		}
 		vertex += len(slots)
 	}
 }

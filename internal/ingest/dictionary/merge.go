@@ -23,10 +23,12 @@ func Merge(desk *scratch.Desk, runs []Run, tick func()) Run {
 		if t.text {
 			merged.Text = append(merged.Text[:0], first.Text...)
 		}
+		merged.Listed = false
 		var holders uint32
 		for ; t.winner.ties(id) && (!t.text || bytes.Equal(t.leader().Text, merged.Text)); t.advance() {
 			entry := t.leader()
 			holders |= 1 << t.winner.cursor()
+			merged.Listed = merged.Listed || entry.Listed
 			if merged.Degree += entry.Degree; prefers(entry.Label, merged.Label) {
 				merged.Label = append(merged.Label[:0], entry.Label...)
 			}

@@ -20,6 +20,7 @@ type Entry struct {
 	Text     []byte
 	Degree   uint64 // how many edge ends name it
 	Label    []byte
+	Listed   bool // it is in the list of vertices
 }
 
 // prefers reports whether a label replaces the one held: the least that is not empty wins.
@@ -32,6 +33,7 @@ func prefers(label, held []byte) bool {
 type Run struct {
 	Text    bool         `json:",omitempty"`
 	Count   int64        `json:",omitempty"`
+	Listed  int64        `json:",omitempty"` // how many of its ids are
 	Entries scratch.File `json:",omitempty"`
 	// Slots, in a run that was a Table, says where each id lay in it.
 	Slots scratch.File `json:",omitempty"`
@@ -48,6 +50,7 @@ func (r Run) Files() []scratch.File { return []scratch.File{r.Entries, r.Slots, 
 const (
 	isNegative = 1 << iota
 	hasLabel
+	isListed
 	flagBits = iota
 )
 
@@ -71,6 +74,10 @@ func (w *RunWriter) Add(entry *Entry) {
 	}
 	if len(entry.Label) > 0 {
 		head |= hasLabel
+	}
+	if entry.Listed {
+		head |= isListed
+		w.run.Listed++
 	}
 	w.out.Uvarint(head)
 	if w.run.Text {
@@ -111,6 +118,7 @@ func (c *Cursor) Next() bool {
 	}
 	head := c.in.Uvarint()
 	c.Degree, c.Negative, c.Label = head>>flagBits, head&isNegative != 0, nil
+	c.Listed = head&isListed != 0
 	if c.text {
 		shared := c.in.Uvarint()
 		c.Text = append(c.Text[:shared], c.in.Text()...)

@@ -19,6 +19,8 @@ func (t *Table) Write(desk *scratch.Desk) Run {
 func (t *Table) write(desk *scratch.Desk, recorded func(slot uint32) uint32) Run {
 	entries, slots := NewRunWriter(desk, t.text), desk.Create()
 	t.inOrder(func(entry *Entry, slot uint32) {
+		entry.Listed = entry.Degree&listed != 0
+		entry.Degree &^= listed
 		entry.Label = t.labelOf(slot)
 		entries.Add(entry)
 		slots.Uint32(recorded(slot))
@@ -154,6 +156,9 @@ func (r Run) AsText(desk *scratch.Desk, labelled bool, memory int) (runs []Run) 
 			slot := table.addInteger(entries.Number, entries.Negative, uint32(entries.Degree))
 			oldSlots[slot] = slots.Uint32()
 			table.Label(slot, entries.Label)
+			if entries.Listed {
+				table.MarkListed(slot)
+			}
 		}
 		runs = append(runs, table.write(&piece, func(slot uint32) uint32 { return oldSlots[slot] }))
 		piece.Clear()

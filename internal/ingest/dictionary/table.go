@@ -21,6 +21,8 @@ const (
 	smallPerCell = 2
 	// present marks a small id that was seen, even if in no edge.
 	present = 1 << 31
+	// listed marks the degree of an id that is in the list of vertices.
+	listed = 1 << 30
 	// touched is how many cells are fetched into the cache at a time.
 	touched = 256
 )
@@ -45,7 +47,7 @@ const (
 	rowBytes = 2 * (noteHeader + edgeio.MaxIDBytes)
 )
 
-// A Table counts the edge ends of each id, up to 2^31. An id stays in the slot that it first gets,
+// A Table counts the edge ends of each id, up to 2^30. An id stays in the slot that it first gets,
 // so edges can be written down as slots at once.
 type Table struct {
 	text bool
@@ -208,6 +210,15 @@ func (t *Table) addText(text []byte, hash uint64, degree uint32) uint32 {
 			cell.Value.degree += degree
 			return slot
 		}
+	}
+}
+
+// MarkListed records that the id in a slot is in the list of vertices.
+func (t *Table) MarkListed(slot uint32) {
+	if int(slot) < len(t.small) {
+		t.small[slot] |= listed
+	} else {
+		t.cells[int(slot)-len(t.small)].Value.degree |= listed
 	}
 }
 
