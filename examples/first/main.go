@@ -1,15 +1,10 @@
-// First sorts a graph of dependencies into layers, and prints the five highest vertices.
+// First sorts a graph of dependencies into layers.
 //
-//	go run ./examples/first examples/stdlib-imports.csv
+//	go run ./examples/first run layers examples/stdlib-imports.csv
 package main
 
 import (
-	"context"
-	"io"
-	"log"
-	"os"
-
-	"github.com/ooc/ooc"
+	"github.com/ooc/ooc/cli"
 	"github.com/ooc/ooc/engine"
 )
 
@@ -24,7 +19,7 @@ type vertex = engine.Vertex[place, report, engine.None]
 // layers puts each vertex one layer above the highest that it has an edge to.
 // A vertex that depends on a cycle is left waiting.
 var layers = engine.Program[place, report, engine.None]{
-	Name: "layers", Version: 1,
+	Name: "layers",
 	Init: func(v *vertex) { v.Value.Waiting = int32(v.OutDegree()) },
 	Apply: func(v *vertex) {
 		if v.Signalled {
@@ -41,25 +36,6 @@ var layers = engine.Program[place, report, engine.None]{
 	}),
 }
 
-func run(ctx context.Context, inputs []string, out io.Writer) error {
-	ingested, err := ooc.IngestUnder(ctx, ".", ooc.Files{Paths: inputs}, ooc.IngestOptions{})
-	if err != nil {
-		return err
-	}
-	store, err := ooc.Open(ingested.Dir, ooc.Limits{Memory: 256 << 20})
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	result, err := store.Run(ctx, layers, ooc.RunOptions{})
-	if err != nil {
-		return err
-	}
-	return result.ExportTo(ctx, out, ".csv", ooc.ExportOptions{Top: 5})
-}
-
 func main() {
-	if err := run(context.Background(), os.Args[1:], os.Stdout); err != nil {
-		log.Fatal(err)
-	}
+	cli.Main(cli.Algorithm{Name: "layers", Summary: "Sort dependencies into layers", Job: layers})
 }

@@ -2,22 +2,32 @@ package main
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
 
+// TestMain lets the test binary stand in for the command.
+func TestMain(m *testing.M) {
+	if os.Getenv("OOC_TEST_AS_COMMAND") != "" {
+		main()
+	}
+	m.Run()
+}
+
 func TestLayers(t *testing.T) {
-	t.Chdir(t.TempDir())
+	dir := t.TempDir()
 	edges := "source,target\napp,db\napp,log\ndb,log\negg,hen\nhen,egg\n"
-	if err := os.WriteFile("needs.csv", []byte(edges), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "needs.csv"), []byte(edges), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	var out strings.Builder
-	if err := run(t.Context(), []string{"needs.csv"}, &out); err != nil {
-		t.Fatal(err)
-	}
-	if want := "id,layer,waiting\napp,2,0\ndb,1,0\negg,0,1\nhen,0,1\nlog,0,0\n"; out.String() != want {
-		t.Errorf("got\n%swant\n%s", &out, want)
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "run", "layers", "needs.csv", "--output", "-")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "OOC_TEST_AS_COMMAND=1")
+	out, err := cmd.Output()
+	if want := "id,layer,waiting\napp,2,0\ndb,1,0\negg,0,1\nhen,0,1\nlog,0,0\n"; err != nil || string(out) != want {
+		t.Errorf("%v: got\n%swant\n%s", err, out, want)
 	}
 }
 
