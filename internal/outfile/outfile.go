@@ -1,38 +1,36 @@
-// Package outfile writes a user's file so that it appears whole or not at all.
+// Package outfile writes a user's file so that it appears whole or not at all, and survives a power cut.
+// It may import catalog, to keep such files out of stores, and the packages below that.
 package outfile
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/fault"
 )
-
-const partialSuffix = ".partial"
 
 // Check refuses a path that Write could not write. It leaves nothing behind.
 func Check(path string) error {
 	if isStream(path) {
 		return nil
 	}
-	partial, err := createPartial(resolve(path))
+	partial, err := begin(path)
 	if err != nil {
-		return unwritable(path, err)
+		return err
 	}
-	return cmp.Or(partial.Close(), os.Remove(partial.Name()))
+	partial.abandon()
+	return nil
 }
 
 // Write gives fill a file that replaces path if all goes well. A pipe or device is written directly.
+// Of several writers of one path, the last to finish wins.
 func Write(path string, fill func(io.Writer) error) error {
 	if isStream(path) {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
@@ -41,25 +39,45 @@ func Write(path string, fill func(io.Writer) error) error {
 		}
 		return cmp.Or(fill(file), file.Close())
 	}
-	target := resolve(path)
-	removePartials(target)
-	partial, err := createPartial(target)
+	partial, err := begin(path)
 	if err != nil {
-		return unwritable(path, err)
+		return err
 	}
+	defer partial.abandon()
 	if err = fill(partial); err == nil {
-		err = partial.Sync()
+		err = partial.commit()
 	}
-	if err = cmp.Or(err, partial.Close()); err == nil {
-		err = os.Rename(partial.Name(), target)
-	}
-	if err != nil {
-		_ = os.Remove(partial.Name())
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == partial.Name() {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == partial.file.Name() {
 		failed.Path = path
 	}
 	return err
+}
+
+func begin(path string) (*partial, error) {
+	target := resolve(path)
+	if store := enclosingStore(target); store != "" {
+		return nil, fault.Invalid("%s is inside the store %s, which keeps only its own files: write it elsewhere", path, store)
+	}
+	removeAbandoned(target)
+	p, err := createPartial(target)
+	if err != nil {
+		return nil, unwritable(path, err)
+	}
+	return p, nil
+}
+
+// enclosingStore returns the store that a file would be in, or "".
+func enclosingStore(path string) string {
+	dir, err := filepath.Abs(resolve(filepath.Dir(path)))
+	if err != nil {
+		return ""
+	}
+	for dir = resolve(dir); !(catalog.Dir{Path: dir}).IsStore(); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
 }
 
 func isStream(path string) bool {
@@ -73,36 +91,6 @@ func resolve(path string) string {
 		return target
 	}
 	return path
-}
-
-func partialPrefix(target string) string {
-	return fmt.Sprintf(".ooc-%016x-", xxh3.HashString(filepath.Base(target)))
-}
-
-// createPartial makes a hidden file beside target, with target's permissions if that exists.
-func createPartial(target string) (*os.File, error) {
-	mode := fs.FileMode(0o666)
-	if old, err := os.OpenFile(target, os.O_WRONLY, 0); err == nil {
-		info, err := old.Stat()
-		if err := cmp.Or(err, old.Close()); err != nil {
-			return nil, err
-		}
-		mode = info.Mode().Perm()
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	name := partialPrefix(target) + rand.Text()[:8] + partialSuffix
-	return os.OpenFile(filepath.Join(filepath.Dir(target), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-}
-
-// removePartials clears away what killed writers of target left.
-func removePartials(target string) {
-	entries, _ := os.ReadDir(filepath.Dir(target))
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, partialPrefix(target)) && strings.HasSuffix(name, partialSuffix) {
-			_ = os.Remove(filepath.Join(filepath.Dir(target), name))
-		}
-	}
 }
 
 func unwritable(path string, err error) error {
