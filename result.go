@@ -3,10 +3,9 @@ package ooc
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"io"
-	"os"
-	"path/filepath"
+	"slices"
+	"sync"
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
@@ -15,12 +14,12 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/outfile"
 	"github.com/ooc/ooc/internal/table"
-	"github.com/ooc/ooc/storage"
 )
 
-// A Result is the values of a run at one checkpoint, usually its last. It is for one goroutine.
+// A Result is the values of a run at one checkpoint, usually its last. It is safe for many goroutines.
 //
-// From its first read until Close it holds a few MiB, and keeps the run from being changed.
+// From its first read until Close it keeps the run from being replaced. Look-ups by id share at most
+// 20 MiB. Each call that reads all the rows may use the store's whole budget while it lasts.
 type Result struct {
 	// Run is the name of the run.
 	Run string
@@ -33,9 +32,9 @@ type Result struct {
 	// Attempt describes the call of [Store.Run] that returned the Result, if one did.
 	Attempt Attempt
 
-	store  *Store
-	run    *catalog.SharedRun
-	reader *table.Reader
+	store *Store
+	mu    sync.Mutex
+	open  *openResult // nil before the first read, and after Close
 }
 
 func (s *Store) newResult(run *catalog.Run, at *checkpoint.Checkpoint) (*Result, error) {
@@ -68,82 +67,42 @@ func (s *Store) ResultAt(name string, checkpointID int) (*Result, error) {
 	return s.newResult(run, at)
 }
 
-func (r *Result) open() (*table.Reader, error) {
-	if r.reader != nil {
-		return r.reader, nil
-	}
-	s := r.store
-	graph, err := s.sealed()
-	if err != nil {
-		return nil, err
-	}
-	run, err := s.snapshot.Slot(r.Run).Share()
-	if err != nil {
-		return nil, err
-	}
-	at, err := catalog.FindCheckpoint(r.Run, run.Status(), r.ID)
-	if err != nil || !at.Time.Equal(r.Time) {
-		return nil, cmp.Or(fault.Invalid("run %s no longer has this result: it was run again", r.Run), run.Close())
-	}
-	r.reader, err = table.Open(table.Config{
-		Graph: graph, IDType: s.snapshot.Input.IDType, Run: run.Run, Checkpoint: at, Schema: r.Schema,
-		Memory: s.limits.Memory, Scratch: r.scratch,
-	})
-	if err != nil {
-		return nil, cmp.Or(err, run.Close())
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r.run, s.results[r] = run, true
-	return r.reader, nil
-}
+// HasGroups reports whether the result puts each vertex in a group, as components and communities do.
+func (r *Result) HasGroups() bool { return table.HasGroups(r.Schema) }
 
-// Close lets go of the run. [Store.Close] does so too. A later read opens it again.
-func (r *Result) Close() error {
-	if r.reader == nil {
-		return nil
-	}
-	err := cmp.Or(r.reader.Close(), r.run.Close())
-	r.store.mu.Lock()
-	defer r.store.mu.Unlock()
-	r.reader, r.run = nil, nil
-	delete(r.store.results, r)
-	return err
-}
-
-// scratch makes a file beside the run or, if the store is read-only, in the system's place for them.
-func (r *Result) scratch() (storage.File, error) {
-	fs, name := r.store.snapshot.FS, catalog.ScratchName+"-"+rand.Text()
-	path := filepath.Join(r.store.snapshot.Slot(r.Run).Dir, name)
-	file, err := fs.Create(path)
-	if err != nil {
-		path = filepath.Join(os.TempDir(), name)
-		if file, err = fs.Create(path); err != nil {
-			return nil, err
-		}
-	}
-	_ = fs.RemoveAll(path) // where an open file can lose its name, not even a kill leaves it behind
-	return scratchFile{file, func() error { return fs.RemoveAll(path) }}, nil
-}
-
-type scratchFile struct {
-	storage.File
-	remove func() error
-}
-
-func (f scratchFile) Close() error { return cmp.Or(f.File.Close(), f.remove()) }
-
-// ExportOptions say which rows to write. The zero value is all of them, in id order.
+// ExportOptions say what to write. The zero value is a row for every vertex, in id order.
 type ExportOptions struct {
 	// Top, if above 0, gives that many rows: the greatest in the first column, or the nearest if it
 	// is a distance, least id first on a tie.
 	Top int64
+	// IDs, if not nil, gives the rows of these vertices, in this order.
+	IDs []string
+	// With adds the columns of other results, of the same version of the graph. Each column is then
+	// named after its run, as in "ranks_rank".
+	With []*Result
+	// Sizes follows each column of groups with the size of the vertex's group.
+	Sizes bool
+	// Groups gives a row for each group, with its size, largest first and least id first on a tie.
+	Groups bool
 	// Progress, if set, is called now and then.
 	Progress func(Progress)
 }
 
+func (o ExportOptions) check(results []*Result) error {
+	sizes, groups := fault.Option("ExportOptions.Sizes", "--sizes"), fault.Option("ExportOptions.Groups", "--groups")
+	switch {
+	case o.IDs != nil && (o.Top > 0 || o.Groups):
+		return fault.Invalid("the rows are chosen by id, so they cannot also be the top ones, or groups")
+	case o.Sizes && o.Groups:
+		return fault.Invalid("%s gives a row for each vertex, and %s one for each group: choose one", sizes, groups)
+	case (o.Sizes || o.Groups) && !slices.ContainsFunc(results, (*Result).HasGroups):
+		return fault.Invalid("%s and %s are for components or communities, and run %s has %s", sizes, groups, results[0].Run, results[0].Schema.Fields[0].Name)
+	}
+	return checkTop(o.Top)
+}
+
 // Export writes a file, which appears whole or not at all. Its extension picks the format: .csv,
-// .tsv or .jsonl, each also with .gz or .zst, or .parquet.
+// .tsv or .jsonl, each also with .gz or .zst, or .parquet. A path inside a store is refused.
 func (r *Result) Export(ctx context.Context, path string, options ExportOptions) error {
 	if err := export.CheckName(path); err != nil {
 		return err
@@ -152,20 +111,36 @@ func (r *Result) Export(ctx context.Context, path string, options ExportOptions)
 }
 
 // ExportTo writes a table in the format that an extension, such as ".csv", picks for Export.
-func (r *Result) ExportTo(ctx context.Context, to io.Writer, extension string, options ExportOptions) error {
-	reader, err := r.open()
-	if err := cmp.Or(checkTop(options.Top), err); err != nil {
+func (r *Result) ExportTo(ctx context.Context, to io.Writer, extension string, options ExportOptions) (err error) {
+	results := append([]*Result{r}, options.With...)
+	if err := options.check(results); err != nil {
 		return err
 	}
-	progress := Progress{Phase: "writing", Total: int64(reader.Graph.Vertices), Unit: "rows"}
+	t, err := r.store.openTable(results, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, t.Close()) }()
+	progress := Progress{Phase: "writing", Total: int64(t.Graph.Vertices), Unit: "rows"}
 	if options.Top > 0 {
 		progress.Total = min(progress.Total, options.Top)
 	}
-	return reader.Write(ctx, to, extension, options.Top, func(rows int64) {
-		if progress.Done = rows; options.Progress != nil {
+	out := table.Output{To: to, Name: extension, Top: options.Top, IDs: options.IDs, Progress: func(rows int64) {
+		progress.Done = rows
+		if options.Progress != nil {
 			options.Progress(progress)
 		}
-	})
+	}}
+	if options.Groups {
+		progress.Total = 0
+		return t.WriteGroups(ctx, out)
+	}
+	if options.Sizes {
+		if err := t.CountSizes(ctx); err != nil {
+			return err
+		}
+	}
+	return t.Write(ctx, out)
 }
 
 func checkTop(top int64) error {
@@ -179,11 +154,13 @@ func checkTop(top int64) error {
 type Summary struct {
 	// Groups is set if the column names a vertex, as that of components and communities does.
 	Groups *Groups `json:"groups,omitempty"`
+	// MoreGroups sums up any further such columns, as there are for several thresholds.
+	MoreGroups []*Groups `json:"more_groups,omitempty"`
 	// Reach is set if the column is a distance.
 	Reach *Reach `json:"reach,omitempty"`
 }
 
-// Groups has the Count of groups, the ten Largest with their ID and Size, and a histogram of Sizes.
+// Groups has the Column, the Count of groups, the ten Largest with their ID and Size, and a histogram of Sizes.
 type Groups = table.Groups
 
 // Reach has how many vertices were Reached, and the Farthest distance.
@@ -191,26 +168,29 @@ type Reach = table.Reach
 
 // Summarize reads the first column, if it is of a kind that a Summary describes.
 func (r *Result) Summarize(ctx context.Context) (summary Summary, err error) {
-	if !r.Schema.Distance && r.Schema.Fields[0].Kind != engine.RankField {
-		return summary, nil
-	}
-	reader, err := r.open()
-	if err != nil {
-		return summary, err
-	}
-	if r.Schema.Distance {
-		summary.Reach, err = reader.Reach(ctx)
-	} else {
-		summary.Groups, err = reader.Groups(ctx)
+	switch {
+	case r.Schema.Distance:
+		err = r.read(func(t *resultTable) (err error) {
+			summary.Reach, err = t.Reach(ctx)
+			return err
+		})
+	case r.HasGroups():
+		err = r.read(func(t *resultTable) error {
+			all, err := t.Groups(ctx)
+			if err == nil {
+				summary.Groups, summary.MoreGroups = all[0], all[1:]
+			}
+			return err
+		})
 	}
 	return summary, err
 }
 
 // Histogram counts the vertices by the first column of their value, in up to about 40 buckets.
-func (r *Result) Histogram(ctx context.Context) ([]Bucket, error) {
-	reader, err := r.open()
-	if err != nil {
-		return nil, err
-	}
-	return reader.Histogram(ctx)
+func (r *Result) Histogram(ctx context.Context) (buckets []Bucket, err error) {
+	err = r.read(func(t *resultTable) (err error) {
+		buckets, err = t.Histogram(ctx)
+		return err
+	})
+	return buckets, err
 }

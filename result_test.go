@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ooc/ooc"
@@ -168,4 +170,59 @@ func TestFailedExportKeepsTheOldFile(t *testing.T) {
 	must(t, err)
 	equal(t, string(text)+" "+names(t, filepath.Dir(path)), "old out.csv")
 	refused(t, result.Export(t.Context(), path+".xlsx", ooc.ExportOptions{}), ooc.ErrInvalid, ".parquet")
+}
+
+func TestJoinsSizesAndGroups(t *testing.T) {
+	const vertices = 20_000 // several batches, each shared among workers
+	store := inMemory(t, file(t, "edges.txt", chain(vertices)))
+	type pair struct {
+		Coarse engine.Rank `ooc:"group_a"`
+		Fine   engine.Rank `ooc:"group_b"`
+	}
+	coarse := func(rank int) int { return vertices - 1 - rank*rank%13*1000 }
+	groups := run(t, store, assign(engine.Output{}, func(rank int) pair { return pair{engine.Rank(coarse(rank)), engine.Rank(rank / 2 * 2)} }), ooc.RunOptions{Name: "g"})
+	degrees := run(t, store, algo.Degree(), ooc.RunOptions{Name: "d"})
+	sizes := map[int]int{}
+	for rank := range vertices {
+		sizes[coarse(rank)]++
+	}
+	text := func(result *ooc.Result, options ooc.ExportOptions) string {
+		var out strings.Builder
+		must(t, result.ExportTo(t.Context(), &out, ".csv", options))
+		return out.String()
+	}
+	want := []byte("id,d_out,d_in,g_group_a,g_size_a,g_group_b,g_size_b\n")
+	for rank := range vertices {
+		want = fmt.Appendf(want, "%d,%d,%d,%d,%d,%d,2\n", rank, min(1, vertices-1-rank), min(1, rank), coarse(rank), sizes[coarse(rank)], rank/2*2)
+	}
+	if text(degrees, ooc.ExportOptions{With: []*ooc.Result{groups}, Sizes: true}) != string(want) {
+		t.Error("the joined rows are wrong")
+	}
+	equal(t, text(groups, ooc.ExportOptions{Groups: true, Top: 2}), "column,group,size\ngroup_a,7999,3077\ngroup_a,10999,3077\ngroup_b,0,2\ngroup_b,2,2\n")
+	equal(t, text(degrees, ooc.ExportOptions{IDs: []string{"7", "0"}}), "id,out,in\n7,1,1\n0,1,0\n")
+	refused(t, degrees.ExportTo(t.Context(), io.Discard, ".csv", ooc.ExportOptions{Sizes: true}), ooc.ErrInvalid, "components")
+}
+
+func TestManyGoroutinesReadOneResult(t *testing.T) {
+	const vertices = 2000
+	result := run(t, inMemory(t, file(t, "edges.txt", chain(vertices))), algo.BFS(algo.Search{Sources: []string{"0"}}), ooc.RunOptions{})
+	var readers sync.WaitGroup
+	for range 8 {
+		readers.Go(func() {
+			for row, err := range ooc.Values[uint32](t.Context(), result) {
+				hops, lookUpErr := ooc.Value[uint32](result, row.ID)
+				if err != nil || lookUpErr != nil || hops != row.Value || fmt.Sprint(hops) != row.ID {
+					t.Errorf("%v has %d: %v, %v", row, hops, err, lookUpErr)
+					return
+				}
+			}
+		})
+	}
+	readers.Wait()
+
+	var last error
+	for _, last = range ooc.Values[uint32](t.Context(), result) {
+		must(t, result.Close())
+	}
+	refused(t, last, ooc.ErrInvalid, "closed")
 }

@@ -1,7 +1,6 @@
 package ooc
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"reflect"
@@ -62,30 +61,39 @@ func checkType[V any](r *Result) error {
 }
 
 func find[V any](r *Result, id string, decode func(table.Row) V) (value V, err error) {
-	reader, err := r.open()
-	if err == nil {
-		err = reader.Find(id, func(row table.Row) { value = decode(row) })
-	}
+	err = r.lookUp(id, func(row table.Row) { value = decode(row) })
 	return value, err
 }
 
 func rows[V any](ctx context.Context, r *Result, top int64, refusal error, decode func(table.Row) V) iter.Seq2[Row[V], error] {
 	return func(yield func(Row[V], error) bool) {
-		reader, err := r.open()
-		if err = cmp.Or(refusal, err); err == nil {
-			err = reader.Each(ctx, top, func(row table.Row) bool {
-				more := yield(Row[V]{row.ID(), string(row.Label()), decode(row)}, nil)
-				if more && r.reader != reader {
-					fault.Throw(fault.Invalid("the result was closed while it was being read"))
-				}
+		more := true
+		err := refusal
+		if err == nil {
+			err = r.eachRow(ctx, top, func(row table.Row) bool {
+				more = yield(Row[V]{row.ID(), string(row.Label()), decode(row)}, nil)
 				return more
 			})
 		}
-		if err != nil {
+		if err != nil && more {
 			yield(Row[V]{}, err)
 		}
 	}
 }
+
+func (r *Result) eachRow(ctx context.Context, top int64, yield func(table.Row) bool) error {
+	return r.read(func(t *resultTable) error {
+		return t.Each(ctx, top, func(row table.Row) bool {
+			more := yield(row)
+			if more && t.wasClosed() {
+				fault.Throw(errResultClosed)
+			}
+			return more
+		})
+	})
+}
+
+var errResultClosed = fault.Invalid("the result was closed while it was being read")
 
 func typed[V any](row table.Row) (value V) {
 	copy(raw.BytesOf(&value), row.Value())
@@ -94,11 +102,11 @@ func typed[V any](row table.Row) (value V) {
 
 func untyped(row table.Row) []Cell {
 	var collected cells
-	row.Fields(&collected, false)
+	row.Fields(&collected)
 	return collected
 }
 
-// cells implements table.Cells.
+// cells implements export.Cells.
 type cells []Cell
 
 func (c *cells) add(text string, number float64) { *c = append(*c, Cell{Text: text, Number: number}) }

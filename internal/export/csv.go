@@ -8,11 +8,11 @@ import (
 
 // csvWriter follows every cell with a separator, and EndRow takes the last one back.
 type csvWriter struct {
-	output
+	*output
 	separator byte
 }
 
-func newCSVWriter(out output, columns []Column, separator byte) *csvWriter {
+func newCSVWriter(out *output, columns []Column, separator byte) *csvWriter {
 	w := &csvWriter{out, separator}
 	for _, column := range columns {
 		w.Text([]byte(column.Name))
@@ -55,7 +55,7 @@ func (w *csvWriter) EndRow() error {
 	return w.endLine()
 }
 
-var endsField = [256]bool{'"': true, ',': true, ';': true, '|': true, '\t': true, '\n': true, '\r': true}
+var endsField = [256]byte{'"': 1, ',': 1, ';': 1, '|': 1, '\t': 1, '\n': 1, '\r': 1}
 
 // needsQuotes reports text that a reader would split, trim, or take for a comment or a null.
 func needsQuotes(text []byte) bool {
@@ -66,12 +66,11 @@ func needsQuotes(text []byte) bool {
 		string(text) == `\N` || bytes.HasPrefix(text, []byte("\ufeff")) {
 		return true
 	}
+	var found byte
 	for _, c := range text {
-		if endsField[c] {
-			return true
-		}
+		found |= endsField[c]
 	}
-	return false
+	return found != 0
 }
 
 // appendFloat gives the fewest digits that read back as value, with no exponent at everyday sizes.

@@ -7,13 +7,13 @@ import (
 )
 
 type jsonWriter struct {
-	output
+	*output
 	columns []Column
 	keys    [][]byte // what precedes each column's value
 	column  int
 }
 
-func newJSONWriter(out output, columns []Column) *jsonWriter {
+func newJSONWriter(out *output, columns []Column) *jsonWriter {
 	w := &jsonWriter{output: out, columns: columns}
 	before := byte('{')
 	for _, column := range columns {
@@ -60,7 +60,8 @@ func (w *jsonWriter) Text(value []byte) { w.text = AppendJSONString(w.key(), val
 func (w *jsonWriter) Null() { w.text = append(w.key(), "null"...) }
 
 func (w *jsonWriter) EndRow() error {
-	w.text, w.column = append(w.text, '}'), 0
+	w.text = append(w.text, '}')
+	w.column = 0
 	return w.endLine()
 }
 

@@ -1,99 +1,113 @@
 package export
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"unicode/utf8"
-
-	"github.com/parquet-go/parquet-go"
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
 )
 
-const (
-	// The library holds a whole row group until it is flushed.
-	groupBytes = 3 * budget.MiB
-	pageBytes  = 128 * budget.KiB
-	// Rows are handed over when their cells come to stageBytes.
-	stageBytes = 32 * budget.KiB
-)
+// pagesBytes is the size at which the pages of all columns, which end at the same row, are written.
+const pagesBytes = 512 * budget.KiB
 
+var little = binary.LittleEndian
+
+// A page is some rows of one column, in Parquet's PLAIN encoding.
+type page struct {
+	values []byte
+	// levels has a 1 for each row with a value and a 0 for each null, if the column is nullable.
+	levels []byte
+	// count is the values that are not null.
+	count int
+}
+
+// parquetWriter fills one set of pages while its file takes the other.
 type parquetWriter struct {
-	file    *parquet.GenericWriter[any]
-	columns []Column
-	column  int
-	// cells has the staged values of each column. Those that are text point into text.
-	cells           [][]parquet.Value
-	text            []byte
-	staged, inGroup int
-	err             error
-}
+	columns      []Column
+	pages, spare []page
+	column       int
+	// rows and bytes are those of pages.
+	rows, bytes int
+	err         error
 
-// orderedGroup keeps its fields in the order given, where a parquet.Group sorts them.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
+	file    *parquetFile
+	writing background
 }
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
 func newParquetWriter(to io.Writer, columns []Column) *parquetWriter {
-	root := orderedGroup{Group: parquet.Group{}}
-	for _, column := range columns {
-		root.Group[column.Name] = nodeOf(column)
-		root.fields = slices.Concat(root.fields, parquet.Group{column.Name: nodeOf(column)}.Fields())
+	return &parquetWriter{
+		columns: columns, pages: make([]page, len(columns)), spare: make([]page, len(columns)), file: newParquetFile(to, columns),
 	}
-	file := parquet.NewGenericWriter[any](to, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy),
-		parquet.PageBufferSize(pageBytes), parquet.DataPageVersion(1), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain))
-	return &parquetWriter{file: file, columns: columns, cells: make([][]parquet.Value, len(columns))}
 }
 
-func nodeOf(column Column) parquet.Node {
-	node := [...]parquet.Node{
-		Int64: parquet.Int(64), Uint64: parquet.Uint(64), Float64: parquet.Leaf(parquet.DoubleType),
-		Bool: parquet.Leaf(parquet.BooleanType), Text: parquet.String(), UUID: parquet.UUID(),
-	}[column.Kind]
-	if column.Nullable {
-		return parquet.Optional(node)
+// next returns the page of the next cell, which is not null and takes size bytes.
+func (w *parquetWriter) next(size int) *page {
+	p := &w.pages[w.column]
+	if w.columns[w.column].Nullable {
+		p.levels = append(p.levels, 1)
 	}
-	return node
-}
-
-func (w *parquetWriter) add(value parquet.Value) {
-	definition := 0
-	if w.columns[w.column].Nullable && !value.IsNull() {
-		definition = 1
-	}
-	w.cells[w.column] = append(w.cells[w.column], value.Level(0, definition, w.column))
+	p.count++
 	w.column++
-	w.staged += 8
+	w.bytes += size
+	return p
+}
+
+func (w *parquetWriter) addWord(word uint64) {
+	p := w.next(8)
+	p.values = little.AppendUint64(p.values, word)
+}
+
+func (w *parquetWriter) addText(text []byte) {
+	p := w.next(4 + len(text))
+	p.values = append(little.AppendUint32(p.values, uint32(len(text))), text...)
 }
 
 func (w *parquetWriter) Int(value int64) {
 	if w.columns[w.column].Kind == Text {
-		w.addText(strconv.AppendInt(w.text, value, 10))
+		var digits [20]byte
+		w.addText(strconv.AppendInt(digits[:0], value, 10))
 		return
 	}
-	w.add(parquet.Int64Value(value))
+	w.addWord(uint64(value))
 }
 
 func (w *parquetWriter) Uint(value uint64) {
 	if w.columns[w.column].Kind == Text {
-		w.addText(strconv.AppendUint(w.text, value, 10))
+		var digits [20]byte
+		w.addText(strconv.AppendUint(digits[:0], value, 10))
 		return
 	}
-	w.add(parquet.Int64Value(int64(value)))
+	w.addWord(value)
 }
 
-func (w *parquetWriter) Float(value float64) { w.add(parquet.DoubleValue(value)) }
+func (w *parquetWriter) Float(value float64) { w.addWord(math.Float64bits(value)) }
 
-func (w *parquetWriter) Bool(value bool) { w.add(parquet.BooleanValue(value)) }
+func (w *parquetWriter) Bool(value bool) {
+	p := w.next(1)
+	bit := (p.count - 1) % 8
+	if bit == 0 {
+		p.values = append(p.values, 0)
+	}
+	if value {
+		p.values[len(p.values)-1] |= 1 << bit
+	}
+}
 
-func (w *parquetWriter) Null() { w.add(parquet.NullValue()) }
+func (w *parquetWriter) Null() {
+	p := &w.pages[w.column]
+	p.levels = append(p.levels, 0)
+	w.column++
+	w.bytes++
+}
 
 func (w *parquetWriter) Text(value []byte) {
 	if w.columns[w.column].Kind == UUID {
@@ -103,55 +117,98 @@ func (w *parquetWriter) Text(value []byte) {
 	if !utf8.Valid(value) { // readers would refuse the whole file
 		w.err = fault.Invalid("%.40q is not UTF-8, which Parquet wants of text: write CSV, TSV or JSON Lines", string(value))
 	}
-	w.addText(append(w.text, value...))
-}
-
-// addText takes w.text with a value appended.
-func (w *parquetWriter) addText(longer []byte) {
-	w.add(parquet.ByteArrayValue(longer[len(w.text):]))
-	w.text = longer
+	w.addText(value)
 }
 
 func (w *parquetWriter) addUUID(value []byte) {
 	var room [36]byte
 	digits := slices.DeleteFunc(append(room[:0], value...), func(c byte) bool { return c == '-' })
-	longer, err := hex.AppendDecode(w.text, digits)
-	if err != nil || len(digits) != 32 {
+	p := w.next(uuidBytes)
+	var err error
+	p.values, err = hex.AppendDecode(p.values, digits)
+	if err != nil || len(digits) != 2*uuidBytes {
 		w.err = fmt.Errorf("%.40q is not a UUID", string(value))
 	}
-	w.add(parquet.FixedLenByteArrayValue(longer[len(w.text):]))
-	w.text = longer
 }
 
 func (w *parquetWriter) EndRow() error {
-	if w.column = 0; w.err == nil && w.staged+len(w.text) >= stageBytes {
-		w.err = w.handOver()
+	w.column = 0
+	w.rows++
+	if w.err == nil && w.bytes >= pagesBytes {
+		w.err = w.flush()
 	}
 	return w.err
 }
 
-func (w *parquetWriter) handOver() error {
-	for i, column := range w.file.ColumnWriters() {
-		if _, err := column.WriteRowValues(w.cells[i]); err != nil {
-			return err
-		}
-		w.cells[i] = w.cells[i][:0]
+func (w *parquetWriter) flush() error {
+	if err := w.writing.wait(); err != nil {
+		return err
 	}
-	w.inGroup += w.staged + len(w.text)
-	w.staged, w.text = 0, w.text[:0]
-	if w.inGroup < groupBytes {
-		return nil
+	full, rows := w.pages, w.rows
+	w.pages, w.spare = w.spare, full
+	for i, p := range w.pages {
+		w.pages[i] = page{values: p.values[:0], levels: p.levels[:0]}
 	}
-	w.inGroup = 0
-	return w.file.Flush()
+	w.rows, w.bytes = 0, 0
+	w.writing.start(func() error { return w.file.addPages(full, rows) })
+	return nil
 }
 
 func (w *parquetWriter) Close() error {
-	if w.err == nil {
-		w.err = w.handOver()
+	defer w.Discard()
+	if w.err == nil && w.rows > 0 {
+		w.err = w.flush()
 	}
-	if w.err != nil {
-		return w.err
+	if err := cmp.Or(w.err, w.writing.wait()); err != nil {
+		return err
 	}
-	return w.file.Close()
+	return w.file.finish()
+}
+
+func (w *parquetWriter) Discard() {
+	_ = w.writing.wait()
+	w.file.close()
+}
+
+// bounds are the least and greatest values of a column in a row group, by which readers skip groups.
+type bounds struct {
+	least, greatest []byte
+	// unknown is set for floats and bools, and once a text is too long for the footer.
+	unknown bool
+}
+
+const longestBound = 128
+
+// add widens the bounds to cover the values of a page.
+func (b *bounds) add(kind Kind, values []byte) {
+	compare, size := bytes.Compare, 8
+	switch kind {
+	case Int64:
+		compare = func(x, y []byte) int { return cmp.Compare(int64(little.Uint64(x)), int64(little.Uint64(y))) }
+	case Uint64:
+		compare = func(x, y []byte) int { return cmp.Compare(little.Uint64(x), little.Uint64(y)) }
+	case UUID:
+		size = uuidBytes
+	case Float64, Bool:
+		b.unknown = true
+	}
+	least, greatest := b.least, b.greatest
+	for len(values) > 0 && !b.unknown {
+		if kind == Text {
+			size = int(little.Uint32(values))
+			values = values[4:]
+		}
+		value := values[:size]
+		values = values[size:]
+		switch {
+		case greatest == nil:
+			least, greatest = value, value
+		case compare(value, greatest) > 0:
+			greatest = value
+		case compare(value, least) < 0:
+			least = value
+		}
+	}
+	b.least, b.greatest = bytes.Clone(least), bytes.Clone(greatest)
+	b.unknown = b.unknown || max(len(least), len(greatest)) > longestBound
 }

@@ -1,13 +1,12 @@
 // Package export writes tables of typed columns as CSV, TSV, JSON Lines or Parquet.
+// It knows nothing of graphs, and may import only budget and fault.
 package export
 
 import (
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
@@ -36,9 +35,19 @@ type Column struct {
 	Nullable bool
 }
 
-// A Writer takes a table cell by cell, each by the method of its column's kind.
-// Int and Uint also serve a Text column, where they give the number's digits.
-type Writer interface {
+// Distinct renames a column that has the name of an earlier one, as a program's own "id" would.
+func Distinct(columns []Column) []Column {
+	for i := range columns {
+		for slices.ContainsFunc(columns[:i], func(c Column) bool { return c.Name == columns[i].Name }) {
+			columns[i].Name += "_"
+		}
+	}
+	return columns
+}
+
+// Cells takes a row cell by cell, each by the method of its column's kind. Int and Uint serve either
+// kind of integer, if the value fits, and also a Text column, where they give the number's digits.
+type Cells interface {
 	Int(value int64)
 	Uint(value uint64)
 	Float(value float64)
@@ -46,10 +55,18 @@ type Writer interface {
 	// Text does not keep value.
 	Text(value []byte)
 	Null()
+}
+
+// A Writer takes a table row by row. It compresses and writes on another goroutine, so the
+// destination is in use until Close or Discard has returned.
+type Writer interface {
+	Cells
 	// EndRow follows the last cell of each row.
 	EndRow() error
 	// Close completes the table. It does not close the destination.
 	Close() error
+	// Discard gives up a table that is not complete. After Close it does nothing.
+	Discard()
 }
 
 // CheckName refuses a file name whose extension is not that of a format. "-" stands for CSV.
@@ -85,55 +102,12 @@ func extensions(name string) (format, compression string, err error) {
 		return ".csv", "", nil
 	}
 	lower := strings.ToLower(name)
-	if format = filepath.Ext(lower); format == ".gz" || format == ".zst" {
+	format = filepath.Ext(lower)
+	if format == ".gz" || format == ".zst" {
 		format, compression = filepath.Ext(strings.TrimSuffix(lower, format)), format
 	}
 	if format == ".csv" || format == ".tsv" || format == ".jsonl" || format == ".parquet" && compression == "" {
 		return format, compression, nil
 	}
 	return "", "", fault.Invalid("%s: an output's name must end in .csv, .tsv or .jsonl (each also with .gz or .zst), or in .parquet", name)
-}
-
-const flushBytes = 128 * budget.KiB
-
-// output gathers rows of text and passes them on in large writes.
-type output struct {
-	text       []byte
-	to         io.Writer
-	compressor io.WriteCloser
-}
-
-func newOutput(to io.Writer, compression string) (out output, err error) {
-	out = output{text: make([]byte, 0, 2*flushBytes), to: to}
-	switch compression {
-	case ".gz":
-		out.compressor = gzip.NewWriter(to)
-	case ".zst":
-		out.compressor, err = zstd.NewWriter(to, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(budget.MiB))
-	default:
-		return out, nil
-	}
-	out.to = out.compressor
-	return out, err
-}
-
-func (o *output) endLine() error {
-	o.text = append(o.text, '\n')
-	if len(o.text) < flushBytes {
-		return nil
-	}
-	return o.flush()
-}
-
-func (o *output) flush() error {
-	_, err := o.to.Write(o.text)
-	o.text = o.text[:0]
-	return err
-}
-
-func (o *output) Close() error {
-	if err := o.flush(); err != nil || o.compressor == nil {
-		return err
-	}
-	return o.compressor.Close()
 }

@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -191,5 +192,49 @@ func BenchmarkWrite(b *testing.B) {
 			}
 			must(b, w.Close())
 		})
+	}
+}
+
+// Its groups outgrow the memory of the spool, as those of a very large table do.
+func TestParquetGroupsGrow(t *testing.T) {
+	const rows = 100_000
+	var out bytes.Buffer
+	w := newParquetWriter(&out, []Column{{"id", Int64, false}, {"name", Text, true}})
+	w.file.groupBytes, w.file.spool.limit, w.file.spool.dir = 1<<18, 1000, t.TempDir()
+	type row struct {
+		ID   int64   `parquet:"id"`
+		Name *string `parquet:"name,optional"`
+	}
+	var want []row
+	for i := range int64(rows) {
+		want = append(want, row{ID: i - 5})
+		w.Int(i - 5)
+		if i%3 == 0 {
+			w.Null()
+		} else {
+			want[i].Name = new(fmt.Sprint(i * i * i))
+			w.Text([]byte(*want[i].Name))
+		}
+		must(t, w.EndRow())
+	}
+	must(t, w.Close())
+	got, err := parquet.Read[row](bytes.NewReader(out.Bytes()), int64(out.Len()))
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Fatalf("read back %d other rows, %v", len(got), err)
+	}
+	groups := w.file.footer.RowGroups
+	first := groups[0].Columns[0].MetaData.Statistics
+	if len(groups) < 2 || int64(little.Uint64(first.MinValue)) != -5 || int64(little.Uint64(first.MaxValue)) != groups[0].NumRows-6 {
+		t.Errorf("%d groups, the first with the bounds %+v", len(groups), first)
+	}
+
+	w.file.groupBytes = firstGroupBytes
+	var size int64
+	for len(w.file.footer.RowGroups) < 2000 {
+		size += w.file.groupBytes
+		must(t, w.file.endGroup())
+	}
+	if size < 1<<43 {
+		t.Errorf("2,000 groups hold only %d bytes", size)
 	}
 }

@@ -3,10 +3,8 @@ package table
 import (
 	"context"
 	"iter"
-	"slices"
 
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/extsort"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
@@ -14,91 +12,145 @@ import (
 
 const (
 	firstBatchRows = 1024
-	mostBatchBytes = 64 * budget.MiB
-	// notFetched is a text that found no room in its batch.
-	notFetched = ^uint64(0)
+	mostBatchBytes = 128 * budget.MiB
+	singleBytes    = 64 * budget.KiB
 )
 
-// A batch fetches what many rows need in order of rank. Row by row, each value that names a vertex
-// could cost a page from the disk.
+// A batch holds what many rows need, so that it can be fetched in order of rank. Row by row, each
+// value that names a vertex could cost a page from the disk.
 type batch struct {
 	reader *Reader
 	memory *budget.Block
 	ranks  []uint32
+	tags   []uint64
 	values []byte
 	// An entry of ids, labels or vertices is an integer id, or the start and end of a text in arena.
 	ids, labels []uint64
-	// vertices has an entry for each field, which is nil unless it names a vertex.
-	vertices     [][]uint64
-	arena        []byte
-	order, spare []extsort.Record[struct{}]
+	// vertices and sizes have an entry for each column, which is nil unless the column has them.
+	vertices [][]uint64
+	sizes    [][]uint32
+
+	arena []byte
+	// used is how much of the arena is taken, and overflowed says that some text found no room.
+	used         int
+	overflowed   bool
+	order, spare []rankedRow
 }
+
+// A rankedRow has a rank in the high half of its key, and the index of a row in the low half.
+type rankedRow = extsort.Record[struct{}]
 
 // Each yields rows until yield returns false: all in id order, or if top > 0 so many of those that
 // matter most. A Row is valid during the call.
 func (r *Reader) Each(ctx context.Context, top int64, yield func(Row) bool) (err error) {
 	defer fault.Catch(&err)
-	rows, work := int(r.Graph.Vertices), r.work
-	ranks := r.allRanks
-	if top > 0 {
-		rows, work = int(min(top, int64(rows))), work/2
-		ranks = r.best(ctx, rows, work)
+	rows := int(r.Graph.Vertices)
+	if top == 0 || rows == 0 {
+		r.each(ctx, r.allRanks, rows, r.work, yield)
+		return nil
 	}
-	b := r.newBatch(rows, min(work, mostBatchBytes))
-	defer b.memory.Free()
-	b.each(ctx, ranks, yield)
+	rows = int(min(top, int64(rows)))
+	r.each(ctx, r.best(ctx, rows, r.work/2), rows, r.work/2, yield)
 	return nil
 }
 
-func (r *Reader) allRanks(yield func(uint32) bool) {
-	for rank := uint32(0); rank < r.Graph.Vertices && yield(rank); {
-		rank++
+// At is Each for any ranks, in any order. The number beside each comes back as its [Row.Tag].
+// ranks may throw, and runs some way ahead of yield.
+func (r *Reader) At(ctx context.Context, ranks iter.Seq2[uint32, uint64], yield func(Row) bool) (err error) {
+	defer fault.Catch(&err)
+	r.each(ctx, ranks, r.work, r.work, yield)
+	return nil
+}
+
+// Find gives use the row of an id.
+func (r *Reader) Find(id string, use func(Row)) (err error) {
+	defer fault.Catch(&err)
+	rank, err := r.Rank(id)
+	if err != nil {
+		return err
+	}
+	if r.single == nil {
+		r.single = r.newBatch(1, singleBytes)
+	}
+	r.single.ranks = append(r.single.ranks[:0], rank)
+	r.single.fetch()
+	use(Row{r.single, 0})
+	return nil
+}
+
+func (r *Reader) allRanks(yield func(uint32, uint64) bool) {
+	for rank := range r.Graph.Vertices {
+		if !yield(rank, 0) {
+			return
+		}
 	}
 }
 
-func (r *Reader) newBatch(rows, work int) *batch {
-	fields, arenaBytes, words := r.Schema.Fields, 0, 4
-	for i := range fields {
-		if isVertex(&fields[i]) {
-			words++
-		}
-	}
-	if r.Graph.TextIDs || r.Graph.Labelled {
-		arenaBytes = work / 2
-	}
-	rows = max(1, min(rows, (work-arenaBytes)/(4+r.Schema.Size+wordBytes*words)))
-	b := &batch{reader: r, vertices: make([][]uint64, len(fields))}
-	b.memory = alloc(raw.Room[uint32](rows) + raw.Room[byte](rows*r.Schema.Size) + words*raw.Room[uint64](rows) + arenaBytes)
-	space := b.memory.Bytes
-	b.ranks, b.values = raw.Carve[uint32](&space, rows)[:0], raw.Carve[byte](&space, rows*r.Schema.Size)
-	b.order, b.spare = raw.Carve[extsort.Record[struct{}]](&space, rows), raw.Carve[extsort.Record[struct{}]](&space, rows)
-	b.ids, b.labels = raw.Carve[uint64](&space, rows), raw.Carve[uint64](&space, rows)
-	for i := range fields {
-		if isVertex(&fields[i]) {
-			b.vertices[i] = raw.Carve[uint64](&space, rows)
-		}
-	}
-	b.arena = space[:0]
-	return b
-}
-
-// each starts with small batches, and lets them grow for as long as their texts fit.
-func (b *batch) each(ctx context.Context, ranks iter.Seq[uint32], yield func(Row) bool) {
-	limit := min(firstBatchRows, cap(b.ranks))
-	for rank := range ranks {
-		if b.ranks = append(b.ranks, rank); len(b.ranks) < limit {
+// each starts with small batches, and lets them grow for as long as their texts fit. rows bounds the ranks.
+func (r *Reader) each(ctx context.Context, ranks iter.Seq2[uint32, uint64], rows, work int, yield func(Row) bool) {
+	limit := min(firstBatchRows, rows)
+	b := r.newBatch(limit, min(work, 2*budget.MiB))
+	defer func() { b.memory.Free() }()
+	isSmall := true
+	for rank, tag := range ranks {
+		b.tags[len(b.ranks)] = tag
+		b.ranks = append(b.ranks, rank)
+		if len(b.ranks) < min(limit, cap(b.ranks)) {
 			continue
 		}
+		fetched := len(b.ranks)
 		if !b.flush(ctx, yield) {
 			return
 		}
-		if used := len(b.arena); 3*used <= cap(b.arena) {
-			limit = min(2*limit, cap(b.ranks))
-		} else if b.isFull() {
-			limit = (limit + 1) / 2
+		textPerRow, overflowed := b.used/fetched+1, b.overflowed
+		if isSmall && rows > fetched {
+			isSmall = false
+			b.memory.Free()
+			b = r.newBatch(rows, min(work, mostBatchBytes))
+		}
+		limit = min(8*fetched, max(1, len(b.arena)/4*3/textPerRow))
+		if len(b.arena) == 0 {
+			limit = 8 * fetched
+		} else if overflowed {
+			limit = min(limit, (fetched+1)/2)
 		}
 	}
 	b.flush(ctx, yield)
+}
+
+func (r *Reader) newBatch(rows, work int) *batch {
+	words, halfWords := 5, 1 // for each row: tags, ids, labels, order and spare; ranks
+	for _, c := range r.columns {
+		if c.isVertex {
+			words++
+		}
+		if c.sizes != nil {
+			halfWords++
+		}
+	}
+	arenaBytes := 0
+	if r.Graph.TextIDs || r.Graph.Labelled {
+		arenaBytes = work / 5 * 3
+	}
+	rows = max(1, min(rows, (work-arenaBytes)/(r.rowBytes+wordBytes*words+4*halfWords)))
+	b := &batch{reader: r, vertices: make([][]uint64, len(r.columns)), sizes: make([][]uint32, len(r.columns))}
+	b.memory = alloc(raw.Room[byte](rows*r.rowBytes) + words*raw.Room[uint64](rows) + halfWords*raw.Room[uint32](rows) + arenaBytes)
+	space := b.memory.Bytes
+	b.values = raw.Carve[byte](&space, rows*r.rowBytes)
+	b.ranks = raw.Carve[uint32](&space, rows)[:0]
+	b.tags = raw.Carve[uint64](&space, rows)
+	b.order, b.spare = raw.Carve[rankedRow](&space, rows), raw.Carve[rankedRow](&space, rows)
+	b.ids, b.labels = raw.Carve[uint64](&space, rows), raw.Carve[uint64](&space, rows)
+	for i, c := range r.columns {
+		if c.isVertex {
+			b.vertices[i] = raw.Carve[uint64](&space, rows)
+		}
+		if c.sizes != nil {
+			b.sizes[i] = raw.Carve[uint32](&space, rows)
+		}
+	}
+	b.arena = space
+	return b
 }
 
 func (b *batch) flush(ctx context.Context, yield func(Row) bool) bool {
@@ -113,73 +165,13 @@ func (b *batch) flush(ctx context.Context, yield func(Row) bool) bool {
 	return true
 }
 
+// value returns the values of a row's sources, side by side.
 func (b *batch) value(row int) []byte {
-	size := b.reader.Schema.Size
+	size := b.reader.rowBytes
 	return b.values[row*size:][:size]
 }
 
-func (b *batch) fetch() {
-	r := b.reader
-	b.arena = b.arena[:0]
-	for rank, row := range b.inOrder(func(row int) uint32 { return b.ranks[row] }) {
-		copy(b.value(row), r.value(rank))
-		if b.ids[row] = b.fetchID(rank); r.Graph.Labelled {
-			b.labels[row] = b.keep(r.lookup.AppendLabel, rank)
-		}
-	}
-	for i, entries := range b.vertices {
-		if entries == nil {
-			continue
-		}
-		field, last, entry := &r.Schema.Fields[i], uint32(noVertex), uint64(0)
-		for rank, row := range b.inOrder(func(row int) uint32 { return r.rankOf(field, bitsOf(field, b.value(row))) }) {
-			if rank != last && rank != noVertex {
-				last, entry = rank, b.fetchID(rank)
-			}
-			entries[row] = entry
-		}
-	}
-}
-
-// inOrder yields each row with a rank that belongs to it, in order of those ranks.
-func (b *batch) inOrder(rankOf func(row int) uint32) iter.Seq2[uint32, int] {
-	order := b.order[:len(b.ranks)]
-	for row := range order {
-		order[row].Key = uint64(rankOf(row))<<32 | uint64(row)
-	}
-	if !slices.IsSortedFunc(order, func(x, y extsort.Record[struct{}]) int { return int(x.Key>>32) - int(y.Key>>32) }) {
-		order, _ = extsort.Radix(order, b.spare[:len(order)], 0xffffffff<<32)
-	}
-	return func(yield func(uint32, int) bool) {
-		for _, record := range order {
-			if !yield(uint32(record.Key>>32), int(uint32(record.Key))) {
-				return
-			}
-		}
-	}
-}
-
-func (b *batch) fetchID(rank uint32) uint64 {
-	if b.reader.Graph.TextIDs {
-		return b.keep(b.reader.lookup.AppendID, rank)
-	}
-	return b.reader.lookup.Number(rank)
-}
-
-func (b *batch) isFull() bool { return cap(b.arena)-len(b.arena) < 2*edgeio.MaxIDBytes }
-
-func (b *batch) keep(appendText func([]byte, uint32) []byte, rank uint32) uint64 {
-	if b.isFull() {
-		return notFetched
-	}
-	start := len(b.arena)
-	b.arena = appendText(b.arena, rank)
-	return uint64(start)<<32 | uint64(len(b.arena))
-}
-
-func (b *batch) text(entry uint64, appendText func([]byte, uint32) []byte, rank uint32) []byte {
-	if entry == notFetched {
-		return appendText(nil, rank)
-	}
-	return b.arena[entry>>32 : uint32(entry)]
+// bits returns a column's field in a row.
+func (b *batch) bits(c *column, row int) uint64 {
+	return c.in(b.values[row*b.reader.rowBytes+c.source.offset:])
 }

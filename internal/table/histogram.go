@@ -44,9 +44,12 @@ func (d *Doublings) Buckets() (buckets []Bucket) {
 // Histogram counts the finite values of the first column, in buckets that widen if they are skewed.
 func (r *Reader) Histogram(ctx context.Context) (buckets []Bucket, err error) {
 	defer fault.Catch(&err)
-	least, leastPositive, greatest, sum, total := math.Inf(1), math.Inf(1), math.Inf(-1), 0.0, 0.0
+	least, leastPositive, greatest := math.Inf(1), math.Inf(1), math.Inf(-1)
+	var sum, total float64
 	r.scanNumbers(ctx, func(value float64, count int64) {
-		least, greatest, sum, total = min(least, value), max(greatest, value), sum+value*float64(count), total+float64(count)
+		least, greatest = min(least, value), max(greatest, value)
+		sum += value * float64(count)
+		total += float64(count)
 		if value > 0 {
 			leastPositive = min(leastPositive, value)
 		}
@@ -58,7 +61,7 @@ func (r *Reader) Histogram(ctx context.Context) (buckets []Bucket, err error) {
 	if least >= 0 && greatest > skew*sum/total {
 		edge = func(part float64) float64 { return math.Pow(leastPositive, 1-part) * math.Pow(greatest, part) }
 	}
-	buckets = divide(least, greatest, edge, r.Schema.Fields[0].Kind != engine.FloatField)
+	buckets = divide(least, greatest, edge, r.columns[0].Kind != engine.FloatField)
 	r.scanNumbers(ctx, func(value float64, count int64) {
 		buckets[sort.Search(len(buckets), func(i int) bool { return buckets[i].Low > value })-1].Count += count
 	})
@@ -79,4 +82,18 @@ func divide(least, greatest float64, edge func(part float64) float64, whole bool
 		}
 	}
 	return buckets
+}
+
+// scanNumbers gives visit the finite values of the first column, with equal neighbours counted together.
+func (r *Reader) scanNumbers(ctx context.Context, visit func(value float64, count int64)) {
+	c := r.columns[0]
+	scan(ctx, r.newScanner(c), func(_ uint32, chunk []uint64) {
+		for len(chunk) > 0 {
+			count := leadingEqual(chunk)
+			if value := c.number(chunk[0]); isFinite(value) {
+				visit(value, int64(count))
+			}
+			chunk = chunk[count:]
+		}
+	})
 }
