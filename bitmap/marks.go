@@ -28,7 +28,8 @@ func (m *Marks) Mark(member uint32) {
 
 // Load marks the members of a shard in a Set. Nothing may be marked yet.
 func (m *Marks) Load(from *Set, shard int) {
-	if m.count = from.CountIn(shard); m.count > fewMarks {
+	m.count = from.CountIn(shard)
+	if m.count > fewMarks {
 		from.Words(shard, m.words)
 		return
 	}

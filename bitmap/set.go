@@ -1,4 +1,4 @@
-// Package bitmap holds sets of vertices on roaring.
+// Package bitmap holds sets of vertices on roaring. It imports nothing else of ooc.
 package bitmap
 
 import (
@@ -121,7 +121,8 @@ func (s *Set) Members(shard int, buffer []uint32) []uint32 {
 
 // Words writes a shard's members as a plain bitmap, which must be long enough for them.
 func (s *Set) Words(shard int, into []uint64) {
-	if clear(into); s.CountIn(shard) > 0 {
+	clear(into)
+	if s.CountIn(shard) > 0 {
 		s.shards[shard].WriteDenseTo(into)
 	}
 }

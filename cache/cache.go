@@ -1,4 +1,4 @@
-// Package cache keeps immutable pages in a fixed number of frames.
+// Package cache keeps immutable pages in a fixed number of frames. It may import only the leaf packages.
 //
 // Ristretto decides which pages stay. It does not bound memory by itself, since it queues what it
 // is given and cannot know who still reads what it evicts, so each page has a reference count, and
@@ -114,14 +114,16 @@ func (c *Cache) find(key uint64) *page {
 	return nil
 }
 
-// blank returns a page that nobody refers to.
-func (c *Cache) blank() (p *page) {
+// unusedPage returns a page that nobody refers to.
+func (c *Cache) unusedPage() (p *page) {
 	for {
 		c.mu.Lock()
 		if last := len(c.free) - 1; last >= 0 {
-			p, c.free = c.free[last], c.free[:last]
+			p = c.free[last]
+			c.free = c.free[:last]
 		} else if len(c.unused) > 0 {
-			p, c.unused = &page{frame: c.unused[:FrameBytes:FrameBytes]}, c.unused[FrameBytes:]
+			p = &page{frame: c.unused[:FrameBytes:FrameBytes]}
+			c.unused = c.unused[FrameBytes:]
 		}
 		c.mu.Unlock()
 		if p != nil {
@@ -166,8 +168,10 @@ func (c *Cache) Pins(load Loader) *Pins {
 // Page returns the page of key, which is valid until the next call. It throws the Loader's error.
 func (p *Pins) Page(key uint64) []byte {
 	set := &p.sets[key&uint64(len(p.sets)-1)]
-	if p.Hits++; set[0].key != key {
-		if set[0], set[1] = set[1], set[0]; set[0].key != key {
+	p.Hits++
+	if set[0].key != key {
+		set[0], set[1] = set[1], set[0]
+		if set[0].key != key {
 			p.fill(&set[0], key)
 		}
 	}
@@ -176,11 +180,13 @@ func (p *Pins) Page(key uint64) []byte {
 
 func (p *Pins) fill(slot *pin, key uint64) {
 	p.cache.release(slot.page)
-	*slot, p.Changes = pin{key: noKey}, p.Changes+1
+	*slot = pin{key: noKey}
+	p.Changes++
 	found := p.cache.find(key)
 	if found == nil {
-		p.Hits, p.Misses = p.Hits-1, p.Misses+1
-		found = p.cache.blank()
+		p.Hits--
+		p.Misses++
+		found = p.cache.unusedPage()
 		data, err := p.load(key, found.frame)
 		if err != nil {
 			p.cache.recycle(found)

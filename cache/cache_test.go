@@ -37,3 +37,32 @@ func TestAFrameIsNeverReusedUnderAReader(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestAHeldPageSurvivesItsEviction(t *testing.T) {
+	c, err := New(0, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	load := func(key uint64, frame []byte) ([]byte, error) {
+		return binary.LittleEndian.AppendUint64(frame[:0], key), nil
+	}
+	holder, churner := c.Pins(load), c.Pins(load)
+	const key = 1 << 40
+	held := holder.Page(key)
+	c.policy.Wait()
+	c.policy.Del(key)
+	c.policy.Wait()
+	for other := range uint64(50 * leastFramesEach) {
+		churner.Page(other)
+	}
+	if got := binary.LittleEndian.Uint64(held); got != key {
+		t.Fatalf("the held frame was given to page %d", got)
+	}
+	c.policy.Wait()
+	before := len(c.free)
+	holder.Release()
+	if len(c.free) != before+1 {
+		t.Error("the frame was not freed by its last holder")
+	}
+}

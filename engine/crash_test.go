@@ -4,8 +4,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -92,24 +90,4 @@ func TestAFailedOperationIsAnErrorAndTheRunCarriesOn(t *testing.T) {
 			t.Errorf("only %d attempts failed with %v", failures, errno)
 		}
 	}
-}
-
-func TestDamageFallsBackToTheCheckpointBefore(t *testing.T) {
-	graph := skewed(10, 5000, 10_000, false).build(t)
-	want := finish[uint64](t, newTrial(t, graph, chaos(8), engine.Sync, ""), roomy(1))
-	disk := vfs.NewMem()
-	r := newTrial(t, graph, chaos(8), engine.Sync, "").on(disk)
-	for range 2 {
-		if r.stopAtCheckpoint(t, roomy(1), 1) {
-			t.Fatal("it finished before the second checkpoint")
-		}
-	}
-	names, err := disk.List("run/pebble")
-	must(t, err)
-	newest := slices.Max(slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) != ".sst" }))
-	file, err := disk.OpenReadWrite(filepath.Join("run/pebble", newest), vfs.WriteCategoryUnspecified)
-	must(t, err)
-	_, err = file.WriteAt([]byte("damage"), 30)
-	must(t, errors.Join(err, file.Close()))
-	same(t, finish[uint64](t, r, roomy(1)), want)
 }

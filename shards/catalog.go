@@ -3,9 +3,12 @@ package shards
 import (
 	"cmp"
 	"encoding/gob"
+	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 
+	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/storage"
 )
 
@@ -86,27 +89,26 @@ const (
 	databaseName = "pebble"
 )
 
-// Seal makes dir a graph. It moves in the tables staged in staging, which must include every table
-// that the catalog refers to, and stages one more, numbered after them. If it is interrupted, the
-// same call carries on.
-func Seal(fs storage.FS, dir, staging string, tables []storage.Table, catalog *Catalog) error {
-	db, err := storage.Open(fs, filepath.Join(dir, databaseName))
+// TableDir returns the directory for the tables of the graph in dir.
+func TableDir(dir string) string { return filepath.Join(dir, databaseName) }
+
+// Seal makes dir a graph. tables lists those in TableDir that the catalog refers to. It removes any
+// others, and writes one more, numbered after them. If it is interrupted, the same call carries on.
+func Seal(fs storage.FS, dir string, tables []storage.Table, catalog *Catalog) error {
+	db, err := storage.Open(fs, TableDir(dir))
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	last := storage.Table(0)
-	for _, table := range tables {
-		last = max(last, table)
+	tables = slices.Sorted(slices.Values(tables))
+	if err := db.Retain(func(table storage.Table) bool { return slices.Contains(tables, table) }); err != nil {
+		return err
 	}
-	// Load is atomic, so the tables are either all staged or all loaded.
-	if len(db.Tables()) > 0 {
-		tables = nil
-		if err := db.Retain(func(table storage.Table) bool { return table <= last }); err != nil {
-			return err
-		}
+	if len(db.Tables()) < len(tables) {
+		return fault.Damaged(TableDir(dir), errors.New("a table is missing"))
 	}
-	writer := storage.NewWriter(fs, staging, func() storage.Table { last++; return last })
+	last := slices.Max(append(tables, 0))
+	writer := storage.NewWriter(fs, TableDir(dir), func() storage.Table { last++; return last })
 	defer writer.Abort()
 	blob, err := writer.AppendBlob(catalog.write)
 	if err != nil {
@@ -116,7 +118,7 @@ func Seal(fs storage.FS, dir, staging string, tables []storage.Table, catalog *C
 	if err != nil {
 		return err
 	}
-	if err := db.Load(staging, append(own, tables...)); err != nil {
+	if err := db.Add(TableDir(dir), own); err != nil {
 		return err
 	}
 	return storage.WriteRecord(fs, filepath.Join(dir, SealName), seal{catalog.Info, db.Tables(), blob})

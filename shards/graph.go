@@ -61,7 +61,7 @@ func Open(fs storage.FS, dir string) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := storage.OpenSealed(fs, filepath.Join(dir, databaseName))
+	db, err := storage.Open(fs, TableDir(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -151,10 +151,13 @@ func (g *Graph) Close() error { return g.db.Close() }
 // Resident estimates the memory that the open graph holds: its catalog and its tables' indexes.
 func (g *Graph) Resident() int64 {
 	bytes := int64(g.Vertices>>nearBits)*8 + int64(len(g.Layout.early))*4 + int64(g.Layout.Count())*256
-	for _, table := range g.tables {
-		bytes += 18 * int64(g.db.Values(table))
+	values := int64(g.keys)
+	for _, side := range slices.Compact([]*side{g.sides[In], g.sides[Out]}) {
+		for i := range side.halves {
+			values += int64(len(side.halves[i].Edges) + len(side.halves[i].Weights))
+		}
 	}
-	return bytes
+	return bytes + 18*values
 }
 
 // NewCache returns a cache for so many Readers, of size bytes or as much as the graph could fill.

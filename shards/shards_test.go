@@ -44,8 +44,8 @@ func buildSample(vertices uint32) *Graph {
 	for range vertices {
 		cutter.Add(0)
 	}
-	must(0, fs.MkdirAll("graph"))
-	layout, tables := cutter.Layout(), storage.NewWriter(fs, "graph", func() storage.Table { last++; return last })
+	must(0, fs.MkdirAll(TableDir("graph")))
+	layout, tables := cutter.Layout(), storage.NewWriter(fs, TableDir("graph"), func() storage.Table { last++; return last })
 	catalog := Catalog{Info: Info{Vertices: vertices, Weighted: true}, Starts: layout.Starts}
 	lists, blocks := NewListWriter(tables, true), NewBlockWriter(tables)
 	for shard := range layout.Count() {
@@ -65,7 +65,7 @@ func buildSample(vertices uint32) *Graph {
 		}
 		catalog.Halves[In] = append(catalog.Halves[In], Half{Blocks: must(blocks.Finish()), Lists: must(lists.Finish())})
 	}
-	must(0, Seal(fs, "graph", "graph", must(tables.Finish()), &catalog))
+	must(0, Seal(fs, "graph", must(tables.Finish()), &catalog))
 	return must(Open(fs, "graph"))
 }
 

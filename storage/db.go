@@ -2,128 +2,142 @@ package storage
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
-
-	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/ooc/ooc/internal/fault"
 )
 
-// A DB is a Pebble database that holds only bulk-loaded tables. Their keys never overlap, so
-// nothing is ever flushed or compacted, and a table's file can be read directly.
+const tablePrefix, tableSuffix = "table-", ".sst"
+
+func tablePath(dir string, number Table) string {
+	return filepath.Join(dir, fmt.Sprint(tablePrefix, number, tableSuffix))
+}
+
+// A DB reads the tables in some directories. It has no manifest: a file's name gives its table, and
+// the caller's own record says which tables count. So a lost file costs only what it held.
 //
-// It takes no lock: callers let in either one writer or any number of readers.
-// Reads are safe beside each other, and beside a Load, or a Drop of other tables.
+// It takes no lock. Reads are safe beside each other, beside a Writer, and beside the removal of
+// other tables.
 type DB struct {
-	fs     FS
-	dir    string
-	fuse   *fuse
-	pebble *pebble.DB // nil if sealed
+	fs   FS
+	dirs []string
 
 	mu     sync.RWMutex
 	tables map[Table]*table
 	open   openFiles
 }
 
-// Open opens the database in dir for writing, or makes it.
-func Open(f FS, dir string) (*DB, error) {
-	if err := f.MkdirAll(dir); err != nil {
-		return nil, err
-	}
-	return open(f, dir, false)
-}
-
-// OpenSealed opens a database that nobody writes. It changes nothing on disk.
-func OpenSealed(f FS, dir string) (*DB, error) {
-	db, err := open(f, dir, true)
-	if err != nil {
-		return nil, err
-	}
-	err = db.pebble.Close()
-	db.pebble = nil
-	return db, err
-}
-
-func open(f FS, dir string, readOnly bool) (*DB, error) {
-	db := &DB{fs: f, dir: dir, fuse: &fuse{FS: f.base()}, tables: map[Table]*table{}}
-	err := db.call(func() (err error) {
-		db.pebble, err = pebble.Open(dir, &pebble.Options{
-			FS:                          db.fuse,
-			ReadOnly:                    readOnly,
-			FormatMajorVersion:          pebble.FormatVirtualSSTables,
-			Logger:                      quietLogger{},
-			EventListener:               &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
-			CacheSize:                   1,
-			MemTableSize:                64 << 10,
-			MaxOpenFiles:                64,
-			DisableWAL:                  true,
-			DisableAutomaticCompactions: true,
-			DisableTableStats:           true,
-			DisableConsistencyCheck:     true, // a lost table is reported when it is read, and spares the others
-		})
-		return err
-	})
-	if err == nil {
-		err = db.listTables()
-	}
-	if err != nil {
-		_ = db.Close()
-		return nil, cmp.Or(db.fuse.err(), classify(dir, err))
+// Open finds the tables in dirs, whose numbers must all differ. It changes nothing on disk, and a
+// table that is missing or damaged fails only when it is read.
+func Open(f FS, dirs ...string) (*DB, error) {
+	db := &DB{fs: f, dirs: dirs, tables: map[Table]*table{}}
+	for _, dir := range dirs {
+		names, err := f.List(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		// In format 1 an interrupted checkpoint can leave two files for one table. The later one counts.
+		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+		for _, name := range names {
+			path := filepath.Join(dir, name)
+			number, err := identify(f, path)
+			if err != nil {
+				return nil, err
+			}
+			if number != 0 {
+				db.tables[number] = &table{path: path}
+			}
+		}
 	}
 	return db, nil
+}
+
+// identify returns the table that a file holds, or 0 if it holds none that can be told.
+func identify(f FS, path string) (Table, error) {
+	stem, isTable := strings.CutSuffix(filepath.Base(path), tableSuffix)
+	digits, named := strings.CutPrefix(stem, tablePrefix)
+	number, err := strconv.ParseUint(digits, 10, 32)
+	if !isTable || err != nil {
+		return 0, nil //nolint:nilerr // it is some other file
+	}
+	if named {
+		return Table(number), nil
+	}
+	first, err := firstKey(f, path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.EOF) {
+		return 0, nil
+	}
+	return first.Table(), err
+}
+
+// firstKey identifies a file of format 1, which Pebble named, without trusting Pebble's MANIFEST.
+// It returns 0 if the first block is damaged.
+func firstKey(f FS, path string) (Ref, error) {
+	file, err := f.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	head := make([]byte, Envelope)
+	if _, err := file.ReadAt(head, 0); err != nil {
+		return 0, err
+	}
+	size, key := entryLengths(head)
+	if key <= 2 || size > largestValue {
+		return 0, nil
+	}
+	block := make([]byte, key+keyBytes+int(size)+trailerBytes)
+	if _, err := file.ReadAt(block, 0); err != nil {
+		return 0, err
+	}
+	ref := Ref(binary.BigEndian.Uint64(block[key:]))
+	if _, err := valueOf(block, ref); err != nil {
+		return 0, nil //nolint:nilerr // the table is reported as missing when it is read
+	}
+	return ref, nil
 }
 
 // classify calls an error damage, unless the system refused or failed to reach bytes that exist.
 func classify(path string, err error) error {
 	var system *fs.PathError
-	if errors.As(err, &system) && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.Damaged(path, errMissing)
+	}
+	if errors.As(err, &system) {
 		return err
 	}
 	return fault.Damaged(path, err)
 }
 
-// call runs a Pebble operation, and reports the write that failed under it, if one did.
-func (db *DB) call(operation func() error) (err error) {
-	defer func() { err = cmp.Or(db.fuse.err(), err) }()
-	defer fault.Catch(&err)
-	if err := db.fuse.err(); err != nil {
-		return err
+var errMissing = errors.New("the file is missing")
+
+func (db *DB) table(number Table) (*table, error) {
+	db.mu.RLock()
+	defer db.mu.RUnlock()
+	if table := db.tables[number]; table != nil {
+		return table, nil
 	}
-	return operation()
+	return nil, fault.Damaged(db.dirs[0], fmt.Errorf("the file of table %d is missing or unreadable", number))
 }
 
-func (db *DB) listTables() error {
-	levels, err := db.pebble.SSTables()
+// Add takes in tables that a Writer has finished in dir, and makes their names durable.
+func (db *DB) Add(dir string, tables []Table) error {
 	db.mu.Lock()
-	defer db.mu.Unlock()
-	for _, info := range slices.Concat(levels...) {
-		last := Ref(binary.BigEndian.Uint64(info.Largest.UserKey))
-		if db.tables[last.Table()] == nil {
-			path := filepath.Join(db.dir, info.BackingSSTNum.String()+".sst")
-			db.tables[last.Table()] = &table{path: path, values: last.index() + 1}
-		}
+	for _, number := range tables {
+		db.tables[number] = &table{path: tablePath(dir, number)}
 	}
-	return err
-}
-
-// Load moves tables that a Writer staged in dir into the database: all of them, durably, or none.
-func (db *DB) Load(dir string, tables []Table) error {
-	paths := make([]string, len(tables))
-	for i, table := range tables {
-		paths[i] = stagedPath(dir, table)
-	}
-	if err := db.call(func() error { return db.pebble.Ingest(context.Background(), paths) }); err != nil {
-		return err
-	}
-	return db.listTables()
+	db.mu.Unlock()
+	return db.fs.SyncDir(dir)
 }
 
 // Tables returns the numbers of the tables, in order.
@@ -133,56 +147,39 @@ func (db *DB) Tables() []Table {
 	return slices.Sorted(maps.Keys(db.tables))
 }
 
-// Values returns how many values a table holds: 0 if there is no such table.
+// Values returns how many values a table holds: 0 if its index cannot be read.
 func (db *DB) Values(number Table) int {
-	if table, err := db.table(number); err == nil {
-		return table.values
-	}
-	return 0
+	count, _ := db.count(number) // whoever reads the table gets the error
+	return count
 }
 
-// Retain excises every table for which keep is false, and gives its space back.
+// Retain removes the file of every table for which keep is false. A file that cannot be removed, as
+// on Windows while a reader has it open, is tried again by the next call.
 func (db *DB) Retain(keep func(Table) bool) error {
-	for rest := db.Tables(); len(rest) > 0; {
-		dead := slices.IndexFunc(rest, keep)
-		if dead < 0 {
-			dead = len(rest)
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	var failure error
+	for number, table := range db.tables {
+		if keep(number) {
+			continue
 		}
-		if dead > 0 {
-			if err := db.excise(rest[:dead]); err != nil {
-				return err
-			}
+		db.open.forget(table)
+		err := db.fs.RemoveAll(table.path)
+		if err == nil {
+			delete(db.tables, number)
+		} else if !isOpenElsewhere(err) {
+			failure = cmp.Or(failure, err)
 		}
-		rest = rest[max(dead, 1):]
+	}
+	return failure
+}
+
+// Close closes the tables' files.
+func (db *DB) Close() error {
+	db.mu.RLock()
+	defer db.mu.RUnlock()
+	for _, table := range db.tables {
+		db.open.forget(table)
 	}
 	return nil
 }
-
-func (db *DB) excise(adjacent []Table) error {
-	db.mu.Lock()
-	for _, number := range adjacent {
-		db.open.forget(db.tables[number])
-		delete(db.tables, number)
-	}
-	db.mu.Unlock()
-	span := pebble.KeyRange{Start: adjacent[0].At(0).key(), End: (adjacent[len(adjacent)-1] + 1).At(0).key()}
-	return db.call(func() error { return db.pebble.Excise(context.Background(), span) })
-}
-
-// Close closes the database. What was loaded is already durable.
-func (db *DB) Close() (err error) {
-	db.open.closeAll()
-	if db.pebble != nil {
-		err = db.pebble.Close()
-		db.pebble = nil
-	}
-	return err
-}
-
-type quietLogger struct{}
-
-func (quietLogger) Infof(string, ...any)  {}
-func (quietLogger) Errorf(string, ...any) {}
-
-// Fatalf must not return. The fuse keeps disk errors from reaching it.
-func (quietLogger) Fatalf(format string, args ...any) { fault.Throw(fmt.Errorf(format, args...)) }

@@ -23,7 +23,10 @@ func sample(ref Ref) []byte {
 
 // load adds one table of so many values.
 func load(db *DB, table Table, values int) error {
-	w := NewWriter(db.fs, db.dir, func() Table { return table })
+	if err := db.fs.MkdirAll(db.dirs[0]); err != nil {
+		return err
+	}
+	w := NewWriter(db.fs, db.dirs[0], func() Table { return table })
 	for i := range values {
 		if _, err := w.Append(sample(table.At(i))); err != nil {
 			return err
@@ -33,7 +36,7 @@ func load(db *DB, table Table, values int) error {
 	if err != nil {
 		return err
 	}
-	return db.Load(db.dir, tables)
+	return db.Add(db.dirs[0], tables)
 }
 
 func must(t *testing.T, err error) {
@@ -43,7 +46,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestValuesSurviveSealingAndRetention(t *testing.T) {
+func TestValuesSurviveReopeningAndRetention(t *testing.T) {
 	fs := Simulated(vfs.NewMem())
 	db, err := Open(fs, "db")
 	must(t, err)
@@ -55,7 +58,7 @@ func TestValuesSurviveSealingAndRetention(t *testing.T) {
 	must(t, db.Retain(func(table Table) bool { return table%4 >= 2 }))
 	must(t, db.Close())
 
-	db, err = OpenSealed(fs, "db")
+	db, err = Open(fs, "db")
 	must(t, err)
 	defer db.Close()
 	if got := len(db.Tables()); got != tables/2+1 {
@@ -86,7 +89,7 @@ func TestAFlippedBitIsNeverAWrongValue(t *testing.T) {
 		damaged := slices.Clone(clean)
 		damaged[at] ^= 0x10
 		must(t, os.WriteFile(paths[0], damaged, 0o644))
-		db, err := OpenSealed(FS{}, dir)
+		db, err := Open(FS{}, dir)
 		must(t, err)
 		for i := range 3 {
 			value, err := db.Read(Table(1).At(i), nil)
@@ -129,5 +132,55 @@ func TestAFullDiskIsAnErrorAtEveryWrite(t *testing.T) {
 			must(t, db.Verify(1))
 		}
 		must(t, cmp.Or(load(db, 3, 1), db.Close()))
+	}
+}
+
+func TestTablesOfFormat1AreFoundWithoutTheManifest(t *testing.T) {
+	dir := t.TempDir()
+	db, err := Open(FS{}, dir)
+	must(t, err)
+	// Table 5 was written twice, as after an interrupted checkpoint.
+	for i, file := range []struct {
+		name  string
+		table Table
+	}{{"000004.sst", 7}, {"999999.sst", 5}, {"1000000.sst", 5}} {
+		must(t, cmp.Or(load(db, file.table, i+1), os.Rename(tablePath(dir, file.table), filepath.Join(dir, file.name))))
+	}
+	for name, contents := range map[string]string{"MANIFEST-000001": "damaged", "000009.sst": "", "000010.sst": string(make([]byte, 99))} {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o644))
+	}
+	db, err = Open(FS{}, dir)
+	must(t, err)
+	defer db.Close()
+	must(t, cmp.Or(db.Verify(5), db.Verify(7)))
+	if !slices.Equal(db.Tables(), []Table{5, 7}) || db.Values(5) != 3 {
+		t.Errorf("found the tables %v, and %d values in table 5", db.Tables(), db.Values(5))
+	}
+}
+
+func TestARecordIsReplacedOnceItsReaderHasGone(t *testing.T) {
+	defer func(was bool) { onWindows = was }(onWindows)
+	onWindows = true
+	refusals := 3
+	fs := Simulated(errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind != errorfs.OpRename || refusals == 0 {
+			return nil
+		}
+		refusals--
+		return &os.LinkError{Op: "rename", Err: accessDenied}
+	})))
+	must(t, WriteRecord(fs, "status.json", 7))
+	if got, err := ReadRecord[int](fs, "status.json"); got != 7 || refusals > 0 {
+		t.Errorf("read %d with error %v, and %d refusals are left", got, err, refusals)
+	}
+}
+
+func TestAnExclusiveLockCanWriteWhereTheDiskAllows(t *testing.T) {
+	dir := t.TempDir()
+	if accessFor(filepath.Join(dir, "lock"), Exclusive) != os.O_RDWR {
+		t.Error("the descriptor cannot write, which NFS refuses")
+	}
+	if accessFor(dir, Exclusive) != os.O_RDONLY {
+		t.Error("a file that cannot be written cannot be locked")
 	}
 }

@@ -1,8 +1,8 @@
 // Package storage is ooc's seam to the disk, and the only importer of Pebble.
 //
-// Data is written once, as numbered values in sstables, which are bulk-loaded into a Pebble
-// database and later dropped whole. Every other file of a store also goes through FS, so that tests
-// can cut the power or fail any single operation.
+// Data is written once, as numbered values in Pebble sstables, which are later dropped whole.
+// Every other file of a store also goes through FS, so that tests can cut the power or fail any
+// single operation. Of ooc's packages it imports only fault.
 package storage
 
 import (
@@ -38,7 +38,14 @@ func (f FS) Create(path string) (File, error) {
 }
 
 // Open opens a file for reading.
-func (f FS) Open(path string) (File, error) { return f.base().Open(path) }
+func (f FS) Open(path string) (File, error) {
+	var file File
+	err := whenClosedElsewhere(func() (err error) {
+		file, err = f.base().Open(path)
+		return err
+	})
+	return file, err
+}
 
 // OpenReadWrite opens a file with its contents, or makes it.
 func (f FS) OpenReadWrite(path string) (File, error) {
@@ -60,7 +67,7 @@ func (f FS) RemoveAll(path string) error { return f.base().RemoveAll(path) }
 
 // Rename moves a file or directory, durably.
 func (f FS) Rename(from, to string) error {
-	if err := f.base().Rename(from, to); err != nil {
+	if err := whenClosedElsewhere(func() error { return f.base().Rename(from, to) }); err != nil {
 		return err
 	}
 	return f.SyncDir(filepath.Dir(to))
@@ -134,7 +141,8 @@ func (f FS) Size(path string) (int64, error) {
 	var total int64
 	for _, name := range names {
 		size, sizeErr := f.Size(filepath.Join(path, name))
-		total, err = total+size, cmp.Or(err, sizeErr)
+		total += size
+		err = cmp.Or(err, sizeErr)
 	}
 	return total, err
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Lazy returns the machine's own FS, for files that are filled in as they are needed: fill is called
-// before each read, with a stretch that covers it and may run past the end of the file.
+// before each read, with a range that covers it and may run past the end of the file.
 func Lazy(fill func(path string, offset, size int64) error) FS { return FS{lazyFS{vfs.Default, fill}} }
 
 type lazyFS struct {

@@ -32,7 +32,7 @@ func (f FS) Lock(path string, mode LockMode) (io.Closer, error) {
 	if f.simulated != nil {
 		return io.NopCloser(nil), nil
 	}
-	lock := flock.New(path, flock.SetPermissions(0o644))
+	lock := flock.New(path, flock.SetPermissions(0o644), flock.SetFlag(os.O_CREATE|accessFor(path, mode)))
 	try := lock.TryRLock
 	if mode == Exclusive {
 		try = lock.TryLock
@@ -43,6 +43,20 @@ func (f FS) Lock(path string, mode LockMode) (io.Closer, error) {
 		}
 	}
 	return nil, ErrLocked
+}
+
+// accessFor says how to open a lock's file. NFS grants an exclusive lock only on a descriptor that
+// may write, and a store that is read-only has none to give.
+func accessFor(path string, mode LockMode) int {
+	if mode == Shared {
+		return os.O_RDONLY
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o644)
+	if err != nil {
+		return os.O_RDONLY
+	}
+	_ = file.Close() // nothing was written
+	return os.O_RDWR
 }
 
 // IsLocked reports whether some process holds an exclusive lock on path.

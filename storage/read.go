@@ -15,31 +15,32 @@ import (
 // decoder may load a whole word that starts at the value's last byte.
 const Envelope = 64
 
+const (
+	// keyBytes is a Ref and Pebble's trailer.
+	keyBytes = 16
+	// largestValue is more than any value takes.
+	largestValue = 1 << 20
+)
+
 // The end of a block: its restart point and their count, its compression type, and its checksum.
 const (
 	checksumBytes = 4
 	trailerBytes  = 4 + 4 + 1 + checksumBytes
 )
 
-func (db *DB) table(number Table) (*table, error) {
-	db.mu.RLock()
-	defer db.mu.RUnlock()
-	if table := db.tables[number]; table != nil {
-		return table, nil
-	}
-	return nil, fault.Damaged(db.dir, fmt.Errorf("table %d is missing", number))
-}
-
 // Read returns a value. It lies in buffer, if that has room for it and its Envelope.
 //
 // This is one positioned read and one checksum. Pebble's iterators would copy the block into their
 // cache, and on damage spend seconds searching it for a flipped bit.
 func (db *DB) Read(ref Ref, buffer []byte) ([]byte, error) {
-	table, err := db.acquire(ref)
+	table, err := db.acquire(ref.Table())
 	if err != nil {
 		return nil, err
 	}
 	defer table.mu.RUnlock()
+	if ref.index() >= len(table.offsets)-1 {
+		return nil, fault.Damaged(table.path, fmt.Errorf("block %d is missing", ref.index()))
+	}
 	start, end := table.offsets[ref.index()], table.offsets[ref.index()+1]
 	block := slices.Grow(buffer[:0], int(end-start))[:end-start]
 	if _, err := table.file.ReadAt(block, int64(start)); errors.Is(err, io.EOF) {
@@ -54,6 +55,13 @@ func (db *DB) Read(ref Ref, buffer []byte) ([]byte, error) {
 	return value, nil
 }
 
+// entryLengths returns the size of a block's value, and where its key starts. The block starts with
+// three lengths: of the shared key (0), of the entry's own key, and of its value.
+func entryLengths(block []byte) (size uint64, key int) {
+	size, width := binary.Uvarint(block[2:])
+	return size, 2 + width
+}
+
 // valueOf checks a row block that holds a single entry, and returns the entry's value.
 func valueOf(block []byte, ref Ref) ([]byte, error) {
 	covered := len(block) - checksumBytes
@@ -61,42 +69,48 @@ func valueOf(block []byte, ref Ref) ([]byte, error) {
 	if masked := (sum>>15 | sum<<17) + 0xa282ead8; masked != binary.LittleEndian.Uint32(block[covered:]) {
 		return nil, errChecksum
 	}
-	// The entry starts with three lengths: of the shared key (0), of its own (16), and of the value.
-	size, width := binary.Uvarint(block[2:])
-	key, end := 2+width, len(block)-trailerBytes
-	if key+16+int(size) != end || Ref(binary.BigEndian.Uint64(block[key:])) != ref {
+	size, key := entryLengths(block)
+	end := len(block) - trailerBytes
+	if key+keyBytes+int(size) != end || Ref(binary.BigEndian.Uint64(block[key:])) != ref {
 		return nil, errors.New("it holds another key")
 	}
-	return block[key+16 : end], nil
+	return block[key+keyBytes : end], nil
+}
+
+// each reads every value of a table, in order.
+func (db *DB) each(number Table, use func(value []byte) error) error {
+	count, err := db.count(number)
+	if err != nil {
+		return err
+	}
+	buffer := make([]byte, 256<<10)
+	for i := range count {
+		value, err := db.Read(number.At(i), buffer)
+		if err != nil {
+			return err
+		}
+		if err := use(value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Verify reads every value of a table.
 func (db *DB) Verify(number Table) error {
-	table, err := db.table(number)
-	buffer := make([]byte, 256<<10)
-	for i := 0; err == nil && i < table.values; i++ {
-		_, err = db.Read(number.At(i), buffer)
-	}
-	return err
+	return db.each(number, func([]byte) error { return nil })
 }
 
-// Copy stages a checked copy of a table in dir, for another database to Load.
+// Copy writes a checked copy of a table in dir.
 func (db *DB) Copy(number Table, dir string) error {
-	table, err := db.table(number)
-	if err != nil {
-		return err
-	}
-	writer, buffer := NewWriter(db.fs, dir, func() Table { return number }), make([]byte, 256<<10)
+	writer := NewWriter(db.fs, dir, func() Table { return number })
 	defer writer.Abort()
-	for i := range table.values {
-		value, err := db.Read(number.At(i), buffer)
-		if err == nil {
-			_, err = writer.Append(value)
-		}
-		if err != nil {
-			return err
-		}
+	err := db.each(number, func(value []byte) error {
+		_, err := writer.Append(value)
+		return err
+	})
+	if err == nil {
+		_, err = writer.Finish()
 	}
-	_, err = writer.Finish()
 	return err
 }

@@ -2,22 +2,18 @@ package storage
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/sstable/block"
-
-	"github.com/ooc/ooc/internal/fault"
 )
 
-// maxOpenFiles is for each database. A command has two or three, and must fit `ulimit -n 256`.
+// maxOpenFiles is for each DB. A command has two or three, and must fit `ulimit -n 256`.
 const maxOpenFiles = 48
 
 type table struct {
-	path   string
-	values int
+	path string
 
 	mu      sync.RWMutex // held for reading while file is in use
 	file    File         // nil while closed
@@ -30,14 +26,11 @@ type openFiles struct {
 	tables []*table
 }
 
-// acquire returns the table of ref, open and locked for reading.
-func (db *DB) acquire(ref Ref) (*table, error) {
-	table, err := db.table(ref.Table())
+// acquire returns a table, open and locked for reading.
+func (db *DB) acquire(number Table) (*table, error) {
+	table, err := db.table(number)
 	if err != nil {
 		return nil, err
-	}
-	if ref.index() >= table.values {
-		return nil, fault.Damaged(table.path, fmt.Errorf("block %d is missing", ref.index()))
 	}
 	for {
 		table.mu.RLock()
@@ -49,6 +42,27 @@ func (db *DB) acquire(ref Ref) (*table, error) {
 			return nil, classify(table.path, err)
 		}
 	}
+}
+
+func (db *DB) count(number Table) (int, error) {
+	table, err := db.acquire(number)
+	if err != nil {
+		return 0, err
+	}
+	defer table.mu.RUnlock()
+	return len(table.offsets) - 1, nil
+}
+
+// Hold keeps a table's file open until Close, so that it can still be read after another process
+// has removed it. Call it before any goroutine reads.
+func (db *DB) Hold(number Table) error {
+	table, err := db.acquire(number)
+	if err != nil {
+		return err
+	}
+	table.mu.RUnlock()
+	db.open.exempt(table)
+	return nil
 }
 
 func (o *openFiles) add(fs FS, table *table) error {
@@ -63,32 +77,32 @@ func (o *openFiles) add(fs FS, table *table) error {
 	}
 	table.mu.Lock()
 	defer table.mu.Unlock()
-	var err error
+	file, err := fs.Open(table.path)
+	if err != nil {
+		return err
+	}
 	if table.offsets == nil {
-		if table.offsets, err = blockOffsets(fs, table); err != nil {
-			return err
-		}
+		table.offsets, err = blockOffsets(file)
 	}
-	if table.file, err = fs.Open(table.path); err == nil {
-		o.tables = append(o.tables, table)
+	if err != nil {
+		_ = file.Close() // it was only read
+		return err
 	}
-	return err
+	table.file = file
+	o.tables = append(o.tables, table)
+	return nil
+}
+
+// exempt keeps a table from being closed to make room for another.
+func (o *openFiles) exempt(kept *table) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.tables = slices.DeleteFunc(o.tables, func(t *table) bool { return t == kept })
 }
 
 func (o *openFiles) forget(gone *table) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+	o.exempt(gone)
 	gone.close()
-	o.tables = slices.DeleteFunc(o.tables, func(t *table) bool { return t == gone })
-}
-
-func (o *openFiles) closeAll() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, table := range o.tables {
-		table.close()
-	}
-	o.tables = nil
 }
 
 func (t *table) close() {
@@ -101,12 +115,7 @@ func (t *table) close() {
 }
 
 // blockOffsets reads a table's index.
-func blockOffsets(fs FS, table *table) ([]uint32, error) {
-	file, err := fs.Open(table.path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
+func blockOffsets(file File) ([]uint32, error) {
 	readable, err := sstable.NewSimpleReadable(file)
 	if err != nil {
 		return nil, err
@@ -119,11 +128,8 @@ func blockOffsets(fs FS, table *table) ([]uint32, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(layout.Data) != table.values {
-		return nil, fmt.Errorf("it has %d blocks, not %d", len(layout.Data), table.values)
-	}
 	// A row-format table keeps its index after its data, so the blocks are contiguous.
-	offsets := make([]uint32, table.values+1)
+	offsets := make([]uint32, len(layout.Data)+1)
 	for i, handle := range layout.Data {
 		offsets[i], offsets[i+1] = uint32(handle.Offset), uint32(handle.Offset+handle.Length+block.TrailerLen)
 	}

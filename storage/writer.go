@@ -4,14 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/binary"
-	"fmt"
-	"path/filepath"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// A Table numbers one sstable of a database, from 1.
+// A Table numbers one sstable of a DB, from 1.
 type Table uint32
 
 // A Ref names one value: its table, and its place there. In big-endian form it is the value's key.
@@ -37,11 +35,7 @@ const (
 	WriterBytes = writeBuffer + 768<<10
 )
 
-func stagedPath(dir string, table Table) string {
-	return filepath.Join(dir, fmt.Sprintf("%d.staged", table))
-}
-
-// A Writer appends values to new tables, for DB.Load. It is for one goroutine.
+// A Writer appends values to new tables. It is for one goroutine.
 type Writer struct {
 	fs     FS
 	dir    string
@@ -54,8 +48,7 @@ type Writer struct {
 	finished []Table
 }
 
-// NewWriter stages tables in dir, which must share a disk with their database.
-// number gives each a number that no other table of that database has.
+// NewWriter writes tables in dir. number gives each a number that no other table of their DB has.
 func NewWriter(fs FS, dir string, number func() Table) *Writer {
 	return &Writer{fs: fs, dir: dir, number: number}
 }
@@ -80,7 +73,7 @@ func (w *Writer) Append(value []byte) (Ref, error) {
 
 func (w *Writer) beginTable() error {
 	table := w.number()
-	file, err := w.fs.Create(stagedPath(w.dir, table))
+	file, err := w.fs.Create(tablePath(w.dir, table))
 	if err != nil {
 		return err
 	}
@@ -96,13 +89,15 @@ func (w *Writer) beginTable() error {
 		IndexBlockSize: 16 << 10,
 		Compression:    sstable.NoCompression,
 	})
-	w.next, w.bytes = table.At(0), 0
+	w.next = table.At(0)
+	w.bytes = 0
 	return nil
 }
 
 func (w *Writer) endTable() error {
 	err := w.table.Close()
-	w.table, w.finished = nil, append(w.finished, w.next.Table())
+	w.table = nil
+	w.finished = append(w.finished, w.next.Table())
 	return err
 }
 
@@ -120,7 +115,7 @@ func (w *Writer) Finish() (tables []Table, err error) {
 func (w *Writer) Abort() {
 	tables, _ := w.Finish()
 	for _, table := range tables {
-		_ = w.fs.RemoveAll(stagedPath(w.dir, table))
+		_ = w.fs.RemoveAll(tablePath(w.dir, table))
 	}
 }
 

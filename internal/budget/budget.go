@@ -1,4 +1,4 @@
-// Package budget says who may hold how many bytes.
+// Package budget says who may hold how many bytes. It may import only raw and fault.
 //
 // A budget covers the whole process. Overhead is set aside for the program's code, the Go runtime
 // and small objects. The rest is usable, and whatever is large lives in Blocks outside the Go heap,
@@ -23,7 +23,8 @@ const (
 const (
 	// Least is the smallest budget.
 	Least = 64 * MiB
-	// Code is what the program's own file and the C library keep resident.
+	// Code is what the program's own file and the C library keep resident. A larger program
+	// pays for the rest of its file out of what is usable.
 	Code = 24 * MiB
 	// overhead adds the Go runtime and a small heap to Code.
 	overhead = Code + 11*MiB
@@ -31,7 +32,7 @@ const (
 
 // Check refuses a budget too small for a graph of so many vertices, naming the least.
 func Check(total, vertices int64) error {
-	if least := max(Least, 48*MiB+vertices/2); total < least {
+	if least := max(Least, 48*MiB+extraCode()+vertices/2); total < least {
 		return TooSmall(total, least)
 	}
 	return nil
@@ -43,7 +44,7 @@ func TooSmall(total, least int64) error {
 }
 
 // Usable returns the part of a budget that buffers, tables and pages may take.
-func Usable(total int64) int64 { return total - overhead - max(0, total-Least)/16 }
+func Usable(total int64) int64 { return total - overhead - extraCode() - max(0, total-Least)/16 }
 
 // Workers returns how many workers of a given size fit in bytes: at least one, and at most
 // threads, where 0 stands for every core.
@@ -62,14 +63,18 @@ var (
 	watcher atomic.Pointer[func(held int64)]
 )
 
-// Watch has changed called with the bytes in all Blocks, before that grows and after it shrinks.
-// It is for a main package, which can then fit the Go heap into the rest of its budget.
-func Watch(changed func(held int64)) { watcher.Store(&changed) }
+// Watch has changed called with the bytes in all Blocks and in code beyond Code: at once, before
+// that grows and after it shrinks. It is for a main package, which can then fit the Go heap into the
+// rest of its budget.
+func Watch(changed func(held int64)) {
+	watcher.Store(&changed)
+	account(0)
+}
 
 func account(bytes int) {
 	now := held.Add(int64(bytes))
 	if changed := watcher.Load(); changed != nil {
-		(*changed)(now)
+		(*changed)(now + extraCode())
 	}
 }
 

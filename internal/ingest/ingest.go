@@ -12,7 +12,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -194,7 +193,7 @@ func (b *builder) begin(parts int) {
 		fault.Throw(b.wipe())
 		b.state = &state{Version: stateVersion, Parts: make([]partState, parts)}
 	}
-	fault.Throw(cmp.Or(b.FS.MkdirAll(b.Scratch), b.FS.MkdirAll(b.staging())))
+	fault.Throw(cmp.Or(b.FS.MkdirAll(b.Scratch), b.FS.MkdirAll(shards.TableDir(b.Dir))))
 	b.journal.sweep(b.state)
 	for _, table := range b.state.Tables {
 		b.lastTable.Store(max(b.lastTable.Load(), uint32(table)))
@@ -205,17 +204,14 @@ func (b *builder) wipe() error {
 	return cmp.Or(b.FS.RemoveAll(b.Scratch), b.FS.RemoveAll(b.Dir))
 }
 
-// staging is where tables wait for the seal. It must share a disk with the graph.
-func (b *builder) staging() string { return filepath.Join(b.Dir, "staging") }
-
 func (b *builder) newTableWriter() *storage.Writer {
-	return storage.NewWriter(b.FS, b.staging(), func() storage.Table { return storage.Table(b.lastTable.Add(1)) })
+	return storage.NewWriter(b.FS, shards.TableDir(b.Dir), func() storage.Table { return storage.Table(b.lastTable.Add(1)) })
 }
 
 // finishTables makes what a writer holds durable, and returns the tables for the state.
 func (b *builder) finishTables(writer *storage.Writer) []storage.Table {
 	tables, err := writer.Finish()
-	fault.Throw(cmp.Or(err, b.FS.SyncDir(b.staging())))
+	fault.Throw(cmp.Or(err, b.FS.SyncDir(shards.TableDir(b.Dir))))
 	return tables
 }
 

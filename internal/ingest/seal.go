@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"errors"
-	"io/fs"
 	"path/filepath"
 
 	"github.com/ooc/ooc/internal/fault"
@@ -10,22 +8,16 @@ import (
 	"github.com/ooc/ooc/shards"
 )
 
-// seal makes the staged tables a graph, and removes the scratch.
+// seal makes the tables a graph, and removes the scratch.
 func (b *builder) seal() Summary {
 	b.beginPhase(Progress{Phase: "sealing"})
 	s, catalog := b.state, b.catalog()
-	// Sealing moves the tables, so no older state may be taken up again.
+	// Sealing removes the tables that this state does not name, so no older state may be taken up again.
 	b.journal.sync(s)
 	b.journal.sweep(s)
-	err := shards.Seal(b.FS, b.Dir, b.staging(), s.Tables, catalog)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.Damaged(b.staging(), err)
-	}
-	fault.Throw(err)
-	for _, dir := range []string{b.staging(), b.Scratch} {
-		fault.Throw(b.FS.RemoveAll(dir))
-		fault.Throw(b.FS.SyncDir(filepath.Dir(dir)))
-	}
+	fault.Throw(shards.Seal(b.FS, b.Dir, s.Tables, catalog))
+	fault.Throw(b.FS.RemoveAll(b.Scratch))
+	fault.Throw(b.FS.SyncDir(filepath.Dir(b.Scratch)))
 
 	summary := Summary{
 		Info: catalog.Info, Repeats: s.Rows - s.Left.UnlistedRows - catalog.Info.Edges, Skipped: s.Skipped, LeftOut: s.Left,

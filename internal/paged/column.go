@@ -1,17 +1,25 @@
 package paged
 
-import "math/bits"
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+)
 
 // A Column is an array of fixed-size values, of any length, that starts as all zero.
 // A page holds a power of two of them.
 type Column struct {
 	pool      *Pool
+	number    int
 	name      string
 	size      int
 	pageBits  uint
 	pageBytes int
-	expected  int     // pages
-	entries   []entry // guarded by the Pool's mutex
+	expected  int // pages
+	// reached counts the pages up to the last that was used since Discard.
+	reached atomic.Int64
+	table   tempFile // the chunks of its page table that left memory
 }
 
 func pageBits(size int) uint { return uint(bits.Len(uint(PageBytes/max(size, 1))) - 1) }
@@ -26,22 +34,37 @@ func PagesFor(count int64, size int) int {
 
 // Column returns the column of a name, whose values take size bytes each.
 func (p *Pool) Column(name string, size int) *Column {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, c := range p.columns {
+	p.naming.Lock()
+	defer p.naming.Unlock()
+	columns := *p.columns.Load()
+	for _, c := range columns {
 		if c.name == name {
 			return c
 		}
 	}
-	c := &Column{pool: p, name: name, size: size, pageBits: pageBits(size), pageBytes: size << pageBits(size)}
-	p.columns = append(p.columns, c)
+	c := &Column{pool: p, number: len(columns), name: name, size: size, pageBits: pageBits(size), pageBytes: size << pageBits(size)}
+	c.table.fs = p.fs
+	c.table.path = fmt.Sprint(p.path, "-table-", c.number)
+	columns = append(slices.Clip(columns), c)
+	p.columns.Store(&columns)
 	return c
 }
 
-// Expect says how many values the column will hold, which spares its Cursors needless room.
+// Expect says how many values the column will hold, which spares its Cursors needless room and
+// lets its page table stay in memory. The caller pays PageOverhead for each of its pages.
 func (c *Column) Expect(count int64) *Column {
-	c.expected = PagesFor(count, c.size)
+	pages := PagesFor(count, c.size)
+	c.pool.chunkRoom.Add(int64(pages-c.expected) / chunkPages)
+	c.expected = pages
 	return c
+}
+
+func (c *Column) length() int { return int(c.reached.Load()) }
+
+func (c *Column) reach(page int) {
+	for length := c.reached.Load(); length <= int64(page); length = c.reached.Load() {
+		c.reached.CompareAndSwap(length, int64(page)+1)
+	}
 }
 
 // ReadAt copies bytes out of the column. Whole pages that are not in memory go round the Pool,
@@ -50,9 +73,11 @@ func (c *Column) ReadAt(into []byte, offset int64) (int, error) {
 	for done := 0; done < len(into); {
 		page, skip := c.locate(offset + int64(done))
 		if rest := into[done:]; skip == 0 && len(rest) >= c.pageBytes {
-			if read, err := c.readIfAbsent(page, rest[:c.pageBytes]); err != nil {
+			read, err := c.readIfAbsent(page, rest[:c.pageBytes])
+			if err != nil {
 				return done, err
-			} else if read {
+			}
+			if read {
 				done += c.pageBytes
 				continue
 			}
@@ -68,16 +93,16 @@ func (c *Column) ReadAt(into []byte, offset int64) (int, error) {
 }
 
 func (c *Column) readIfAbsent(page int, into []byte) (bool, error) {
-	p := c.pool
-	p.direct.RLock()
-	defer p.direct.RUnlock()
-	p.mu.Lock()
-	e := *p.settledEntry(c, page)
-	p.mu.Unlock()
+	e, err := c.lock(page)
+	if err != nil {
+		return false, err
+	}
+	defer e.unlock()
 	if e.frame != 0 {
 		return false, nil
 	}
-	return true, p.load(e.backing, into)
+	from := e.backing
+	return true, e.whileBusy(func() error { return c.pool.load(from, into) })
 }
 
 // WriteAt copies bytes into the column.
@@ -104,20 +129,20 @@ func (c *Column) locate(offset int64) (page, skip int) {
 
 // Discard makes the column all zero again, and frees what it held. None of it may be pinned.
 func (c *Column) Discard() error {
-	p := c.pool
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for page := range c.entries {
-		e := p.settledEntry(c, page)
-		if err := p.detach(c, e); err != nil {
+	err := c.visitFirst(c.length(), func(e lockedEntry) error {
+		if err := e.detach(); err != nil {
 			return err
 		}
-		if e.frame != 0 {
-			p.frames[e.frame-1], p.free = frame{}, append(p.free, e.frame-1)
+		if number := e.frame - 1; number >= 0 {
+			e.dropFrame()
+			c.pool.free.push(c.pool.frames, number)
 		}
-		p.swap.release(e.slot)
-		*e = entry{}
+		e.release(e.slot)
+		e.backing = backing{}
+		return nil
+	})
+	if err == nil {
+		c.reached.Store(0)
 	}
-	c.entries = c.entries[:0]
-	return nil
+	return err
 }

@@ -18,7 +18,7 @@ type Cursor struct {
 	warmed   byte // keeps the compiler from dropping the reads of Warm
 }
 
-// pinned is a page in hand. Its tags are the index of its first value, or none.
+// pinned is a page that a Cursor holds. Its tags are the index of its first value, or none.
 type pinned struct {
 	readable, writable int
 	bytes              []byte
@@ -57,7 +57,7 @@ func (c *Cursor) Write(index int) []byte {
 	return pin.bytes[(index-pin.writable)*c.size:]
 }
 
-// Warm brings values into the processor's cache, if their pages are in hand. Here the misses
+// Warm brings values into the processor's cache, if their pages are pinned. Here the misses
 // overlap, which they cannot with a program's code between them. What it reads is never used.
 //
 //go:norace
@@ -77,7 +77,8 @@ func (c *Cursor) move(pin *pinned, index int, mode access) []byte {
 	page := index >> c.pageBits
 	number, err := c.column.pool.pin(c.column, page, mode)
 	fault.Throw(err)
-	*pin, c.holding = pinned{page << c.pageBits, none, c.column.pool.bytes(number, c.column), number}, true
+	*pin = pinned{page << c.pageBits, none, c.column.pool.bytes(number, c.column), number}
+	c.holding = true
 	if mode == writing {
 		pin.writable = pin.readable
 	}

@@ -1,165 +1,169 @@
 package paged
 
 import (
+	"bytes"
+	"io"
 	"maps"
 	"slices"
 
 	"github.com/ooc/ooc/storage"
 )
 
-// A capture stands for a page as it was at a cut. It costs nothing while the page stays the same.
-// Whoever is about to change the page first detaches the capture, giving it a backing of its own.
-type capture struct {
-	backing
-	page     int32
-	detached bool
-	saved    bool
-}
+// A captureState says what a page has to do with the Snapshot that is being written.
+type captureState uint8
 
-// A PageTable says where the pages of a column are stored. A page that is all zero has the zero Ref.
-type PageTable struct {
-	Name string
-	Size int
-	Refs []storage.Ref
-}
+const (
+	// settled: entry.cut says where the Snapshot's page is stored, and nothing is left to do.
+	settled captureState = iota
+	// shared: the page is as it was at the capture. Whoever is about to change it detaches it first.
+	shared
+	// detached: the page has changed, and entry.cut has what it was.
+	detached
+	// copied: the page is stored at entry.cut, and has not changed since the capture.
+	copied
+)
 
 // A Snapshot is some columns as they were at one moment. It copies a page only when that changes.
+// A Pool has one at a time, which ends with Adopt. After an error the Pool can only be closed.
 type Snapshot struct {
-	pool   *Pool
-	tables []columnTable
+	columns []extent
+	kept    map[storage.Table]int
 }
 
-type columnTable struct {
-	PageTable
-	column   *Column
-	captures []capture
-}
-
-// Capture picks the pages to write: those that changed, and the survivors in tables that are mostly
-// dead, so that those tables can go. A column that is left out loses the pages that only tables hold.
-func (p *Pool) Capture(columns []*Column, values func(storage.Table) int) *Snapshot {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	live := map[storage.Table]int{}
-	for _, c := range p.columns {
-		for i := range c.entries {
-			if !slices.Contains(columns, c) {
-				c.entries[i].ref = 0
-			} else if ref := c.entries[i].ref; ref != 0 {
-				live[ref.Table()]++
+// Capture starts a Snapshot. Nothing may be pinned or changed during the call.
+//
+// The Snapshot will write the pages that are not stored yet, and those in the tables that rewrite
+// deletes from live, which counts the pages still wanted in each table. A column that is left out
+// loses the pages that only tables hold.
+func (p *Pool) Capture(columns []*Column, rewrite func(live map[storage.Table]int)) (*Snapshot, error) {
+	s := &Snapshot{columns: extentsOf(columns), kept: map[storage.Table]int{}}
+	for _, c := range *p.columns.Load() {
+		wanted := slices.Contains(columns, c)
+		err := c.visitFirst(c.length(), func(e lockedEntry) error {
+			if !wanted {
+				e.ref = 0
+			} else if e.ref != 0 {
+				s.kept[e.ref.Table()]++
 			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
-	maps.DeleteFunc(live, func(table storage.Table, pages int) bool { return 2*pages < values(table) })
-
-	tables := make([]columnTable, len(columns))
-	for i, c := range columns {
-		table := columnTable{PageTable: PageTable{c.name, c.size, make([]storage.Ref, len(c.entries))}, column: c}
-		for page, e := range c.entries {
-			if live[e.ref.Table()] > 0 {
-				table.Refs[page] = e.ref
-			} else if c.size > 0 && p.wasWritten(e) {
-				table.captures = append(table.captures, capture{page: int32(page)})
-			}
+	rewrite(s.kept)
+	for _, c := range s.columns {
+		if err := c.visitFirst(c.pages, s.capture); err != nil {
+			return nil, err
 		}
-		for j := range table.captures {
-			c.entries[table.captures[j].page].capture = &table.captures[j]
-		}
-		tables[i] = table
 	}
-	return &Snapshot{p, tables}
+	return s, nil
 }
 
-// detach parts a page that is about to change from its capture. The page must not be busy.
-func (p *Pool) detach(c *Column, e *entry) (err error) {
-	captured := e.capture
-	if captured == nil {
-		return nil
+func (s *Snapshot) capture(e lockedEntry) error {
+	e.cut = backing{}
+	if s.kept[e.ref.Table()] > 0 {
+		e.cut.ref = e.ref
+	} else if e.wasWritten() {
+		e.capture = shared
 	}
-	switch {
-	case captured.saved:
-	case e.frame != 0 && p.frames[e.frame-1].dirty:
-		if captured.slot, err = p.swap.write(p.swap.take(), p.bytes(e.frame-1, c)); err != nil {
-			return err
-		}
-	default:
-		captured.backing, e.slot = e.backing, slot{}
-	}
-	captured.detached, e.capture = true, nil
 	return nil
 }
 
-// Write passes each captured page to store, and returns where every page of the columns now is.
-func (s *Snapshot) Write(store func(page []byte) (storage.Ref, error)) (tables []PageTable, err error) {
-	buffer := make([]byte, PageBytes)
-	for _, table := range s.tables {
-		page := buffer[:table.column.pageBytes]
-		for i := range table.captures {
-			if err := s.pool.readCaptured(table.column, &table.captures[i], page); err != nil {
-				return nil, err
-			}
-			if table.Refs[table.captures[i].page], err = store(page); err != nil {
-				return nil, err
-			}
+// KeptTables returns the older tables that the Snapshot refers to, in order.
+func (s *Snapshot) KeptTables() []storage.Table { return slices.Sorted(maps.Keys(s.kept)) }
+
+// detach parts a page that is about to change from the Snapshot.
+func (e lockedEntry) detach() error {
+	p := e.column.pool
+	switch {
+	case e.capture == copied:
+		e.capture = settled
+	case e.capture != shared:
+	case e.isDirty():
+		kept, err := p.swap.write(p.swap.take(&e.stripe.freeSlots), p.bytes(e.frame-1, e.column))
+		if err != nil {
+			return err
 		}
-		tables = append(tables, table.PageTable)
+		e.cut.slot = kept
+		e.capture = detached
+	default:
+		e.cut = e.backing
+		e.slot = slot{}
+		e.capture = detached
 	}
-	return tables, nil
+	return nil
 }
 
-func (p *Pool) readCaptured(c *Column, captured *capture, page []byte) (err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	e := p.settledEntry(c, int(captured.page))
-	if !captured.detached && e.frame != 0 {
-		copy(page, p.bytes(e.frame-1, c))
-	} else {
-		from := e.backing
-		if captured.detached {
-			from = captured.backing
+var zeroPage [PageBytes]byte
+
+// Write passes each captured page to store, unless it is all zero, and writes the page table that
+// Undump reads. The Pool may be in use meanwhile.
+func (s *Snapshot) Write(pageTable io.Writer, store func(page []byte) (storage.Ref, error)) error {
+	return writeColumns(pageTable, s.columns, func(c *Column, number int, page []byte) (ref storage.Ref, err error) {
+		unstored := false
+		err = c.visit(number, func(e lockedEntry) error {
+			ref, unstored = e.cut.ref, e.capture != settled
+			return e.readCaptured(page)
+		})
+		if err != nil || !unstored {
+			return ref, err
 		}
-		p.mu.Unlock()
-		err = p.load(from, page)
-		p.mu.Lock()
-	}
-	captured.saved = true
-	return err
+		ref = 0
+		if !bytes.Equal(page, zeroPage[:len(page)]) {
+			ref, err = store(page)
+		}
+		if err != nil {
+			return 0, err
+		}
+		return ref, c.visit(number, func(e lockedEntry) error {
+			e.cut.ref = ref
+			return nil
+		})
+	})
 }
 
-// Adopt makes the new tables the backing of every page that has not changed since the cut.
-func (s *Snapshot) Adopt() {
-	p, tables := s.pool, s.tables
-	p.direct.Lock()
-	defer p.direct.Unlock()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, table := range tables {
-		for i := range table.captures {
-			captured := &table.captures[i]
-			e := p.settledEntry(table.column, int(captured.page))
-			if p.swap.release(captured.slot); captured.detached {
-				continue
+// readCaptured fills page, unless the entry is settled.
+func (e lockedEntry) readCaptured(page []byte) error {
+	p := e.column.pool
+	from := e.backing
+	switch e.capture {
+	case shared:
+		e.capture = copied
+		if e.frame != 0 {
+			copy(page, p.bytes(e.frame-1, e.column))
+			return nil
+		}
+	case detached:
+		from = e.cut
+		defer e.release(from.slot)
+		e.cut = backing{}
+		e.capture = settled
+	default:
+		return nil
+	}
+	return e.whileBusy(func() error { return p.load(from, page) })
+}
+
+// Adopt makes the stored pages the backing of those that have not changed since the capture. Call it
+// once Pool.Stored can read them. Afterwards the Pool reads only them and the KeptTables.
+func (s *Snapshot) Adopt() error {
+	for _, c := range s.columns {
+		err := c.visitFirst(c.pages, func(e lockedEntry) error {
+			if e.capture != copied {
+				return nil
 			}
-			p.swap.release(e.slot)
-			e.backing, e.capture = backing{ref: table.Refs[captured.page]}, nil
+			e.release(e.slot)
+			e.backing = e.cut
+			e.capture = settled
 			if e.frame != 0 {
-				p.frames[e.frame-1].dirty = false
+				c.pool.frames[e.frame-1].dirty = false
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
-}
-
-// A Source reads a stored page.
-type Source func(ref storage.Ref, page []byte) error
-
-// Restore gives a new Pool its stored columns, and the means to read stored pages.
-func (p *Pool) Restore(stored Source, tables []PageTable) {
-	p.stored = stored
-	for _, table := range tables {
-		c := p.Column(table.Name, table.Size)
-		c.entries = make([]entry, len(table.Refs))
-		for page, ref := range table.Refs {
-			c.entries[page].ref = ref
-		}
-	}
+	return nil
 }
