@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ooc/ooc/internal/history"
+
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/catalog"
@@ -193,4 +195,25 @@ func (r *Result) Histogram(ctx context.Context) (buckets []Bucket, err error) {
 		return err
 	})
 	return buckets, err
+}
+
+// An Estimate says how far a run has come. Its fields are nil while the program gives no measure of that.
+type Estimate struct {
+	// Done is the part of the work that is done, from 0 to 1.
+	Done *float64 `json:"done"`
+	// SecondsLeft is the time that the rest will take, at the pace of the last attempt.
+	SecondsLeft *float64 `json:"seconds_left"`
+}
+
+// Estimate says how far a run has come, also while another process works on it.
+func (s *Store) Estimate(name string) (Estimate, error) {
+	run, err := s.findRun(name)
+	if err != nil {
+		return Estimate{}, err
+	}
+	if run.Status.Finished() {
+		return Estimate{new(1.0), new(0.0)}, nil
+	}
+	done, secondsLeft := history.Estimate(history.Read(s.snapshot.FS, run.Dir))
+	return Estimate{done, secondsLeft}, nil
 }

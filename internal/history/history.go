@@ -1,7 +1,7 @@
 // Package history keeps a bounded log of what happened to a run, over all its attempts.
 //
 // The log is for people to look at, so it never fails a run and is not synced. It is appended to a
-// line at a time, which survives a kill, and a torn line is passed over.
+// line at a time, which survives a kill, and a torn line is passed over. It may import engine and storage.
 package history
 
 import (
@@ -44,6 +44,7 @@ type Event struct {
 	Updates    int64   `json:"updates,omitempty"`
 	Active     int64   `json:"active,omitempty"`
 	Change     float64 `json:"change,omitempty"`
+	Done       float64 `json:"done,omitempty"`
 	Checkpoint int     `json:"checkpoint,omitempty"`
 	// Resident is the memory of the process, where the system tells it, and Budget the attempt's.
 	Resident int64 `json:"resident,omitempty"`
@@ -60,6 +61,33 @@ func Read(fs storage.FS, dir string) (events []Event) {
 		}
 	}
 	return events
+}
+
+// Estimate returns the part of a run that was done at its last sample, and the seconds that the rest
+// would take at the pace of that attempt. Each is nil if it is not known.
+func Estimate(events []Event) (done, secondsLeft *float64) {
+	var first, last Event
+	isNewAttempt := true
+	for _, event := range events {
+		switch {
+		case event.Kind == Started:
+			isNewAttempt = true
+		case event.Kind == Sampled && event.Done > 0:
+			if isNewAttempt {
+				first = event
+			}
+			isNewAttempt = false
+			last = event
+		}
+	}
+	if last.Done == 0 {
+		return nil, nil
+	}
+	if last.Done <= first.Done { // with no pace of its own yet, take that of the whole run
+		first = Event{}
+	}
+	part := min(last.Done, 1)
+	return &part, new((1 - part) * (last.Seconds - first.Seconds) / (last.Done - first.Done))
 }
 
 // Clear forgets the events of the run in dir.
@@ -115,8 +143,12 @@ func (l *Log) lastSample() float64 {
 
 // Add records an event.
 func (l *Log) Add(kind Kind, p engine.Progress) {
-	event := Event{kind, time.Since(l.origin).Seconds(), p.Superstep, p.Updates, p.Active, p.Change, p.Checkpoint, resident(), l.budget}
-	if l.events = append(l.events, event); len(l.events) >= mostEvents {
+	event := Event{
+		Kind: kind, Seconds: time.Since(l.origin).Seconds(), Superstep: p.Superstep, Updates: p.Updates, Active: p.Active,
+		Change: p.Change, Done: p.Done, Checkpoint: p.Checkpoint, Resident: resident(), Budget: l.budget,
+	}
+	l.events = append(l.events, event)
+	if len(l.events) >= mostEvents {
 		l.thin()
 	} else if l.file != nil {
 		written, _ := l.file.WriteAt(appendLine(nil, event), l.size)
@@ -133,7 +165,8 @@ func appendLine(text []byte, event Event) []byte {
 func (l *Log) thin() {
 	counts, commonest := map[Kind]int{}, Sampled
 	for _, event := range l.events {
-		if counts[event.Kind]++; counts[event.Kind] > counts[commonest] {
+		counts[event.Kind]++
+		if counts[event.Kind] > counts[commonest] {
 			commonest = event.Kind
 		}
 	}
@@ -141,11 +174,13 @@ func (l *Log) thin() {
 	kept, drop := l.events[:0], true
 	for _, event := range l.events {
 		if event.Kind == commonest {
-			if drop = !drop; drop {
+			drop = !drop
+			if drop {
 				continue
 			}
 		}
-		kept, text = append(kept, event), appendLine(text, event)
+		kept = append(kept, event)
+		text = appendLine(text, event)
 	}
 	l.events = kept
 	l.Close()

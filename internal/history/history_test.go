@@ -35,3 +35,16 @@ func TestBoundedAndSurvivesATornLine(t *testing.T) {
 		t.Fatalf("%d events with %d starts, from %+v to %+v", len(events), starts, events[1], events[len(events)-1])
 	}
 }
+
+func TestEstimateGoesByTheLastAttempt(t *testing.T) {
+	events := []Event{
+		{Kind: Started}, {Kind: Sampled, Seconds: 100, Done: 0.25},
+		{Kind: Started, Seconds: 100}, {Kind: Sampled, Seconds: 101, Done: 0.25}, {Kind: Sampled, Seconds: 111, Done: 0.5},
+	}
+	if done, left := Estimate(events); *done != 0.5 || *left != 20 {
+		t.Errorf("%v done, %v left", *done, *left)
+	}
+	if done, left := Estimate(events[:1]); done != nil || left != nil {
+		t.Error("there is an estimate with no sample")
+	}
+}

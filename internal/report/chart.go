@@ -15,6 +15,8 @@ const (
 	width, height            = 480, 220
 	left, right, top, bottom = 52.0, 456.0, 10.0, 194.0
 	mostTicks                = 5
+	// letterWidth is about that of a label's characters.
+	letterWidth = 6.0
 )
 
 // A scale maps values to the range from 0 to 1.
@@ -138,6 +140,14 @@ func (p *page) histogram(title string, buckets []ooc.Bucket) {
 	if up.ticks[len(up.ticks)-1] < 1 {
 		up.ticks = up.ticks[:len(up.ticks)-1]
 	}
+	var longest int
+	for _, bucket := range buckets {
+		longest = max(longest, len(Range(bucket, human.Short)))
+	}
+	every := int(math.Ceil(letterWidth * float64(longest+2) / each))
+	if first, last := buckets[0], buckets[len(buckets)-1]; last.High-last.Low > 4*(first.High-first.Low)+1 {
+		title += "; the ranges widen"
+	}
 	p.beginChart(title, up)
 	for i, bucket := range buckets {
 		x := left + each*float64(i)
@@ -146,8 +156,11 @@ func (p *page) histogram(title string, buckets []ooc.Bucket) {
 			p.printf(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f"><title>%s: %s</title></rect>`,
 				x+each*0.08, y, each*0.84, bottom-y, text(Range(bucket, human.Number)), human.Int(bucket.Count))
 		}
-		if i%((len(buckets)+mostTicks)/(mostTicks+1)) == 0 {
-			p.underAxis(x+each/2, human.Short(bucket.Low))
+		if middle := x + each/2; i%every == 0 {
+			label := Range(bucket, human.Short)
+			half := letterWidth * float64(len(label)) / 2
+			p.underAxis(min(max(middle, half), width-half), label)
+			p.printf(`<path class="grid" d="M%.1f %gv6"/>`, middle, bottom)
 		}
 	}
 	p.endChart()

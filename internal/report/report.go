@@ -3,6 +3,7 @@
 //
 // The page is written without html/template, whose use of reflection keeps the linker from dropping
 // any method of the whole program. Every string passes through text.
+// It may import ooc, history and human.
 package report
 
 import (
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,8 +55,9 @@ func Write(ctx context.Context, to io.Writer, store *ooc.Store, name string) err
 	}
 	var p page
 	p.begin(run, graph, events)
-	if err := p.result(ctx, store, run); errors.Is(err, ooc.ErrInUse) {
-		p.printf("<p>The values can be read once the run has stopped.</p>")
+	err = p.result(ctx, store, run)
+	if run.Status == ooc.Running && (errors.Is(err, ooc.ErrInUse) || errors.Is(err, ooc.ErrInvalid)) {
+		p.printf("<p>The run had moved on before these values could be read.</p>")
 	} else if err != nil {
 		return err
 	}
@@ -105,9 +108,6 @@ func (p *page) result(ctx context.Context, store *ooc.Store, run ooc.RunInfo) er
 	}
 	last := run.Checkpoints[len(run.Checkpoints)-1]
 	p.printf("<h2>Result</h2><p>Checkpoint %d: %s.</p>", last.ID, text(Outcome(last)))
-	if run.Status == ooc.Running {
-		return ooc.ErrInUse
-	}
 	result, err := store.ResultAt(run.Name, last.ID)
 	if err != nil {
 		return err
@@ -124,11 +124,11 @@ func (p *page) result(ctx context.Context, store *ooc.Store, run ooc.RunInfo) er
 	p.figures(Findings(result, summary))
 	p.printf(`<div class="pair">`)
 	if column := result.Schema.Fields[0].Name; summary.Groups != nil {
-		p.histogram("Number of "+plural(column)+", by size", summary.Groups.Sizes)
+		p.histogram("Number of "+plural(column)+" (log scale), by size", summary.Groups.Sizes)
 	} else {
 		var buckets []ooc.Bucket
 		buckets, err = result.Histogram(ctx)
-		p.histogram("Number of vertices, by "+column, buckets)
+		p.histogram("Number of vertices (log scale), by "+column, buckets)
 	}
 	p.table(rows)
 	p.printf("</div>")
@@ -143,14 +143,28 @@ func (p *page) progress(events []ooc.Event) {
 	sampled := func(value func(ooc.Event) float64) series {
 		return func(e ooc.Event) (float64, bool) { return value(e), e.Kind == history.Sampled && value(e) > 0 }
 	}
-	p.timeline("Change in each step", events, logScale, sampled(func(e ooc.Event) float64 { return e.Change }))
+	p.timeline("Change in each step (log scale)", events, logScale, sampled(func(e ooc.Event) float64 { return e.Change }))
 	p.timeline("Active vertices", events, linearScale, sampled(func(e ooc.Event) float64 { return float64(e.Active) }))
 	p.timeline("Updates", events, linearScale, func(e ooc.Event) (float64, bool) { return float64(e.Updates), e.Kind != history.Checkpointed })
-	const mebibyte = 1 << 20
-	p.timeline("Memory in MiB, under the dashed budget", events, linearScale,
-		func(e ooc.Event) (float64, bool) { return float64(e.Resident) / mebibyte, e.Resident > 0 },
-		func(e ooc.Event) (float64, bool) { return float64(e.Budget) / mebibyte, true })
+	p.memory(events)
 	p.printf("</div>")
+}
+
+// memory draws a budget only where it is near the memory used, as a far greater one would flatten the curve.
+func (p *page) memory(events []ooc.Event) {
+	const mebibyte = 1 << 20
+	var peak int64
+	for _, event := range events {
+		peak = max(peak, event.Resident)
+	}
+	isNear := func(e ooc.Event) bool { return e.Budget <= 3*peak }
+	title := "Memory in MiB, under the dashed budget"
+	if !slices.ContainsFunc(events, isNear) {
+		title = "Memory in MiB, far under the budget of " + human.Bytes(events[len(events)-1].Budget)
+	}
+	p.timeline(title, events, linearScale,
+		func(e ooc.Event) (float64, bool) { return float64(e.Resident) / mebibyte, e.Resident > 0 },
+		func(e ooc.Event) (float64, bool) { return float64(e.Budget) / mebibyte, isNear(e) })
 }
 
 func (p *page) checkpoints(run ooc.RunInfo) {
@@ -158,7 +172,8 @@ func (p *page) checkpoints(run ooc.RunInfo) {
 		return
 	}
 	shown := run.Checkpoints[max(0, len(run.Checkpoints)-shownCheckpoints):]
-	if p.printf("<h2>Checkpoints kept</h2>"); len(shown) < len(run.Checkpoints) {
+	p.printf("<h2>Checkpoints kept</h2>")
+	if len(shown) < len(run.Checkpoints) {
 		p.printf("<p>The last %d of %d.</p>", len(shown), len(run.Checkpoints))
 	}
 	p.table(CheckpointRows(shown))

@@ -47,9 +47,12 @@ type Finding struct{ Name, Value string }
 
 // Findings lists a result's summary and its program's facts.
 func Findings(result *ooc.Result, summary ooc.Summary) (findings []Finding) {
-	if groups := summary.Groups; groups != nil && groups.Count > 0 {
-		findings = append(findings, Finding{plural(result.Schema.Fields[0].Name), human.Int(groups.Count)},
-			Finding{"largest", human.Count(groups.Largest[0].Size, "vertex", "vertices")})
+	for _, groups := range append([]*ooc.Groups{summary.Groups}, summary.MoreGroups...) {
+		if groups != nil && groups.Count > 0 {
+			_, variant := cutVariant(groups.Column)
+			findings = append(findings, Finding{plural(groups.Column), human.Int(groups.Count)},
+				Finding{"largest" + variant, human.Count(groups.Largest[0].Size, "vertex", "vertices")})
+		}
 	}
 	if reach := summary.Reach; reach != nil {
 		findings = append(findings, Finding{"reached", human.Count(reach.Reached, "vertex", "vertices")}, Finding{"farthest", human.Number(reach.Farthest)})
@@ -63,11 +66,21 @@ func Findings(result *ooc.Result, summary ooc.Summary) (findings []Finding) {
 	return findings
 }
 
-func plural(noun string) string {
-	if stem, found := strings.CutSuffix(noun, "ty"); found {
-		return stem + "ties"
+// cutVariant splits a column's name, such as component_0.9, into "component" and " 0.9".
+func cutVariant(column string) (noun, variant string) {
+	noun, variant, found := strings.Cut(column, "_")
+	if found {
+		variant = " " + strings.ReplaceAll(variant, "_", " ")
 	}
-	return noun + "s"
+	return noun, variant
+}
+
+func plural(column string) string {
+	noun, variant := cutVariant(column)
+	if stem, found := strings.CutSuffix(noun, "ty"); found {
+		return stem + "ties" + variant
+	}
+	return noun + "s" + variant
 }
 
 // Highlights returns a header and the rows that matter most: the largest groups, or else TopRows.

@@ -29,6 +29,7 @@ type algorithm struct {
 	example string
 	// flags declares the flags, with new variables each time, and returns what builds the job from them.
 	flags func(*pflag.FlagSet) build
+	isOwn bool
 }
 
 // A build checks the parsed flags and makes the job. It is called before any input is ingested.
@@ -59,11 +60,16 @@ func RegisterOwn(own Own) {
 	if own.Name == "" || strings.Contains(own.Name, " ") || (own.Job == nil) == (own.Flags == nil) {
 		panic(fmt.Sprintf("the cli.Algorithm %q needs a Name of one word, and either a Job or Flags", own.Name))
 	}
-	a := algorithm{name: own.Name, summary: own.Summary, flags: own.declare}
+	a := algorithm{name: own.Name, summary: own.Summary, flags: own.declare, isOwn: true}
 	if own.Job != nil {
 		a.flags = noFlags(func() engine.Job { return own.Job })
 	}
 	register(a)
+}
+
+// HasOwn reports whether a user's algorithm is registered.
+func HasOwn() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(registered)), func(a algorithm) bool { return a.isOwn })
 }
 
 func (own Own) declare(flags *pflag.FlagSet) build {

@@ -70,8 +70,8 @@ func (old format1Recipe) addTo(r *Recipe) {
 	}
 }
 
-// DescribeFlags returns the flags as one might type them, with only the first few values of a repeated one.
-func (r Recipe) DescribeFlags() string {
+// describeFlags returns the flags as one might type them, with only the first few values of a repeated one.
+func (r Recipe) describeFlags() string {
 	const mostRepeats = 5
 	var words []string
 	given := map[string]int{}
@@ -142,6 +142,9 @@ type recorder struct {
 	recipe *Recipe
 	given  []string
 }
+
+// GetSlice returns each value that the flag was given.
+func (r *recorder) GetSlice() []string { return r.given }
 
 func (r *recorder) Set(text string) error {
 	r.given = append(r.given, text)

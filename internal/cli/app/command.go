@@ -40,6 +40,9 @@ func (a *App) AddRegistered() {
 	for _, command := range registered {
 		cmd := command.build(a)
 		cmd.GroupID = string(command.group)
+		if command.group == Questions {
+			a.AddAt(cmd)
+		}
 		a.root.AddCommand(cmd)
 	}
 }
@@ -73,13 +76,26 @@ func (a *App) OnStore(act Action) func(*cobra.Command, []string) error {
 	}
 }
 
-// WithStore opens the store at dir, calls use, and closes it.
+// AddAt gives cmd and its subcommands --at, which WithStore obeys. Every question has it.
+func (a *App) AddAt(cmd *cobra.Command) {
+	if cmd.PersistentFlags().Lookup("at") == nil {
+		cmd.PersistentFlags().IntVar(&a.Version, "at", 0, "use version `N` of the graph, which info lists (default: the newest)")
+	}
+}
+
+// WithStore opens the store at dir, at a.Version, calls use, and closes it.
 func (a *App) WithStore(dir string, use func(*ooc.Store) error) error {
 	store, err := ooc.Open(dir, a.Limits)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(use(store), store.Close())
+	at := store
+	if a.Version != 0 {
+		if at, err = store.At(a.Version); err != nil {
+			return cmp.Or(err, store.Close())
+		}
+	}
+	return cmp.Or(use(at), store.Close())
 }
 
 // CompleteStore offers directories for the first argument, and nothing after it.
@@ -90,9 +106,10 @@ func CompleteStore(_ *cobra.Command, args []string, _ string) ([]cobra.Completio
 	return nil, cobra.ShellCompDirectiveNoFileComp
 }
 
-// CompleteRun also offers the store's runs for the second.
+// CompleteRun also offers the store's runs for the second, and for the rest if the command takes several.
 func CompleteRun(cmd *cobra.Command, args []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	if len(args) != 1 {
+	takesSeveral := strings.Contains(cmd.Use, "RUN...")
+	if len(args) == 0 || len(args) > 1 && !takesSeveral {
 		return CompleteStore(cmd, args, typed)
 	}
 	if store, err := ooc.Open(args[0], ooc.Limits{}); err == nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"text/tabwriter"
 
 	"golang.org/x/term"
@@ -23,6 +24,7 @@ type Console struct {
 
 	program string
 	quiet   bool
+	out     watched
 
 	mu    sync.Mutex // guards err and meter
 	err   *os.File
@@ -30,15 +32,28 @@ type Console struct {
 }
 
 func newConsole(program string, out, err *os.File) *Console {
-	c := &Console{Out: out, program: program, err: err}
+	c := &Console{program: program, err: err, out: watched{to: out}}
 	if isTerminal(out) {
-		c.Out = tamed{out}
+		c.out.to = tamed{out}
 	}
-	c.meter.to, c.meter.animated = err, isTerminal(err) && os.Getenv("TERM") != "dumb"
+	c.Out = &c.out
+	c.meter.to = err
+	c.meter.animated = isTerminal(err) && os.Getenv("TERM") != "dumb"
 	return c
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// watched notes whether anything has been written.
+type watched struct {
+	to   io.Writer
+	used atomic.Bool
+}
+
+func (w *watched) Write(text []byte) (int, error) {
+	w.used.Store(true)
+	return w.to.Write(text)
+}
 
 // tamed passes on text with its control characters spelled out, other than newlines and tabs.
 type tamed struct{ to io.Writer }

@@ -4,12 +4,15 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -32,6 +35,9 @@ type App struct {
 	// Limits are --memory and --threads.
 	Limits ooc.Limits
 
+	// Version is --at, or 0 for the newest.
+	Version int
+
 	root *cobra.Command
 	// parsed says that cobra has accepted the call, so that a later error is not a wrong one.
 	parsed bool
@@ -47,15 +53,16 @@ func New(root *cobra.Command) *App {
 	flags.IntVar(&a.Limits.Threads, "threads", 0, "most workers to use (default: every core)")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress and no notes")
 	flags.BoolVar(&a.JSON, "json", false, "print one JSON object")
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		if err := cmd.ValidateRequiredFlags(); err != nil {
 			return err
 		}
 		a.parsed = true
-		if err := Positive(cmd.Flags(), "threads", a.Limits.Threads); err != nil {
+		flags := cmd.Flags()
+		if err := cmp.Or(Positive(flags, "threads", a.Limits.Threads), Positive(flags, "at", a.Version)); err != nil {
 			return err
 		}
-		return a.SettleMemory(cmd.Flags().Changed("memory"))
+		return cmp.Or(a.SettleMemory(flags.Changed("memory")), protectInputs(cmd, args))
 	}
 	return a
 }
@@ -99,24 +106,54 @@ func (a *App) Main() int {
 	a.prepare(a.root)
 	cmd, err := a.root.ExecuteContextC(ctx)
 	a.ClearProgress()
-	stopped, isStopped := errors.AsType[signalled](context.Cause(ctx))
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
-	case isStopped && (errors.Is(err, context.Canceled) || errors.Is(err, stopped)):
+	}
+	stopped, isStopped := errors.AsType[signalled](context.Cause(ctx))
+	if isStopped && (errors.Is(err, context.Canceled) || errors.Is(err, stopped)) {
+		a.answerFailure(failure{stopped.Error(), "stopped"})
 		return stopped.status
+	}
+	failed := failure{fault.ForCommand(err), "other"}
+	switch {
 	case !a.parsed:
-		a.Warn("%v (see %s --help)", err, cmd.CommandPath())
-		return invalidStatus
+		failed = failure{fmt.Sprintf("%v (see %s --help)", err, cmd.CommandPath()), "invalid"}
+		a.JSON = asksForJSON(os.Args[1:]) // parsing may have ended before the flag
 	case errors.Is(err, ooc.ErrInvalid):
-		a.Warn("%s", fault.ForCommand(err))
+		failed.Kind = "invalid"
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		failed = failure{failed.Error + "; try again once there is room", "disk_full"}
+	case errors.Is(err, ooc.ErrDamaged):
+		failed.Kind = "damaged"
+	case errors.Is(err, ooc.ErrInUse):
+		failed.Kind = "in_use"
+	}
+	a.Warn("%s", failed.Error)
+	a.answerFailure(failed)
+	if failed.Kind == "invalid" {
 		return invalidStatus
-	case errors.Is(err, syscall.ENOSPC):
-		a.Warn("%s; try again once there is room", fault.ForCommand(err))
-	default:
-		a.Warn("%s", fault.ForCommand(err))
 	}
 	return failedStatus
+}
+
+// A failure is the JSON of a command that failed.
+type failure struct {
+	Error string `json:"error"`
+	Kind  string `json:"kind"`
+}
+
+// answerFailure prints nothing if the command has begun an answer, since there is to be only one.
+func (a *App) answerFailure(failed failure) {
+	if a.JSON && !a.out.used.Load() {
+		_ = Answer(a.Console, failed, nil) // the exit status says it too
+	}
+}
+
+func asksForJSON(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
 func statusOf(received os.Signal) int {

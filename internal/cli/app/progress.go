@@ -84,7 +84,8 @@ func (m *meter) show(now reading, at time.Time) {
 	if now.phase != m.first.phase || now.count < m.first.count {
 		m.first, m.began = now, at
 	}
-	switch waited := at.Sub(m.shown); {
+	waited := at.Sub(m.shown)
+	switch {
 	case !m.animated && waited >= lineEvery:
 		fmt.Fprintln(m.to, m.describe(now, at))
 	case m.animated && (waited >= barDelay || m.bar != nil && waited >= barEvery):
@@ -116,7 +117,8 @@ func (m *meter) clear() {
 
 // describe puts what matters most first, as a narrow terminal cuts the end off.
 func (m *meter) describe(now reading, at time.Time) string {
-	parts, elapsed := []string{now.phase}, at.Sub(m.began).Seconds()
+	parts := []string{now.phase}
+	elapsed := at.Sub(m.began).Seconds()
 	if now.fraction > 0 {
 		parts[0] += fmt.Sprintf(" %.0f%%", 100*min(now.fraction, 1))
 	} else if now.count > 0 && now.run == nil {
@@ -133,7 +135,8 @@ func (m *meter) describe(now reading, at time.Time) string {
 		if run.Superstep > 0 {
 			parts = append(parts, "superstep "+human.Int(run.Superstep))
 		}
-		if parts = append(parts, human.Short(float64(run.Active))+" active"); run.Change != 0 {
+		parts = append(parts, human.Short(float64(run.Active))+" active")
+		if run.Change != 0 {
 			parts = append(parts, fmt.Sprintf("change %.2g", run.Change))
 		}
 	}

@@ -26,6 +26,7 @@ const (
 type runAnswer struct {
 	Run        string             `json:"run"`
 	Store      string             `json:"store"`
+	Version    int                `json:"graph_version"`
 	Algorithm  string             `json:"algorithm"`
 	Engine     engine.Kind        `json:"engine"`
 	Reason     string             `json:"reason,omitempty"`
@@ -69,8 +70,13 @@ func Attempt(ctx context.Context, a *app.App, store *ooc.Store, dir string, call
 	if flags.Output.Path == "" && flags.Output.Top > mostShownRows {
 		flags.Output.Path = app.StandardOutput
 	}
+	suggestGroups(a, dir, result, flags.Output.Top)
+	if flags.Output.Path == app.StandardOutput {
+		warnUnconverged(a, result)
+	}
 	if flags.Output.Path != "" {
-		if err := a.Export(ctx, result, flags.Output); err != nil || flags.Output.Path == app.StandardOutput {
+		err := a.Export(ctx, result, flags.Output.Path, ooc.ExportOptions{Top: flags.Output.Top})
+		if err != nil || flags.Output.Path == app.StandardOutput {
 			return err
 		}
 	}
@@ -94,7 +100,7 @@ func noteStart(a *app.App, attempt ooc.Attempt) {
 func answerOf(result *ooc.Result, dir string, recipe algorithms.Recipe, output app.OutputFlags) runAnswer {
 	attempt := result.Attempt
 	answer := runAnswer{
-		Run: result.Run, Store: dir, Algorithm: recipe.Algorithm, Engine: attempt.Engine, Reason: attempt.Reason,
+		Run: result.Run, Store: dir, Version: result.GraphVersion, Algorithm: recipe.Algorithm, Engine: attempt.Engine, Reason: attempt.Reason,
 		Converged: result.Converged, Resumed: attempt.From.ID != 0 || attempt.Rejoined, Stored: attempt.Stored,
 		Supersteps: result.Superstep, Updates: result.Updates, Seconds: attempt.Duration.Seconds(), Stats: attempt.Stats,
 		Facts: map[string]float64{}, Output: output.Path,

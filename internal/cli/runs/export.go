@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -24,30 +25,49 @@ func answerWritten(a *app.App, answer written) error {
 
 func exportCommand(a *app.App) *cobra.Command {
 	var output app.OutputFlags
-	var checkpoint int
+	var options ooc.ExportOptions
 	cmd := &cobra.Command{
-		Use: "export STORE RUN", Short: "Write the result of a run, or its values at a checkpoint",
-		Example: `  ooc export graph.ooc nightly --output components.parquet
-  ooc export graph.ooc ranks --top 100 --checkpoint 3`,
-		Args: app.Operands(2, 2), ValidArgsFunction: app.CompleteRun,
-		RunE: a.OnStore(func(cmd *cobra.Command, store *ooc.Store, args []string) error {
-			if !cmd.Flags().Changed("output") {
-				output.Path = app.StandardOutput
-			}
-			result, err := store.Result(args[1])
-			if cmd.Flags().Changed("checkpoint") {
-				result, err = store.ResultAt(args[1], checkpoint)
-			}
-			if err := cmp.Or(err, output.Check(cmd, a)); err != nil {
-				return err
-			}
-			if err := a.Export(cmd.Context(), result, output); err != nil || output.Path == app.StandardOutput {
-				return err
-			}
-			return answerWritten(a, written{result.Run, result.ID, output.Path})
-		}),
+		Use: "export STORE RUN...", Short: "Write the results of runs as one table",
+		Long: `Write the results of runs as one table, with a row for each vertex.
+
+A run is named by its name, or by its algorithm if there is one run of that.
+With several runs, each column is named RUN_column.`,
+		Example: `  ooc export graph.ooc wcc --sizes --output components.parquet
+  ooc export graph.ooc wcc --groups --top 20
+  ooc export graph.ooc pagerank kcore --top 100
+  ooc export graph.ooc ranks --checkpoint 3`,
+		Args: app.Operands(2, math.MaxInt), ValidArgsFunction: app.CompleteRun,
 	}
 	output.Add(cmd)
-	cmd.Flags().IntVar(&checkpoint, "checkpoint", 0, "read the checkpoint with the id `N`, as an unfinished run needs")
+	checkpoint := addCheckpointFlag(cmd)
+	cmd.Flags().BoolVar(&options.Sizes, "sizes", false, "add the size of each vertex's component or community")
+	cmd.Flags().BoolVar(&options.Groups, "groups", false, "write a row for each component or community, with its size, largest first")
+	cmd.RunE = a.OnStore(func(cmd *cobra.Command, store *ooc.Store, args []string) error {
+		if !cmd.Flags().Changed("output") {
+			output.Path = app.StandardOutput
+		}
+		results, err := checkpoint.results(a, store, args[1:])
+		if err := cmp.Or(err, output.Check(cmd, a)); err != nil {
+			return err
+		}
+		first := results[0]
+		options.Top = output.Top
+		options.With = results[1:]
+		if !options.Groups {
+			suggestGroups(a, args[0], first, output.Top)
+		}
+		if err := a.Export(cmd.Context(), first, output.Path, options); err != nil || output.Path == app.StandardOutput {
+			return err
+		}
+		return answerWritten(a, written{first.Run, first.ID, output.Path})
+	})
 	return cmd
+}
+
+// suggestGroups explains --top on components, where it is seldom what was meant.
+func suggestGroups(a *app.App, dir string, result *ooc.Result, top int64) {
+	if top > 0 && result.HasGroups() {
+		a.Note("--top gives the vertices whose %s has the greatest id. For the largest groups: %s export %s %s --groups --top %d",
+			result.Schema.Fields[0].Name, a.Name(), shellWord(dir), shellWord(result.Run), top)
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ooc/ooc/internal/cli/algorithms"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ooc/ooc"
@@ -28,6 +30,10 @@ func (f *Flags) AddAttempt(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.DurationVar(&f.Options.CheckpointEvery, "checkpoint-every", 30*time.Second, "the time between checkpoints")
 	flags.IntVar(&f.Options.KeepCheckpoints, "keep-checkpoints", 0, "keep the last `N` checkpoints (default: two, and in the end only the result)")
+	flags.BoolVar(&f.Options.SameCode, "same-code", false, "use a run that another build of this program began, as its code is the same")
+	if !algorithms.HasOwn() {
+		_ = flags.MarkHidden("same-code") // the built-in algorithms never need it
+	}
 }
 
 // AddIdentity gives cmd and its subcommands the flags that say which run is meant.

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,6 +43,10 @@ func carryOn(a *app.App, cmd *cobra.Command, args []string, flags *Flags) error 
 	if err := flags.Check(cmd, a); err != nil {
 		return err
 	}
+	if run.SettingsDamage != nil && run.Status != ooc.Finished && !cmd.Flags().Changed("memory") {
+		return fmt.Errorf("run %s has lost the budget that it was begun with: %w; give --memory to carry on", run.Name, run.SettingsDamage)
+	}
+	a.Version = run.GraphVersion
 	if err := inherit(a, cmd, run.Settings); err != nil {
 		return err
 	}
@@ -58,7 +63,11 @@ func carryOn(a *app.App, cmd *cobra.Command, args []string, flags *Flags) error 
 // runToResume returns the run that was named, else the only unfinished one, else the only one.
 func runToResume(store *ooc.Store, args []string) (ooc.RunInfo, error) {
 	if len(args) > 1 {
-		return store.RunInfo(args[1])
+		name, err := algorithms.FindRun(store, args[1])
+		if err != nil {
+			return ooc.RunInfo{}, err
+		}
+		return store.RunInfo(name)
 	}
 	runs, err := store.Runs()
 	if err != nil {

@@ -4,7 +4,6 @@ package runs
 
 import (
 	"context"
-	"os"
 	"regexp"
 	"slices"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/ooc/ooc/internal/cli/app"
 	"github.com/ooc/ooc/internal/cli/stores"
 	"github.com/ooc/ooc/internal/fault"
-	"github.com/ooc/ooc/internal/input"
 )
 
 func init() { app.Register(app.Runs, runCommand) }
@@ -33,12 +31,13 @@ A run that was stopped carries on, and one that had finished gives its stored re
 	var flags Flags
 	flags.AddIdentity(cmd)
 	flags.AddAttempt(cmd)
+	a.AddAt(cmd)
 	reading := stores.AddIngestFlags(cmd)
 	algorithms.AddCommands(cmd, "GRAPH", func(cmd *cobra.Command, call *algorithms.Call, args []string) error {
 		if err := flags.Check(cmd, a); err != nil {
 			return err
 		}
-		dir, err := storeFor(cmd.Context(), a, args, reading, flags.Output.Path)
+		dir, err := storeFor(cmd.Context(), a, args, reading)
 		if err != nil || reading.DryRun {
 			return err
 		}
@@ -48,7 +47,7 @@ A run that was stopped carries on, and one that had finished gives its stored re
 }
 
 // storeFor returns the store that the arguments name, or ingests them into one.
-func storeFor(ctx context.Context, a *app.App, args []string, reading *stores.IngestFlags, output string) (string, error) {
+func storeFor(ctx context.Context, a *app.App, args []string, reading *stores.IngestFlags) (string, error) {
 	if inputs := slices.DeleteFunc(slices.Clone(args), isKeptStore); len(inputs) > 0 {
 		args = inputs
 	}
@@ -68,9 +67,6 @@ func storeFor(ctx context.Context, a *app.App, args []string, reading *stores.In
 	if reading.DryRun {
 		return "", stores.DryRun(ctx, a, files)
 	}
-	if isInput(output, files) {
-		return "", fault.Invalid("%s is an input, so it cannot be the output", output)
-	}
 	return stores.IngestHere(ctx, a, files, reading)
 }
 
@@ -78,15 +74,3 @@ var keptName = regexp.MustCompile(`-[0-9a-z]{12}\.ooc$`)
 
 // isKeptStore reports a store that an earlier run made of its input, which a shell's glob can match.
 func isKeptStore(path string) bool { return keptName.MatchString(path) && ooc.IsStore(path) }
-
-func isInput(output string, files ooc.Files) bool {
-	written, err := os.Stat(output)
-	if err != nil {
-		return false
-	}
-	paths, _ := input.Expand(slices.Concat(files.Paths, files.Vertices))
-	return slices.ContainsFunc(paths, func(path string) bool {
-		read, err := os.Stat(path)
-		return err == nil && os.SameFile(read, written)
-	})
-}

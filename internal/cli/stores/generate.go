@@ -24,9 +24,10 @@ func generateCommand(a *app.App) *cobra.Command {
 		Args:    app.Operands(1, 1), ValidArgs: []string{"rmat", "uniform", "grid", "path"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			spec.Kind = generate.Kind(args[0])
-			switch err := spec.Check(); {
-			case err != nil:
+			if err := spec.Check(); err != nil {
 				return err
+			}
+			switch {
 			case cmd.Flags().Changed("degree") && (spec.Kind == generate.Grid || spec.Kind == generate.Path):
 				return fault.Invalid("a %s has its own degree: --degree is for rmat and uniform", spec.Kind)
 			case path != app.StandardOutput:

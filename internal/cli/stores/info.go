@@ -3,8 +3,14 @@ package stores
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/bits"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/spf13/cobra"
 
@@ -27,11 +33,7 @@ func infoCommand(a *app.App) *cobra.Command {
 			if len(args) == 1 {
 				return storeInfo(cmd.Context(), a, store, args[0])
 			}
-			run, err := store.RunInfo(args[1])
-			if err != nil {
-				return err
-			}
-			return app.Answer(a.Console, run, func(page *app.Page) { describeRun(page, run) })
+			return runInfo(a, store, args[1])
 		}),
 	}
 }
@@ -56,20 +58,60 @@ func storeInfo(ctx context.Context, a *app.App, store *ooc.Store, dir string) er
 	}
 	return app.Answer(a.Console, answer, func(page *app.Page) {
 		DescribeGraph(page.Line, dir, answer.Info)
+		if len(answer.Versions) > 1 || answer.Version > 1 {
+			page.Table(versionRows(answer.Versions))
+		}
 		page.Table(degreeRows(answer))
-		if len(answer.Runs) == 0 {
-			page.Table([][]string{{"There are no runs."}})
-			return
-		}
-		rows := [][]string{{"run", "status", "program", "engine", "updates", "disk"}}
-		for _, run := range answer.Runs {
-			rows = append(rows, []string{run.Name, string(run.Status), program(run), string(run.Engine), human.Int(latest(run).Updates), human.Bytes(run.Bytes)})
-		}
-		page.Table(rows)
+		page.Table(runRows(answer.Runs, answer.Version > 1))
 	})
 }
 
-func program(run ooc.RunInfo) string { return strings.TrimSpace(run.Program + " " + run.Params) }
+func versionRows(versions []ooc.VersionInfo) [][]string {
+	rows := [][]string{{"version", "vertices", "edges", "made"}}
+	for _, version := range versions {
+		made := ""
+		if !version.Time.IsZero() {
+			made = version.Time.Local().Format(time.DateTime)
+		}
+		rows = append(rows, []string{strconv.Itoa(version.Version), human.Int(version.Vertices), human.Int(version.Edges), made})
+	}
+	return rows
+}
+
+func runRows(runs []ooc.RunInfo, withVersions bool) [][]string {
+	if len(runs) == 0 {
+		return [][]string{{"There are no runs."}}
+	}
+	// Long lists of sources are cut short, and starting values are not shown, so a digest may have to tell runs apart.
+	digests := map[string]string{}
+	ambiguous := map[string]bool{}
+	for _, run := range runs {
+		words := algorithms.Describe(run)
+		digest := fmt.Sprint(run.Params, run.Digest)
+		ambiguous[words] = ambiguous[words] || digests[words] != "" && digests[words] != digest
+		digests[words] = digest
+	}
+	rows := [][]string{{"run", "status", "engine", "updates", "disk", "version", "algorithm"}}
+	for _, run := range runs {
+		words := algorithms.Describe(run)
+		if ambiguous[words] {
+			words += fmt.Sprintf(" (%08x)", uint32(xxh3.HashString(fmt.Sprint(run.Params, run.Digest))))
+		}
+		rows = append(rows, []string{
+			run.Name, string(run.Status), engineOf(run), human.Int(latest(run).Updates), human.Bytes(run.Bytes), strconv.Itoa(run.GraphVersion), words,
+		})
+	}
+	if !withVersions {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 5, 6)
+		}
+	}
+	return rows
+}
+
+func engineOf(run ooc.RunInfo) string {
+	return strings.TrimSuffix(string(run.Engine)+", "+string(run.Scheduler), ", ")
+}
 
 func latest(run ooc.RunInfo) ooc.Checkpoint {
 	if len(run.Checkpoints) == 0 {
@@ -103,13 +145,38 @@ func degreeRows(answer storeAnswer) [][]string {
 	return rows
 }
 
-func describeRun(page *app.Page, run ooc.RunInfo) {
-	page.Line("%s is %s; %s on disk.", run.Name, run.Status, human.Bytes(run.Bytes))
-	page.Line("Program: %s", program(run))
-	if recipe, ok := algorithms.ParseRecipe(run.Recipe); ok && len(recipe.Flags) > 0 {
-		page.Line("Flags: %s", recipe.DescribeFlags())
+// runAnswer is the JSON of info on a run.
+type runAnswer struct {
+	ooc.RunInfo
+	ooc.Estimate
+}
+
+func runInfo(a *app.App, store *ooc.Store, name string) (err error) {
+	var answer runAnswer
+	if name, err = algorithms.FindRun(store, name); err != nil {
+		return err
 	}
-	page.Line("Engine: %s", strings.TrimSuffix(string(run.Engine)+", "+string(run.Scheduler), ", "))
+	if answer.RunInfo, err = store.RunInfo(name); err != nil {
+		return err
+	}
+	if answer.Estimate, err = store.Estimate(name); err != nil {
+		return err
+	}
+	return app.Answer(a.Console, answer, func(page *app.Page) { describeRun(page, answer.RunInfo, answer.Estimate) })
+}
+
+func describeRun(page *app.Page, run ooc.RunInfo, estimate ooc.Estimate) {
+	page.Line("%s is %s; %s on disk.", run.Name, run.Status, human.Bytes(run.Bytes))
+	if run.Status != ooc.Finished && estimate.SecondsLeft != nil {
+		left := time.Duration(*estimate.SecondsLeft * float64(time.Second))
+		page.Line("It is %.0f%% done, with about %s of work left.", 100**estimate.Done, human.Duration(left))
+	}
+	page.Line("Algorithm: %s", algorithms.Describe(run))
+	page.Line("Parameters: %s", cmp.Or(run.Params, "none"))
+	page.Line("Engine: %s", engineOf(run))
+	if run.GraphVersion > 1 {
+		page.Line("Graph: version %d", run.GraphVersion)
+	}
 	if len(run.Checkpoints) == 0 {
 		page.Line("It has no checkpoint yet.")
 		return
