@@ -56,7 +56,8 @@ func (s *Store) Result(name string) (*Result, error) {
 	return s.newResult(run, run.Status.Latest())
 }
 
-// ResultAt returns the values that a run had at one of its kept checkpoints.
+// ResultAt returns the values that a run had at one of its kept checkpoints. The run may be running.
+// The Result is then opened at once, so that it outlasts the checkpoint, and should be closed.
 func (s *Store) ResultAt(name string, checkpointID int) (*Result, error) {
 	run, err := s.findRun(name)
 	if err != nil {
@@ -66,7 +67,18 @@ func (s *Store) ResultAt(name string, checkpointID int) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.newResult(run, at)
+	result, err := s.newResult(run, at)
+	if err != nil {
+		return nil, err
+	}
+	busy, err := run.IsBusy()
+	if err == nil && busy {
+		err = result.openRun()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 // HasGroups reports whether the result puts each vertex in a group, as components and communities do.

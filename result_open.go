@@ -3,6 +3,7 @@ package ooc
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,12 +49,14 @@ func (r *Result) openRun() error {
 	if s.isClosed() {
 		return errClosed
 	}
-	run, err := s.snapshot.Slot(r.Run).Share()
-	if err != nil {
+	run, at, err := s.snapshot.Slot(r.Run).ShareCheckpoint(r.ID)
+	if err != nil && (!r.Final || !errors.Is(err, ErrInvalid)) {
 		return err
 	}
-	at, err := catalog.FindCheckpoint(r.Run, run.Status(), r.ID)
-	if err != nil || !at.Time.Equal(r.Time) {
+	if err != nil {
+		return fault.Invalid("run %s no longer has this result: it was removed, or run again", r.Run)
+	}
+	if !at.Time.Equal(r.Time) {
 		return cmp.Or(fault.Invalid("run %s no longer has this result: it was run again", r.Run), run.Close())
 	}
 	r.open = &openResult{

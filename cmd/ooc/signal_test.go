@@ -47,6 +47,9 @@ func TestKillsAndSignals(t *testing.T) {
 			_, message := s.call(1, run)
 			s.contains(message, "in use")
 			s.must(cmd.Process.Signal(syscall.SIGCONT))
+			s.contains(s.ooc("get store job 7 --checkpoint latest"), "id,rank\n7,0.")
+			s.contains(s.ooc("export store job --checkpoint latest"), "\n1023,0.")
+			s.contains(s.ooc("info store job --json"), `"status":"running"`, `"seconds_left":`)
 		}
 		s.must(cmd.Process.Signal(signal))
 		if err := cmd.Wait(); signal != syscall.SIGKILL && cmd.ProcessState.ExitCode() != 128+int(signal) {
