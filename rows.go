@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/internal/table"
@@ -30,17 +30,20 @@ type Cell struct {
 	Null bool
 }
 
-// Value returns the value of one vertex. V must be laid out as the program's value type is.
+// Value returns the value of one vertex. V is laid out as the program's value type is, or is a struct
+// of nothing but the result's columns.
 func Value[V any](r *Result, id string) (value V, err error) {
-	if err := checkType[V](r); err != nil {
+	decode, err := typed[V](r)
+	if err != nil {
 		return value, err
 	}
-	return find(r, id, typed[V])
+	return find(r, id, decode)
 }
 
 // Values yields every vertex in id order, as [Value] would give it. An error comes last.
 func Values[V any](ctx context.Context, r *Result) iter.Seq2[Row[V], error] {
-	return rows(ctx, r, 0, checkType[V](r), typed[V])
+	decode, err := typed[V](r)
+	return rows(ctx, r, 0, err, decode)
 }
 
 // Cells returns the value of one vertex, with a Cell for each of Schema.Fields.
@@ -52,12 +55,16 @@ func (r *Result) Rows(ctx context.Context, top int64) iter.Seq2[Row[[]Cell], err
 	return rows(ctx, r, top, checkTop(top), untyped)
 }
 
-func checkType[V any](r *Result) error {
-	layout, err := engine.LayoutOf(reflect.TypeFor[V]())
-	if err == nil && layout != r.Schema.Layout {
-		return fault.Invalid("the values of run %s are %s, not %s", r.Run, r.Schema.Layout, layout)
+// typed returns the function that decodes a row's value.
+func typed[V any](r *Result) (func(table.Row) V, error) {
+	convert, err := plan.Converter(r.Schema, reflect.TypeFor[V]())
+	if err != nil {
+		return nil, fault.Errorf("run %s: %w", r.Run, err)
 	}
-	return err
+	return func(row table.Row) (value V) {
+		convert(raw.BytesOf(&value), row.Value())
+		return value
+	}, nil
 }
 
 func find[V any](r *Result, id string, decode func(table.Row) V) (value V, err error) {
@@ -94,11 +101,6 @@ func (r *Result) eachRow(ctx context.Context, top int64, yield func(table.Row) b
 }
 
 var errResultClosed = fault.Invalid("the result was closed while it was being read")
-
-func typed[V any](row table.Row) (value V) {
-	copy(raw.BytesOf(&value), row.Value())
-	return value
-}
 
 func untyped(row table.Row) []Cell {
 	var collected cells

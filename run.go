@@ -59,6 +59,9 @@ type Attempt struct {
 	// Damage lists the newer checkpoints that were passed over.
 	Damage []error
 
+	// Restarted says that the run under this name was of an earlier Version of a program that sets
+	// TrustVersion, and so was started again.
+	Restarted bool
 	// Rejoined says that a cluster had the work already under way.
 	Rejoined bool
 	// Stored says that the run had already finished, so that no work was done.

@@ -13,6 +13,7 @@ import (
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/delegate"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/history"
@@ -29,8 +30,8 @@ type runner struct {
 	*Store
 	slot    catalog.Slot
 	options RunOptions
-	plan    *engine.Plan
-	config  engine.Config
+	plan    *plan.Plan
+	config  plan.Config
 	attempt Attempt
 }
 
@@ -50,8 +51,9 @@ func (s *Store) newRunner(job engine.Job, options RunOptions) (*runner, error) {
 		return nil, err
 	}
 	r := &runner{Store: s, options: options}
-	r.config = engine.Config{Memory: memory, Threads: s.limits.Threads, CheckpointEvery: options.CheckpointEvery, Keep: options.KeepCheckpoints}
-	if r.plan, err = job.Plan(graph, options.Engine, options.Scheduler); err != nil {
+	r.config = plan.Config{Memory: memory, Threads: s.limits.Threads, CheckpointEvery: options.CheckpointEvery, Keep: options.KeepCheckpoints}
+	request := plan.Request{Engine: options.Engine, Scheduler: options.Scheduler, Partitioned: options.Delegate != nil}
+	if r.plan, err = plan.New(job, graph, request); err != nil {
 		return nil, err
 	}
 	name := cmp.Or(options.Name, r.defaultName())
@@ -79,6 +81,9 @@ func (r *runner) earlier() (*catalog.Run, error) {
 	switch {
 	case run == nil:
 		return nil, r.suggestFresh(err)
+	case r.supersedes(run.Identity):
+		r.attempt.Restarted = true
+		return nil, nil
 	case run.Identity != r.plan.Identity:
 		return nil, r.refuseName(run)
 	case run.Build == "" || r.plan.TrustVersion || r.options.SameCode || run.Build == thisBuild():
@@ -88,6 +93,12 @@ func (r *runner) earlier() (*catalog.Run, error) {
 	}
 	return nil, fault.Invalid("run %s was begun by another build of this program: %s carries on if its code is the same, and %s starts again",
 		run.Name, fault.Option("RunOptions.SameCode", "--same-code"), freshOption)
+}
+
+// supersedes reports whether a stored run is this job by an earlier method, whose checkpoints it cannot use.
+func (r *runner) supersedes(stored plan.Identity) bool {
+	wanted := r.plan.Identity
+	return r.plan.TrustVersion && stored.Program == wanted.Program && stored.Params == wanted.Params && stored.Version < wanted.Version
 }
 
 func (r *runner) refuseName(holder *catalog.Run) error {

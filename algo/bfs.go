@@ -3,6 +3,7 @@ package algo
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 
 	"github.com/ooc/ooc/engine"
@@ -10,8 +11,11 @@ import (
 
 // Search says where BFS and SSSP start, and which way they go.
 type Search struct {
-	// Sources are ids. There must be at least one.
-	Sources []string
+	// Sources are ids, and SourceIDs yields more. There must be at least one.
+	Sources   []string
+	SourceIDs iter.Seq2[string, error]
+	// SkipMissing passes over sources that are not vertices, and counts them.
+	SkipMissing bool
 	// Reverse follows edges backwards, and so measures the way to the nearest source.
 	Reverse bool
 }
@@ -30,15 +34,15 @@ var errNoSource = errors.New("a search needs at least one source")
 // BFS gives each vertex the fewest edges on a path from a source: a uint32, which is
 // math.MaxUint32 if there is no path.
 func BFS(search Search) engine.Job {
-	if len(search.Sources) == 0 {
+	if len(search.Sources) == 0 && search.SourceIDs == nil {
 		return engine.Refuse(errNoSource)
 	}
 	type vertex = engine.Vertex[uint32, uint32, engine.None]
 	return engine.Program[uint32, uint32, engine.None]{
 		Name: "bfs", Version: 1, TrustVersion: true, Params: search.params(),
 		Output:  engine.Output{Name: "hops", Distance: true},
-		Sources: search.Sources,
-		Init:    func(v *vertex) { v.Value = math.MaxUint32 },
+		Sources: search.Sources, SourceIDs: search.SourceIDs, SkipMissing: search.SkipMissing,
+		Init: func(v *vertex) { v.Value = math.MaxUint32 },
 		Apply: func(v *vertex) {
 			if v.Message < v.Value { // a source first runs with no message, which reads as 0
 				v.Value = v.Message

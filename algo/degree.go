@@ -26,11 +26,3 @@ func Degree() engine.Job {
 		},
 	}
 }
-
-// countNeighbors returns how many other vertices share an edge with v.
-func countNeighbors[V, M, A any](v *engine.Vertex[V, M, A]) (count uint32) {
-	for range v.Edges(engine.Neighbors) {
-		count++
-	}
-	return count
-}

@@ -17,9 +17,10 @@ func KCore() engine.Job {
 	return engine.Program[uint32, uint32, peeling]{
 		Name: "kcore", Version: 1, TrustVersion: true,
 		Output: engine.Output{Name: "core"},
-		Init:   func(v *vertex) { v.Value = countNeighbors(v) },
+		Init:   func(v *vertex) { v.Value = uint32(v.Degree(engine.Neighbors)) },
 		Apply: func(v *vertex) {
-			if v.Value -= v.Message; v.Value > v.Global.k {
+			v.Value -= v.Message
+			if v.Value > v.Global.k {
 				v.Tally.spare(v.Value)
 				return
 			}
@@ -64,7 +65,7 @@ func raiseCore(step *engine.Step[peeling]) {
 	p.add(step.Total)
 	step.Done = float64(p.peeled) / float64(step.Vertices)
 	if step.Quiet && p.peeled < step.Vertices {
-		p.k, p.nextK, p.peeledBefore = p.nextK, 0, p.peeled
+		*p = peeling{k: p.nextK, peeled: p.peeled, peeledBefore: p.peeled}
 		step.WakeAll()
 	}
 }

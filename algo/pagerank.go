@@ -3,8 +3,8 @@ package algo
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math"
-	"slices"
 
 	"github.com/ooc/ooc/engine"
 )
@@ -20,15 +20,18 @@ type PageRankOptions struct {
 	// Weighted follows edges in proportion to their weights, which must not be negative.
 	// A repeated edge has the sum of its weights.
 	Weighted bool
-	// Sources, if any, are the ids of the only vertices that jumps land on.
-	Sources []string
+	// Sources, if any, are the ids of the only vertices that jumps land on. SourceIDs yields more.
+	Sources   []string
+	SourceIDs iter.Seq2[string, error]
+	// SkipMissing passes over sources that are not vertices, and counts them.
+	SkipMissing bool
 }
 
 // PageRank gives each vertex the share of time that a random surfer spends on it. With the chance
 // Damping the surfer follows an out-edge, and otherwise jumps. From a dead end it always jumps.
 // Ranks start at 1/V and sum to 1. Values are float64, or [AsyncRank] in the async engines.
 func PageRank(options PageRankOptions) engine.Job {
-	p := pageRank{options, len(slices.Compact(slices.Sorted(slices.Values(options.Sources))))}
+	p := pageRank{options}
 	p.Damping, p.Tolerance = cmp.Or(p.Damping, 0.85), cmp.Or(p.Tolerance, 1e-6)
 	switch {
 	case p.Iterations < 0:
@@ -43,42 +46,26 @@ func PageRank(options PageRankOptions) engine.Job {
 	return engine.Either(p.iterated(), p.pushed())
 }
 
-type pageRank struct {
-	PageRankOptions
-	distinctSources int
-}
+type pageRank struct{ PageRankOptions }
 
 // rankTotals is the rank that is about to jump, and the L1 change of an iteration.
 type rankTotals struct{ jumping, change float64 }
 
 // iterated is the power iteration.
 func (p pageRank) iterated() engine.Job {
-	type vertex = engine.Vertex[float64, float64, rankTotals]
-	emit := func(v *vertex) {
-		if ways := waysOut(v, p.Weighted); ways > 0 {
-			v.Emit(v.Value / ways)
-		} else {
-			v.Tally.jumping += v.Value
-		}
-	}
 	return engine.Program[float64, float64, rankTotals]{
 		Name: "pagerank", Version: 1, TrustVersion: true, Params: p.params(),
 		Output:  engine.Output{Name: "rank"},
-		Weights: p.weights(), NonNegative: p.Weighted, Sources: p.Sources,
-		Init: func(v *vertex) {
+		Weights: p.weights(), NonNegative: p.Weighted,
+		Sources: p.Sources, SourceIDs: p.SourceIDs, SkipMissing: p.SkipMissing,
+		Init: func(v *engine.Vertex[float64, float64, rankTotals]) {
 			v.Value = 1 / float64(v.Vertices())
-			emit(v)
+			share, jumping := passOn(v.Value, waysOut(v, p.Weighted))
+			v.Emit(share)
+			v.Tally.jumping += jumping
 		},
-		Gather: engine.Gather[float64, float64, rankTotals]{Edges: engine.In, Fold: p.fold()},
-		Apply: func(v *vertex) {
-			rank := float64(p.Damping * v.Gathered)
-			if p.distinctSources == 0 || v.IsSource() {
-				rank += v.Global.jumping
-			}
-			v.Tally.change += math.Abs(rank - v.Value)
-			v.Value = rank
-			emit(v)
-		},
+		Gather:    engine.Gather[float64, float64, rankTotals]{Edges: engine.In, Fold: p.fold()},
+		ApplyPage: p.iterate,
 		Reduce: func(total *rankTotals, part rankTotals) {
 			total.jumping += part.jumping
 			total.change += part.change
@@ -87,15 +74,49 @@ func (p pageRank) iterated() engine.Job {
 	}
 }
 
+// passOn returns the share of a rank that goes each way out, or all of it as jumping if there is none.
+func passOn(rank, ways float64) (share, jumping float64) {
+	if ways > 0 {
+		return rank / ways, 0
+	}
+	return 0, rank
+}
+
+func (p pageRank) iterate(page *engine.Page[float64, float64, rankTotals]) {
+	ranks, shares, degrees := page.Values, page.Emitted(), page.OutDegrees()
+	totals, jump := *page.Tally, page.Global.jumping
+	if p.Weighted || page.Vertex(0).Sources() > 0 {
+		for i, gathered := range page.Gathered {
+			v, landing := page.Vertex(i), 0.0
+			if v.Sources() == 0 || v.IsSource() {
+				landing = jump
+			}
+			ranks[i], shares[i], totals = update(ranks[i], float64(p.Damping*gathered)+landing, waysOut(v, p.Weighted), totals)
+		}
+	} else { // with no call in it, this loop keeps all in registers
+		for i, gathered := range page.Gathered {
+			ranks[i], shares[i], totals = update(ranks[i], float64(p.Damping*gathered)+jump, float64(degrees[i]), totals)
+		}
+	}
+	*page.Tally = totals
+}
+
+// update returns a vertex's new rank and share, and the totals with the vertex added.
+func update(old, rank, ways float64, totals rankTotals) (float64, float64, rankTotals) {
+	share, jumping := passOn(rank, ways)
+	return rank, share, rankTotals{totals.jumping + jumping, totals.change + math.Abs(rank-old)}
+}
+
 // between keeps in Global what a jump brings to each vertex that it can land on, and the last change.
 func (p pageRank) between(step *engine.Step[rankTotals]) {
 	change, before := step.Total.change, step.Global.change
-	landings := cmp.Or(float64(p.distinctSources), float64(step.Vertices))
+	landings := float64(cmp.Or(step.Sources, step.Vertices))
 	step.Global = rankTotals{(1 - p.Damping + float64(p.Damping*step.Total.jumping)) / landings, change}
 	step.Change = change
 	step.WakeAll()
 	if p.Iterations > 0 {
-		if step.Done = float64(step.Number) / float64(p.Iterations); step.Done == 1 {
+		step.Done = float64(step.Number) / float64(p.Iterations)
+		if step.Done == 1 {
 			step.Stop(change <= p.Tolerance)
 		}
 	} else if step.Number > 0 {

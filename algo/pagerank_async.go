@@ -45,14 +45,15 @@ const barFalls = 8
 // the scaled ranks by less than the tolerance.
 func (p pageRank) pushed() engine.Job {
 	jumpShare := func(v *pushVertex) float64 {
-		if p.distinctSources > 0 && !v.IsSource() {
+		if v.Sources() > 0 && !v.IsSource() {
 			return 0
 		}
-		return 1 / cmp.Or(float64(p.distinctSources), float64(v.Vertices()))
+		return 1 / float64(cmp.Or(v.Sources(), v.Vertices()))
 	}
 	return engine.Program[AsyncRank, float64, pushTotals]{
 		Name: "pagerank", Version: 1, TrustVersion: true, Params: p.params(),
-		Weights: p.weights(), NonNegative: p.Weighted, Sources: p.Sources,
+		Weights: p.weights(), NonNegative: p.Weighted,
+		Sources: p.Sources, SourceIDs: p.SourceIDs, SkipMissing: p.SkipMissing,
 		Init: func(v *pushVertex) {
 			v.Value.residual = jumpShare(v)
 			v.Tally.cost += float64(1 + v.OutDegree())

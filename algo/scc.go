@@ -1,8 +1,7 @@
 package algo
 
 import (
-	"math"
-
+	"github.com/ooc/ooc/algo/internal/distributed"
 	"github.com/ooc/ooc/engine"
 )
 
@@ -10,186 +9,135 @@ import (
 type StrongMembership struct {
 	// Component is the vertex with the least id in the strong component.
 	Component engine.Rank
-	// group is the vertex's class while it is open, and the position of its root once it is settled.
-	group uint32
-	// colour is the greatest ticket that has reached it, and ways counts its edges to open vertices.
-	colour, ways uint32
 }
 
 // SCC gives each vertex the least id in its strongly connected component, as a [StrongMembership].
 //
-// It works in rounds on the vertices that are still open, which lie in classes that no component
-// crosses. A round trims the vertices that no cycle can pass through. Each of the rest draws a ticket,
-// and takes as its colour the greatest that reaches it within its class. A vertex whose own ticket
-// wins is a root, and its component is all of its colour that can reach it. The colours that are left
-// are the next classes. Random tickets halve a vertex's ancestors in its class, on average, so the
-// rounds grow only with the logarithm of the longest chain.
-//
-// In the first round only a hub draws a ticket. That settles the one large component of most graphs,
-// and with a single class its messages can be merged.
+// It follows Slota, Rajamanickam and Madduri's Multistep. Trimming settles the vertices that no cycle
+// passes through. A search each way from a hub then settles the one large component of most graphs.
+// Both stream from disk. The engine's depth-first search, which reads at random, does what is left.
 func SCC() engine.Job {
-	type phase = engine.Phase[StrongMembership, uint64, sccTotals]
-	forward := engine.Scatter[StrongMembership, uint64, sccTotals]{Edges: engine.Out}
-	backward := engine.Scatter[StrongMembership, uint64, sccTotals]{Edges: engine.In}
-	sum, greatest := engine.Sum[uint64](), engine.Max[uint64]()
-	return engine.Program[StrongMembership, uint64, sccTotals]{
-		Name: "scc", Version: 1, TrustVersion: true,
-		Apply: trim, Scatter: forward, Merge: sum,
+	type phase = engine.Phase[sccValue, uint32, sccTotals]
+	forward := engine.Scatter[sccValue, uint32, sccTotals]{Edges: engine.Out}
+	backward := engine.Scatter[sccValue, uint32, sccTotals]{Edges: engine.In}
+	strong := engine.Components[uint32]{Strong: true, Func: func(least engine.Rank) uint32 { return uint32(least) }}
+	return engine.OnCluster(engine.Program[sccValue, uint32, sccTotals]{
+		Name: "scc", Version: 2, TrustVersion: true,
+		Apply: func(v *sccVertex) { trim(v, engine.In) }, Scatter: forward, Merge: engine.Sum[uint32](),
 		Phases: []phase{
-			trimmingSinks - 1:    {Apply: trim, Scatter: backward, Merge: sum},
-			counting - 1:         {Apply: countOpen},
-			colouringFromHub - 1: {Apply: colour, Scatter: forward, Merge: greatest},
-			claimingForHub - 1:   {Apply: claim, Scatter: backward, Merge: greatest},
-			colouring - 1:        {Apply: colour, Scatter: forward},
-			claiming - 1:         {Apply: claim, Scatter: backward},
-			enrolling - 1:        {Apply: enrol, SortKey: high},
-			naming - 1:           {Apply: nameMembers, Merge: greatest},
+			trimmingSinks - 1:     {Apply: func(v *sccVertex) { trim(v, engine.Out) }, Scatter: backward, Merge: engine.Sum[uint32]()},
+			choosingHub - 1:       {Apply: standForHub},
+			searchingForward - 1:  {Apply: func(v *sccVertex) { searchFromHub(v, unreached) }, Scatter: forward, Merge: engine.Max[uint32]()},
+			searchingBackward - 1: {Apply: func(v *sccVertex) { searchFromHub(v, reachedOneWay) }, Scatter: backward, Merge: engine.Max[uint32]()},
+			settlingHub - 1:       {Apply: settleWithHub},
+			searchingTheRest - 1: {
+				Gather: engine.Gather[sccValue, uint32, sccTotals]{Components: strong},
+				Apply:  func(v *sccVertex) { v.Value.Component = engine.Rank(v.Gathered) },
+			},
 		},
-		Reduce: func(total *sccTotals, part sccTotals) {
-			total.open, total.hub = total.open+part.open, max(total.hub, part.hub)
-		},
+		Reduce:  (*sccTotals).add,
 		Between: nextSCCPhase,
-	}
+	}, distributed.SCC())
 }
 
+// Until a vertex is settled, its Component holds a count of edges, or how far the hub's searches have got with it.
+type sccValue = StrongMembership
+
+type sccVertex = engine.Vertex[sccValue, uint32, sccTotals]
+
+// The phases.
 const (
 	trimmingSources = iota
 	trimmingSinks
-	counting
-	colouringFromHub
-	claimingForHub
-	colouring
-	claiming
-	enrolling
-	naming
+	choosingHub
+	searchingForward
+	searchingBackward
+	settlingHub
+	searchingTheRest
 )
 
+// How far the hub's searches have got with a vertex.
+const (
+	unreached engine.Rank = iota
+	reachedOneWay
+	reachedBothWays
+)
+
+// longestPhase is the most supersteps that a phase may take. A graph that needs more is long and
+// thin, which suits the depth-first search better.
+const longestPhase = 512
+
 type sccTotals struct {
-	// open counts the open vertices, and hub is the complement of the least position among them.
-	open, hub uint32
-	round     uint32
-	// fresh says that this is the first superstep of a phase.
-	fresh bool
+	// hub is the open vertex with the most paths of two edges through it, and paths is one more than those.
+	paths uint64
+	hub   engine.Position
+	// notLeast is the complement of the least rank in the hub's component, so that zero is its identity.
+	notLeast engine.Rank
+	// began is the superstep before the phase's first.
+	began int64
 }
 
-type sccVertex = engine.Vertex[StrongMembership, uint64, sccTotals]
-
-// A message is a pair of numbers.
-func pair(high, low uint32) uint64 { return uint64(high)<<32 | uint64(low) }
-func high(pair uint64) uint32      { return uint32(pair >> 32) }
-
-func settle(v *sccVertex, root uint32) {
-	v.Value = StrongMembership{group: root}
-	v.Retire()
+func (t *sccTotals) add(part sccTotals) {
+	if part.paths > t.paths {
+		t.paths, t.hub = part.paths, part.hub
+	}
+	t.notLeast = max(t.notLeast, part.notLeast)
 }
 
-// trim settles, alone, a vertex that has no edge left from the side that the phase scatters from.
-func trim(v *sccVertex) {
-	if v.Global.fresh {
-		v.Value.ways = 0
+func beginsPhase(v *sccVertex) bool { return v.Superstep() == v.Global.began+1 }
+
+// trim settles, alone, a vertex that has no edge left in a direction. The degree is a right start for
+// sinks too, since no open vertex has an edge to a trimmed source.
+func trim(v *sccVertex, direction engine.Direction) {
+	if beginsPhase(v) {
+		v.Value.Component = engine.Rank(v.Degree(direction))
+	} else {
+		v.Value.Component -= engine.Rank(v.Message)
+	}
+	if v.Value.Component == 0 {
+		v.Value.Component = v.Rank()
 		v.Scatter(1)
-		v.Wake()
-	} else if v.Value.ways += uint32(v.Message); v.Value.ways == 0 {
-		settle(v, uint32(v.Position()))
-		v.Scatter(math.MaxUint32) // minus one
+		v.Retire()
 	}
 }
 
-func countOpen(v *sccVertex) {
-	v.Value.group = v.Value.colour
-	v.Tally.open++
-	v.Tally.hub = max(v.Tally.hub, ^uint32(v.Position()))
+func standForHub(v *sccVertex) {
+	v.Value.Component = unreached
+	v.Tally.add(sccTotals{paths: 1 + uint64(v.InDegree())*uint64(v.OutDegree()), hub: v.Position()})
 }
 
-// ticket is 0 for a vertex that draws none. Every step of the hash can be undone, so no two are alike.
-func ticket(v *sccVertex) uint32 {
-	position := uint32(v.Position())
-	if v.Global.round == 0 && position != ^v.Global.hub {
-		return 0
-	}
-	x := (position + 1) * (2*v.Global.round + 1) * 0x9e3779b1
-	x = (x ^ x>>16) * 0x85ebca6b
-	x = (x ^ x>>13) * 0xc2b2ae35
-	return x ^ x>>16
-}
-
-// heard returns the greatest low half among the messages with a given high half, if there are any.
-func heard(v *sccVertex, wanted uint32) (low uint32, found bool) {
-	if v.Global.round == 0 {
-		return uint32(v.Message), v.Signalled && high(v.Message) == wanted
-	}
-	for message := range v.Messages() {
-		if high(message) == wanted {
-			low, found = max(low, uint32(message)), true
-		}
-	}
-	return low, found
-}
-
-func colour(v *sccVertex) {
-	offer, _ := heard(v, v.Value.group)
-	if v.Global.fresh {
-		v.Value.colour, offer = 0, ticket(v)
-	}
-	if offer > v.Value.colour {
-		v.Value.colour = offer
-		v.Scatter(pair(v.Value.group, offer))
-	}
-}
-
-// claim spreads each root's position against the edges, among the vertices of its colour.
-func claim(v *sccVertex) {
-	root, claimed := heard(v, v.Value.colour)
-	if v.Global.fresh {
-		root, claimed = uint32(v.Position()), v.Value.colour != 0 && v.Value.colour == ticket(v)
-	}
-	if claimed {
-		v.Scatter(pair(v.Value.colour, root))
-		settle(v, root)
-	}
-}
-
-func enrol(v *sccVertex) {
-	v.Value.Component = v.Rank()
-	if root := engine.Position(v.Value.group); root != v.Position() {
-		v.Send(root, pair(uint32(v.Value.Component), uint32(v.Position())))
-	}
-}
-
-// nameMembers has each root, whose members arrive in id order, tell them the least id.
-func nameMembers(v *sccVertex) {
-	if !v.Global.fresh {
-		v.Value.Component = engine.Rank(v.Message)
+// searchFromHub moves on by one state each vertex that the search meets in a given state.
+func searchFromHub(v *sccVertex, from engine.Rank) {
+	if v.Value.Component != from || beginsPhase(v) && v.Position() != v.Global.hub {
 		return
 	}
-	for member := range v.Messages() {
-		v.Value.Component = min(v.Value.Component, engine.Rank(high(member)))
-		v.Send(engine.Position(member), uint64(v.Value.Component))
+	v.Value.Component++
+	v.Scatter(0)
+	if v.Value.Component == reachedBothWays {
+		v.Tally.notLeast = max(v.Tally.notLeast, ^v.Rank())
+	}
+}
+
+func settleWithHub(v *sccVertex) {
+	if v.Value.Component == reachedBothWays {
+		v.Value.Component = ^v.Global.notLeast
+		v.Retire()
 	}
 }
 
 func nextSCCPhase(step *engine.Step[sccTotals]) {
 	global := &step.Global
-	if global.fresh = step.Number == 0 || step.Quiet || step.Phase == enrolling; step.Phase == enrolling {
-		step.Phase = naming
+	global.add(step.Total)
+	isSearch := step.Phase == searchingForward || step.Phase == searchingBackward
+	switch {
+	case step.Phase == searchingTheRest || !step.Quiet && step.Number-global.began < longestPhase:
 		return
-	}
-	if !step.Quiet || step.Phase == naming {
-		return
-	}
-	switch step.WakeAll(); step.Phase {
-	case counting:
-		global.hub, step.Done = step.Total.hub, 1-float64(step.Total.open)/float64(step.Vertices)
-		if step.Total.open == 0 {
-			step.Phase = enrolling
-			step.Revive()
-		} else if step.Phase = colouring; global.round == 0 {
-			step.Phase = colouringFromHub
-		}
-	case claimingForHub, claiming:
-		step.Phase = trimmingSources
-		global.round++
+	case isSearch && !step.Quiet:
+		step.Phase = searchingTheRest
 	default:
 		step.Phase++
 	}
+	global.began = step.Number
+	step.Done = float64(step.Phase) / (searchingTheRest + 1)
+	step.WakeAll()
 }

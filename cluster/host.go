@@ -10,8 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/partition"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/shards"
@@ -27,15 +28,14 @@ type host struct {
 	// life ends with the worker. The graph is fetched under it, since it serves many rounds.
 	life    context.Context
 	options WorkerOptions
-	scratch *checkpoint.Run
 	fetched atomic.Int64
 
 	// turn is a lock on what follows, which can be waited for with a context.
 	turn chan struct{}
 	// graph and plan are those of seat.run. They and the partition may be nil.
 	graph     *shards.Graph
-	plan      *engine.Plan
-	partition engine.Partition
+	plan      *plan.Plan
+	partition *partition.Partition
 	seat      seat
 	parked    map[seat]parking
 }
@@ -61,8 +61,7 @@ func newHost(life context.Context, c *Cluster, options WorkerOptions) (h *host, 
 	if err := cmp.Or(disk.RemoveAll(h.scratchDir()), disk.MkdirAll(h.scratchDir())); err != nil {
 		return nil, err
 	}
-	h.scratch, err = checkpoint.Create(disk, h.scratchDir(), nil)
-	return h, err
+	return h, nil
 }
 
 func (h *host) scratchDir() string { return filepath.Join(h.options.Dir, "ooc-scratch") }
@@ -71,7 +70,7 @@ func (h *host) scratchDir() string { return filepath.Join(h.options.Dir, "ooc-sc
 func (h *host) close() error {
 	h.turn <- struct{}{}
 	h.dropPartition()
-	return cmp.Or(h.scratch.Close(), disk.RemoveAll(h.scratchDir()))
+	return disk.RemoveAll(h.scratchDir())
 }
 
 // dropPartition frees what is in memory. None of it has changes that a failure to close could lose.
@@ -99,8 +98,8 @@ func (h *host) openPartition(ctx context.Context, wanted seat) (err error) {
 		}
 	}
 	h.seat = wanted
-	config := engine.Config{Memory: h.options.Limits.Memory, Threads: h.options.Limits.Threads}
-	if h.partition, err = h.plan.Partition(h.scratch, config, wanted.partition, wanted.partitions); err != nil {
+	config := plan.Config{Memory: h.options.Limits.Memory, Threads: h.options.Limits.Threads}
+	if h.partition, err = h.plan.Partition(config, disk, h.scratchDir(), wanted.partition, wanted.partitions); err != nil {
 		return fmt.Errorf("on a worker, beside the %s that the cluster takes: %w", human.Bytes(Overhead), err)
 	}
 	return nil
@@ -121,7 +120,7 @@ func (h *host) openJob(ctx context.Context, run string) error {
 	if h.graph, err = openReplica(h.life, h.bucket, asked.Graph, filepath.Join(h.options.Dir, "graphs"), &h.fetched); err != nil {
 		return err
 	}
-	if h.plan, err = built.Plan(h.graph, engine.Sync, ""); err == nil && h.plan.Identity != asked.Identity {
+	if h.plan, err = plan.New(built, h.graph, plan.Request{Engine: engine.Sync, Partitioned: true}); err == nil && h.plan.Identity != asked.Identity {
 		return fault.Invalid("a worker of the queue %s built another program than the run's: %+v, not %+v", h.queue, h.plan.Identity, asked.Identity)
 	}
 	return err

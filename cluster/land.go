@@ -10,6 +10,7 @@ import (
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/delegate"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/internal/paged"
@@ -23,7 +24,7 @@ func (s *submitter) land(ctx context.Context, work delegate.Work, result outcome
 		return err
 	}
 	defer func() { err = cmp.Or(err, work.Run.Wait(), pool.Close()) }()
-	values := pool.Column(engine.ValuesColumn, work.Plan.Schema.Size)
+	values := pool.Column(plan.ValuesColumn, work.Plan.Schema.Size)
 	err = s.bucket.readSections(ctx, result.Values, func(parts []io.Reader) error {
 		size, err := io.Copy(io.NewOffsetWriter(values, 0), io.MultiReader(parts...))
 		if err == nil && size != wanted {

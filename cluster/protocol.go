@@ -8,11 +8,13 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/partition"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 )
 
 // protocolVersion changes with the layout of anything that workers exchange.
-const protocolVersion = 1
+const protocolVersion = 2
 
 // The names by which Temporal knows the workflow, its query and its activities.
 const (
@@ -29,7 +31,7 @@ type job struct {
 	Protocol int
 	Graph    string
 	Recipe   json.RawMessage
-	Identity engine.Identity
+	Identity plan.Identity
 }
 
 // All of a run's keys have one prefix. Its bundles sort by round, and before its job.
@@ -56,7 +58,7 @@ type trail struct{ Order, State section }
 // the state or nothing. That of the final round has only the values.
 type output struct {
 	Bundle   bundle
-	Standing engine.Standing
+	Standing partition.Status
 	// Fetched is the bytes of the graph that the round took from the bucket.
 	Fetched int64
 }
@@ -68,7 +70,7 @@ func (o *output) trail() trail {
 
 // A status is how far a run has come.
 type status struct {
-	Standing            engine.Standing
+	Standing            partition.Status
 	Partitions, Workers int
 	// Exchanged counts the bytes of all parcels, Saved those of all states, and Fetched those of the graph.
 	Exchanged, Saved, Fetched int64

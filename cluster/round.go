@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/partition"
 	"github.com/ooc/ooc/internal/human"
 )
 
@@ -76,21 +76,21 @@ func finite(figure float64) float64 {
 }
 
 // sectionsOf returns what writes each section of a round's bundle: see output.
-func sectionsOf(partition engine.Partition, o order, final bool) (sections []func(io.Writer) error) {
+func sectionsOf(own *partition.Partition, o order, final bool) (sections []func(io.Writer) error) {
 	if final {
-		return append(sections, partition.WriteValues)
+		return append(sections, own.WriteValues)
 	}
 	for receiver := range o.Partitions {
-		sections = append(sections, func(to io.Writer) error { return partition.WriteParcel(to, receiver) })
+		sections = append(sections, func(to io.Writer) error { return own.WriteParcel(to, receiver) })
 	}
 	state := func(io.Writer) error { return nil }
 	if o.Save {
-		state = partition.Save
+		state = own.Save
 	}
 	return append(sections, func(to io.Writer) error { return json.NewEncoder(to).Encode(o) }, state)
 }
 
-func (h *host) advance(ctx context.Context, o order) (standing engine.Standing, err error) {
+func (h *host) advance(ctx context.Context, o order) (standing partition.Status, err error) {
 	h.seat.round = o.Round + 1
 	err = h.bucket.readSections(ctx, o.Parcels, func(parcels []io.Reader) (err error) {
 		standing, err = h.partition.Advance(ctx, parcels)

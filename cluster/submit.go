@@ -18,6 +18,7 @@ import (
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/delegate"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 	"github.com/ooc/ooc/storage"
@@ -51,19 +52,19 @@ type submitter struct {
 // A ticket ties a run in a store to its workflow, and to its keys in the bucket.
 type ticket struct {
 	Run      string
-	Identity engine.Identity
+	Identity plan.Identity
 }
 
 func ticketPath(work delegate.Work) string { return filepath.Join(work.RunDir, "cluster.json") }
 
-func (s *submitter) Accept(plan *engine.Plan, config engine.Config) error {
+func (s *submitter) Accept(planned *plan.Plan, config plan.Config) error {
 	if s.partitions < 0 || s.partitions > MostPartitions {
 		return fault.Invalid("there cannot be %d partitions: the most is %d", s.partitions, MostPartitions)
 	}
 	if config.Keep != 0 {
 		return fault.Invalid("a run on a cluster cannot keep checkpoints: only its result comes to the store")
 	}
-	return plan.Divisible()
+	return planned.Divisible()
 }
 
 func (s *submitter) Run(ctx context.Context, work delegate.Work) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ooc/ooc/algo"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/plan"
 )
 
 var schedulers = []engine.Scheduler{engine.FIFO, engine.Priority, engine.Sweep}
@@ -114,7 +115,7 @@ func checkTokens(t *testing.T, r trial, purses []purse) {
 
 func TestTokensAreConservedAcrossStops(t *testing.T) {
 	graph, random := skewed(5, 30_000, 60_000, false).build(t), rand.New(rand.NewPCG(5, 5))
-	anyConfig := func() engine.Config { return engine.Squeezed(roomy(1+random.IntN(8)), int64(random.IntN(2))) }
+	anyConfig := func() plan.Config { return squeezed(roomy(1+random.IntN(8)), int64(random.IntN(2))) }
 	for _, kind := range []engine.Kind{engine.Async, engine.Serializable} {
 		for _, scheduler := range schedulers {
 			t.Run(fmt.Sprint(kind, " ", scheduler), func(t *testing.T) {

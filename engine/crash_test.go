@@ -14,18 +14,19 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 )
 
 // eager returns a config that checkpoints as often as it can.
-func eager(config engine.Config) engine.Config {
+func eager(config plan.Config) plan.Config {
 	config.CheckpointEvery = time.Microsecond
 	return config
 }
 
 // powerCuts makes one attempt, and returns what the disk would hold had the power failed before
 // each of its first most changes, with none, some or all of the unsynced data.
-func powerCuts(t *testing.T, r trial, config engine.Config, most int) (disks []vfs.FS) {
+func powerCuts(t *testing.T, r trial, config plan.Config, most int) (disks []vfs.FS) {
 	disk, random := vfs.NewCrashableMem(), rand.New(rand.NewPCG(8, 8))
 	var mu sync.Mutex
 	_, err := r.on(errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
@@ -65,7 +66,7 @@ func TestAPowerCutAtAnyOperationLosesNothing(t *testing.T) {
 
 func TestAFailedOperationIsAnErrorAndTheRunCarriesOn(t *testing.T) {
 	r := newTrial(t, skewed(9, 40_000, 50_000, false).build(t), chaos(4), engine.Sync, "")
-	config := engine.Squeezed(roomy(1), 1)
+	config := squeezed(roomy(1), 1)
 	want := finish[uint64](t, r, config)
 	for kind, errno := range map[errorfs.OpReadWrite]syscall.Errno{errorfs.OpIsWrite: syscall.ENOSPC, errorfs.OpIsRead: syscall.EIO} {
 		// Each attempt gets a little further into its operations than the last, on the same disk.

@@ -3,7 +3,9 @@ package engine
 import (
 	"reflect"
 
-	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/engine/walk"
+	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -13,18 +15,92 @@ type Edge struct {
 	// Neighbor is the vertex at the other end.
 	Neighbor Position
 
-	walk  *walk
-	index int // in the walk's piece
+	index  int // in the walk's piece
+	walk   *walk.Walk
+	access *edgeAccess
 }
 
 // IsOut reports whether the edge leaves the vertex. An undirected edge always does.
 func (e *Edge) IsOut() bool {
-	side, _ := e.walk.origin(e.index)
-	return side == shards.Out || !e.walk.walker.graph.Directed
+	side, _ := e.walk.Origin(e.index)
+	return side == shards.Out || !e.access.worker.Graph.Directed
 }
 
 // Weight returns the weight that Program.Weights picks.
-func (e *Edge) Weight() float64 { return e.walk.weights()[e.index] }
+func (e *Edge) Weight() float64 { return e.walk.Weights()[e.index] }
+
+// edgeAccess hands one worker's edges to a program.
+type edgeAccess struct {
+	worker  *program.Worker
+	program string
+	// open has an Edge for each depth of nested walks.
+	open []*Edge
+
+	declared EdgeColumn
+	search   *shards.List
+	// scattering is the edge that Scatter.Func is running on, and updating is set inside EdgeData.Update.
+	scattering *Edge
+	updating   bool
+}
+
+func (a *edgeAccess) each(vertex uint32, direction Direction, yield func(*Edge) bool) {
+	walker := a.worker.Walker
+	for len(a.open) <= walker.Depth() {
+		a.open = append(a.open, &Edge{access: a})
+	}
+	edge := a.open[walker.Depth()]
+	edge.walk = walker.Open(vertex, walk.Direction(direction))
+	defer walker.Close()
+	for edge.walk.Next() {
+		for i, neighbor := range edge.walk.Neighbors {
+			edge.Neighbor = Position(neighbor)
+			edge.index = i
+			if !yield(edge) {
+				return
+			}
+		}
+	}
+}
+
+// scatter calls do for the edges of a vertex that pass a filter.
+func (a *edgeAccess) scatter(vertex uint32, direction Direction, filter program.EdgeFilter, do func(*Edge)) {
+	a.each(vertex, direction, func(e *Edge) bool {
+		if filter == program.EveryEdge || (filter == program.DownwardEdges) == (uint32(e.Neighbor) <= vertex) {
+			a.scattering = e
+			do(e)
+		}
+		return true
+	})
+	a.scattering = nil
+}
+
+// warmEdges is how many neighbours' values are fetched together.
+const warmEdges = 64
+
+// prepareValue refuses a call of ValueOf that is out of place, and fetches the values that follow.
+func (a *edgeAccess) prepareValue(e *Edge, in call) {
+	in.mustBe(inGather|inScatter, "ValueOf is for Gather and Scatter: elsewhere the neighbour may be changing")
+	if in == inScatter && a.worker.Partitioned {
+		fault.Throw(fault.Invalid("%s does not run on a cluster: its Scatter.Func reads neighbours' values, which other workers are changing", a.program))
+	}
+	if e.index%warmEdges == 0 {
+		ahead := e.walk.Neighbors[e.index:]
+		a.worker.Values.Warm(ahead[:min(len(ahead), warmEdges)])
+	}
+}
+
+// slot returns an edge's place in the column of edge data.
+func (a *edgeAccess) slot(e *Edge, isDeclared bool) int {
+	switch {
+	case !isDeclared:
+		panic("this EdgeData is not the one in Program.EdgeData")
+	case a.updating:
+		panic("EdgeData cannot be used inside EdgeData.Update")
+	case a.scattering != nil && a.scattering != e:
+		panic("in Scatter, EdgeData.Get is for the edge that it is given: others may be changing")
+	}
+	return int(e.walk.Slot(e.index, a.search))
+}
 
 // EdgeData is a value of type E on every edge, which starts as zero and is the same from both ends.
 // Name it in Program.EdgeData. It belongs to the run, and is checkpointed with it.
@@ -37,39 +113,27 @@ func (EdgeData[E]) elementType() reflect.Type { return reflect.TypeFor[E]() }
 
 // Get returns an edge's value. In Scatter it may be used only on the edge being scattered over.
 func (d EdgeData[E]) Get(e *Edge) E {
-	cursor, slot := d.locate(e)
-	guard := e.walk.walker.guard
-	guard.lock(slot)
-	defer guard.unlock(slot)
-	return *raw.First[E](cursor.Read(slot))
+	slot, worker := d.slot(e), e.access.worker
+	worker.EdgeGuard.Lock(slot)
+	defer worker.EdgeGuard.Unlock(slot)
+	return *raw.First[E](worker.EdgeData.Read(slot))
 }
 
 // Update changes an edge's value, atomically. It is for the edge being scattered over.
 // change must not Send, or use EdgeData.
 func (d EdgeData[E]) Update(e *Edge, change func(value *E)) {
-	walker := e.walk.walker
-	if walker.scattering != e {
+	if e.access.scattering != e {
 		panic("EdgeData.Update is for the edge that Scatter.Func is given")
 	}
-	cursor, slot := d.locate(e)
-	walker.guard.lock(slot)
-	defer walker.guard.unlock(slot)
-	walker.updating = true
-	change(raw.First[E](cursor.Write(slot)))
-	walker.updating = false
+	slot, worker := d.slot(e), e.access.worker
+	worker.EdgeGuard.Lock(slot)
+	defer worker.EdgeGuard.Unlock(slot)
+	e.access.updating = true
+	change(raw.First[E](worker.EdgeData.Write(slot)))
+	e.access.updating = false
 }
 
-func (d EdgeData[E]) locate(e *Edge) (*paged.Cursor, int) {
-	walker := e.walk.walker
-	if _, declared := walker.declared.(EdgeData[E]); !declared {
-		panic("this EdgeData is not the one in Program.EdgeData")
-	}
-	if walker.updating {
-		panic("EdgeData cannot be used inside EdgeData.Update")
-	}
-	if walker.scattering != nil && walker.scattering != e {
-		panic("in Scatter, EdgeData.Get is for the edge that it is given: others may be changing")
-	}
-	side, index := e.walk.origin(e.index)
-	return walker.edgeData, int(e.walk.lists[side].Slot(index, walker.search))
+func (d EdgeData[E]) slot(e *Edge) int {
+	_, isDeclared := e.access.declared.(EdgeData[E])
+	return e.access.slot(e, isDeclared)
 }

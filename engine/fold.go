@@ -25,10 +25,12 @@ func Combine[M any](combine func(a, b M) M) Fold[M] { return Fold[M]{kernel.Fold
 
 // PlusWeight adds to each value the weight of the edge that it crosses, less its fraction if M is an integer.
 // It is for Sum, Min and Max. With Min +Inf crosses no edge, and with Max -Inf does not.
+// An integer never wraps: it stops at the greatest or least M, and no weight moves it from the
+// greatest, or from a negative least.
 func (f Fold[M]) PlusWeight() Fold[M] { return Fold[M]{f.declared().Plus()} }
 
 // TimesWeight multiplies each value by the weight of the edge that it crosses, less its fraction if M is an integer.
-// It is for Sum, Min and Max.
+// It is for Sum, Min and Max. An integer stops at its limits, as with PlusWeight.
 func (f Fold[M]) TimesWeight() Fold[M] { return Fold[M]{f.declared().Times()} }
 
 func (f Fold[M]) declared() *kernel.Declared[M] {
@@ -43,7 +45,9 @@ func (f Fold[M]) declared() *kernel.Declared[M] {
 // What Vertex.Send sends crosses no edge.
 func (f Fold[M]) Along(along func(value M, weight float64) (M, bool)) Fold[M] {
 	before := f.fold.Along
-	if f.fold.Along, f.fold.Declared = along, nil; before != nil {
+	f.fold.Along = along
+	f.fold.Declared = nil
+	if before != nil {
 		f.fold.Along = func(value M, weight float64) (M, bool) {
 			if value, crosses := before(value, weight); crosses {
 				return along(value, weight)

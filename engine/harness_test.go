@@ -17,6 +17,7 @@ import (
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
@@ -121,15 +122,15 @@ func (s sample) build(t testing.TB) *shards.Graph {
 // A trial is one run of a job, over any number of attempts.
 type trial struct {
 	graph *shards.Graph
-	plan  *engine.Plan
+	plan  *plan.Plan
 	disk  storage.FS
 }
 
 func newTrial(t testing.TB, graph *shards.Graph, job engine.Job, kind engine.Kind, scheduler engine.Scheduler) trial {
 	t.Helper()
-	plan, err := job.Plan(graph, kind, scheduler)
+	planned, err := plan.New(job, graph, plan.Request{Engine: kind, Scheduler: scheduler})
 	must(t, err)
-	return trial{graph, plan, storage.Simulated(vfs.NewMem())}
+	return trial{graph, planned, storage.Simulated(vfs.NewMem())}
 }
 
 func (r trial) on(disk vfs.FS) trial {
@@ -137,11 +138,17 @@ func (r trial) on(disk vfs.FS) trial {
 	return r
 }
 
-func roomy(threads int) engine.Config {
-	return engine.Config{Memory: 4 * budget.Least, Threads: threads}
+func roomy(threads int) plan.Config {
+	return plan.Config{Memory: 4 * budget.Least, Threads: threads}
 }
 
-func (r trial) attempt(ctx context.Context, config engine.Config) (stats engine.Stats, err error) {
+// squeezed returns config with so few usable bytes that a small graph does not fit.
+func squeezed(config plan.Config, usable int64) plan.Config {
+	config.Usable = usable
+	return config
+}
+
+func (r trial) attempt(ctx context.Context, config plan.Config) (stats engine.Stats, err error) {
 	run, err := checkpoint.Open(r.disk, "run")
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = r.disk.MkdirAll("run"); err == nil {
@@ -158,7 +165,7 @@ func (r trial) attempt(ctx context.Context, config engine.Config) (stats engine.
 }
 
 // stopAtCheckpoint makes an attempt that ends soon after so many checkpoints or supersteps, and reports whether it finished.
-func (r trial) stopAtCheckpoint(t testing.TB, config engine.Config, n int) bool {
+func (r trial) stopAtCheckpoint(t testing.TB, config plan.Config, n int) bool {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -187,7 +194,7 @@ func (r trial) latest(t testing.TB) *checkpoint.Checkpoint {
 }
 
 // finish brings the run to its end, and returns its values by id.
-func finish[V any](t testing.TB, r trial, config engine.Config) []V {
+func finish[V any](t testing.TB, r trial, config plan.Config) []V {
 	t.Helper()
 	_, err := r.attempt(t.Context(), config)
 	must(t, err)
@@ -206,7 +213,7 @@ func valuesOf[V any](t testing.TB, r trial) []V {
 	pages, err := r.graph.NewCache(0, 1)
 	must(t, err)
 	defer pages.Close()
-	reader, cursor := r.graph.NewReader(pages), pool.Column(engine.ValuesColumn, raw.Size[V]()).Cursor(32)
+	reader, cursor := r.graph.NewReader(pages), pool.Column(plan.ValuesColumn, raw.Size[V]()).Cursor(32)
 	values := make([]V, r.graph.Vertices)
 	for rank := range values {
 		values[rank] = raw.View[V](cursor.Read(int(reader.Position(uint32(rank)))), 1)[0]

@@ -14,8 +14,9 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/ooc/ooc/algo"
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/partition"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
@@ -25,18 +26,24 @@ import (
 // A division is a run in partitions, whose parcels are held in memory.
 type division struct {
 	t          *testing.T
-	plan       *engine.Plan
+	plan       *plan.Plan
 	random     *rand.Rand
-	partitions []engine.Partition
+	partitions []*partition.Partition
 	// parcels are by receiver, then by sender. exchanged has the bytes of each round's.
 	parcels   [][]io.Reader
 	exchanged []int
-	standing  engine.Standing
+	standing  partition.Status
+}
+
+func partitioned(t *testing.T, graph *shards.Graph, job engine.Job) *plan.Plan {
+	planned, err := plan.New(job, graph, plan.Request{Engine: engine.Sync, Partitioned: true})
+	must(t, err)
+	return planned
 }
 
 func divide(t *testing.T, graph *shards.Graph, job engine.Job, count int) *division {
-	d := &division{t: t, plan: newTrial(t, graph, job, engine.Sync, "").plan, random: rand.New(rand.NewPCG(uint64(count), 2))}
-	d.partitions, d.parcels = make([]engine.Partition, count), make([][]io.Reader, count)
+	d := &division{t: t, plan: partitioned(t, graph, job), random: rand.New(rand.NewPCG(uint64(count), 2))}
+	d.partitions, d.parcels = make([]*partition.Partition, count), make([][]io.Reader, count)
 	for number := range count {
 		d.open(number)
 	}
@@ -51,11 +58,9 @@ func divide(t *testing.T, graph *shards.Graph, job engine.Job, count int) *divis
 func (d *division) open(number int) {
 	disk := storage.Simulated(vfs.NewMem())
 	must(d.t, disk.MkdirAll("scratch"))
-	scratch, err := checkpoint.Create(disk, "scratch", nil)
-	must(d.t, err)
-	d.t.Cleanup(func() { scratch.Close() })
-	config := engine.Squeezed(roomy(1+d.random.IntN(3)), int64(d.random.IntN(2)))
-	d.partitions[number], err = d.plan.Partition(scratch, config, number, len(d.partitions))
+	var err error
+	config := squeezed(roomy(1+d.random.IntN(3)), int64(d.random.IntN(2)))
+	d.partitions[number], err = d.plan.Partition(config, disk, "scratch", number, len(d.partitions))
 	must(d.t, err)
 }
 
@@ -101,6 +106,7 @@ func (d *division) finish() []byte {
 func sameInPartitions[V comparable](t *testing.T, graph *shards.Graph, job engine.Job, count int) {
 	t.Helper()
 	whole, parts := newTrial(t, graph, job, engine.Sync, ""), divide(t, graph, job, count)
+	whole.plan = parts.plan
 	want, byPosition := finish[V](t, whole, roomy(2)), raw.View[V](parts.finish(), int(graph.Vertices))
 	pages, err := graph.NewCache(0, 1)
 	must(t, err)
@@ -149,7 +155,7 @@ func TestTheAlgorithmsInPartitions(t *testing.T) {
 		sameInPartitions[float64](t, graph, algo.PageRank(algo.PageRankOptions{Sources: search.Sources, Tolerance: 1e-2}), 3)
 		sameInPartitions[uint32](t, graph, algo.BFS(search), 3)
 		sameInPartitions[float64](t, graph, algo.SSSP(algo.Search{Sources: search.Sources, Reverse: true}), 4)
-		sameInPartitions[algo.Membership](t, graph, algo.WCC(algo.WCCOptions{MinWeight: new(4.0)}), 3)
+		sameInPartitions[[2]uint32](t, graph, algo.WCC(algo.WCCOptions{MinWeight: new(4.0)}), 3)
 		sameInPartitions[engine.Rank](t, graph, algo.CDLP(4), 3)
 	}
 }

@@ -1,16 +1,18 @@
-// Package engine is the program model, and the two engines that run it.
+// Package engine is the program model: all that the author of a program sees.
 //
 // A [Program] says what one vertex does when it runs: it gathers from its neighbours, applies what
-// it learned to its own value, and scatters signals that make others run. The sync engine does that
-// in supersteps, where what is sent in one is seen in the next. The async engine has no barrier.
-// A program knows nothing of pages, budgets or checkpoints. docs/programs.md is the guide.
+// it learned to its own value, and scatters messages that make others run. The sync engine does that
+// in supersteps, where what is sent in one is seen in the next. The async engines have no barrier.
+// A program knows nothing of budgets or checkpoints. docs/programs.md is the guide.
+//
+// The package also holds the only loops that depend on a program's types. The engines call them
+// through internal/engine/program, which it may import with the packages below that, and no engine.
 package engine
 
 import (
 	"iter"
 
-	"github.com/ooc/ooc/checkpoint"
-	"github.com/ooc/ooc/shards"
+	"github.com/ooc/ooc/internal/engine/program"
 )
 
 // A Program computes a value of type V for every vertex. Its vertices exchange values of type M, and
@@ -21,7 +23,7 @@ import (
 type Program[V, M, A any] struct {
 	// Name, Version and Params identify the program: a run is only ever carried on, or handed back,
 	// by the same three. Params spells out every parameter that changes the result, other than
-	// Sources and Values. Raise Version when the code changes.
+	// Sources and Values.
 	Name    string
 	Version int
 	Params  string
@@ -31,6 +33,8 @@ type Program[V, M, A any] struct {
 
 	// Output says how values are written out.
 	Output Output
+	// ColumnNames, if set, renames the columns of the result in order, and leaves out any beyond them.
+	ColumnNames []string
 	// Order says which engines can run the program.
 	Order Order
 	// Scheduler is the one that suits the program in the async engines.
@@ -42,19 +46,25 @@ type Program[V, M, A any] struct {
 	// EdgeData is an [EdgeData], if the program keeps a value on each edge.
 	EdgeData EdgeColumn
 
-	// Values gives starting values by id. Init sees them. It is iterated more than once.
+	// Values gives starting values by id. Init sees them. It is iterated twice, and a run whose
+	// second pass differs from its first fails.
 	Values iter.Seq2[string, V]
 	// Sources are the ids of the vertices that run first. With none, every vertex does.
 	Sources []string
+	// SourceIDs, if set, yields more of them: for a list too long to hold, or one that is being read.
+	SourceIDs iter.Seq2[string, error]
+	// SkipMissing passes over sources that are not vertices, and counts them in the fact missing_sources.
+	SkipMissing bool
 	// Init is called once for every vertex, before anything runs.
 	Init func(v *Vertex[V, M, A])
 
-	// Gather, Apply, Scatter, Merge and SortKey are those of phase 0: see [Phase].
-	Gather  Gather[V, M, A]
-	Apply   func(v *Vertex[V, M, A])
-	Scatter Scatter[V, M, A]
-	Merge   Fold[M]
-	SortKey func(message M) uint32
+	// Gather, Apply, ApplyPage, Scatter, Merge and SortKey are those of phase 0: see [Phase].
+	Gather    Gather[V, M, A]
+	Apply     func(v *Vertex[V, M, A])
+	ApplyPage func(p *Page[V, M, A])
+	Scatter   Scatter[V, M, A]
+	Merge     Fold[M]
+	SortKey   func(message M) uint32
 	// Phases are numbered from 1. Between moves the program from one to another.
 	Phases []Phase[V, M, A]
 
@@ -64,11 +74,14 @@ type Program[V, M, A any] struct {
 	// Ignores is a hint that lets the async engines drop a message at once: it reports that a
 	// vertex with this value would do nothing with it.
 	Ignores func(value V, message M) bool
-	// Reduce adds a part of the aggregate to a total. Both start as the zero A.
+	// Reduce adds a part of the aggregate to a total. Both start as the zero A. A program that
+	// never changes Vertex.Tally needs none.
 	Reduce func(total *A, part A)
 	// Between is called after Init and after every superstep. The async engines call it after Init
 	// and whenever no vertex is left to run.
 	Between func(step *Step[A])
+	// Check, if set, sees every value of the result. An error fails the run, and names the vertex.
+	Check func(value V) error
 	// Summary returns the figures that sum up the result, from the last Step.
 	Summary func(step *Step[A]) []Fact
 }
@@ -79,17 +92,21 @@ type Phase[V, M, A any] struct {
 	Gather Gather[V, M, A]
 	// Apply updates the vertex. It then halts until it is signalled, unless it calls Wake.
 	Apply func(v *Vertex[V, M, A])
+	// ApplyPage, in place of Apply, updates many vertices in one call. It is for supersteps, and for
+	// vertices that neither read nor send messages.
+	ApplyPage func(p *Page[V, M, A])
 	// Scatter says what Vertex.Scatter does.
 	Scatter Scatter[V, M, A]
 	// Merge makes one Vertex.Message of all that this phase sends to a vertex. Without it they
-	// arrive one by one, in Vertex.Messages, which only the sync engine can do.
+	// arrive one by one, in Vertex.Messages, which only the sync engine can do. Messages of
+	// type None need no Merge in any engine.
 	Merge Fold[M]
 	// SortKey orders messages that arrive one by one, in place of their senders' positions.
 	// Those with equal keys come in any order, so that must not matter.
 	SortKey func(message M) uint32
 }
 
-// Gather says how a vertex learns about its neighbours. Set Edges and Fold, or Func, or Triangles.
+// Gather says how a vertex learns about its neighbours. Set Edges and Fold, or one of the others.
 type Gather[V, M, A any] struct {
 	// Edges and Fold fold what the neighbours last gave Vertex.Emit, in order of position. This
 	// streams from disk at full speed, however little fits in memory.
@@ -101,9 +118,21 @@ type Gather[V, M, A any] struct {
 	// Triangles picks what the vertex wants from its triangles. Each superstep of the phase counts
 	// those of the whole graph, in passes that stream from disk. Only the sync engine can.
 	Triangles func(t Triangles) M
+	// Components tells the vertex which component it lies in. Each superstep of the phase finds those
+	// of the whole graph, less the vertices that have retired. Only the sync engine can.
+	Components Components[M]
 }
 
-func (g *Gather[V, M, A]) isSet() bool { return g.Edges != 0 || g.Func != nil || g.Triangles != nil }
+// Components is a [Gather] of connected components.
+type Components[M any] struct {
+	// Func is given the vertex with the least id in the component.
+	Func func(least Rank) M
+	// Strong asks for strongly connected components, which a depth-first search finds with random
+	// reads. Otherwise direction is ignored, and union-find streams the edges.
+	Strong bool
+	// MinWeight, if set, leaves out the edges that weigh less, by Program.Weights.
+	MinWeight *float64
+}
 
 // Scatter says what becomes of the value that Apply gives Vertex.Scatter.
 type Scatter[V, M, A any] struct {
@@ -117,8 +146,8 @@ type Scatter[V, M, A any] struct {
 type Step[A any] struct {
 	// Number counts the supersteps done. It stays 0 in the async engines.
 	Number int64
-	// Vertices is the number of vertices in the graph.
-	Vertices int64
+	// Vertices is the number of vertices in the graph, and Sources how many of them are sources.
+	Vertices, Sources int64
 	// Total is the sum of what the vertices tallied since Between was last called.
 	Total A
 	// Quiet says that nothing is woken or on its way: the run ends, converged, unless WakeAll is called.
@@ -131,76 +160,17 @@ type Step[A any] struct {
 	// Change and Done are shown as progress: a measure of convergence, and the fraction of the work done.
 	Change, Done float64
 
-	wakeAll, revive, stop, converged bool
+	requests program.Requests
 }
 
 // WakeAll makes every vertex run, unless it has retired.
-func (s *Step[A]) WakeAll() { s.wakeAll = true }
+func (s *Step[A]) WakeAll() { s.requests.WakeAll = true }
 
 // Revive undoes every Vertex.Retire.
-func (s *Step[A]) Revive() { s.revive = true }
+func (s *Step[A]) Revive() { s.requests.Revive = true }
 
 // Stop ends the run, and says whether it reached its fixed point.
-func (s *Step[A]) Stop(converged bool) { s.stop, s.converged = true, converged }
-
-// A Fact is a figure that sums up a result, such as a total.
-type Fact = checkpoint.Fact
-
-// None is the type of a message or an aggregate that a program has no use for.
-type None = struct{}
-
-// A Position is a vertex's address in its store, from 0. Vertices of high degree come first.
-type Position uint32
-
-// A Rank is a vertex's place in id order, from 0. In a result, a Rank is written as that vertex's id.
-type Rank uint32
-
-// A Direction picks some of a vertex's edges. In an undirected graph In, Out and All are the same.
-type Direction uint8
-
-// The directions.
-const (
-	// In picks the edges into the vertex.
-	In Direction = iota + 1
-	// Out picks the edges out of it.
-	Out
-	// All picks both, so a neighbour with an edge each way comes twice.
-	All
-	// Neighbors picks one edge to each other vertex that All reaches.
-	Neighbors
-)
-
-// Weights picks one of the weights of an edge that the input repeats.
-type Weights uint8
-
-// The choices of weight. The zero Weights is a program that reads none.
-const (
-	LeastWeight    = Weights(shards.Least + 1)
-	GreatestWeight = Weights(shards.Greatest + 1)
-	TotalWeight    = Weights(shards.Sum + 1)
-)
-
-// Order says how much the order in which vertices run matters to a program.
-type Order uint8
-
-// The orders.
-const (
-	// Lockstep, the default, relies on supersteps. Only the sync engine runs it.
-	Lockstep Order = iota
-	// AnyOrder gives the very same result in every engine, so Auto picks the fastest.
-	AnyOrder
-	// Tolerant gives a right result in every engine, but not the same bits. Auto picks sync.
-	Tolerant
-	// Exclusive is right only if neighbours never run together. Only the serializable engine runs it.
-	Exclusive
-)
-
-// Output describes a program's result. Each exported field of a struct V is a column, named in lower
-// case or by its `ooc:"name"` tag. Unexported fields, and those tagged "-", are left out.
-type Output struct {
-	// Name is the column's name when V is not a struct. The default is "value".
-	Name string
-	// Distance says that the first column is one: the least values matter most, and the greatest
-	// that its type can hold stands for a vertex that was not reached.
-	Distance bool
+func (s *Step[A]) Stop(converged bool) {
+	s.requests.Stop = true
+	s.requests.Converged = converged
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 )
 
@@ -54,7 +55,7 @@ func TestWrongProgramsAreRefused(t *testing.T) {
 		"needs the sync engine":        plainProgram{Name: "p", Apply: idle},
 		"needs the serializable":       plainProgram{Name: "p", Apply: idle, Order: engine.Exclusive},
 	} {
-		if _, err := job.Plan(graph, engine.Async, ""); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		if _, err := plan.New(job, graph, plan.Request{Engine: engine.Async}); !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a refusal that says %q", err, want)
 		}
 	}

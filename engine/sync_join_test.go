@@ -6,6 +6,7 @@ import (
 
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/engine/plan"
 )
 
 // countTwice adds up two joins, so that whatever the first leaves behind shows.
@@ -15,7 +16,8 @@ func countTwice() engine.Job {
 		Name:   "join",
 		Gather: engine.Gather[triangles, triangles, engine.None]{Triangles: func(t triangles) triangles { return t }},
 		Apply: func(v *engine.Vertex[triangles, triangles, engine.None]) {
-			if v.Value.Add(v.Gathered); v.Superstep() == 1 {
+			v.Value = plus(v.Value, v.Gathered)
+			if v.Superstep() == 1 {
 				v.Wake()
 			}
 		},
@@ -36,9 +38,9 @@ func (s sample) trianglesTwice() []engine.Triangles {
 		for _, b := range greater {
 			for _, c := range near[b] {
 				if ac := links[[2]int{a, c}]; ac > 0 {
-					want[a].Add(engine.Triangles{Count: 2, Links: 2 * links[[2]int{b, c}]})
-					want[b].Add(engine.Triangles{Count: 2, Links: 2 * ac})
-					want[c].Add(engine.Triangles{Count: 2, Links: 2 * links[[2]int{a, b}]})
+					want[a] = plus(want[a], engine.Triangles{Count: 2, Links: 2 * links[[2]int{b, c}]})
+					want[b] = plus(want[b], engine.Triangles{Count: 2, Links: 2 * ac})
+					want[c] = plus(want[c], engine.Triangles{Count: 2, Links: 2 * links[[2]int{a, b}]})
 				}
 			}
 		}
@@ -69,10 +71,14 @@ func TestJoinSurvivesStopsAndChangesOfBudget(t *testing.T) {
 			same(t, finish[engine.Triangles](t, newTrial(t, graph, countTwice(), engine.Sync, ""), roomy(3)), want)
 
 			stopped := newTrial(t, graph, countTwice(), engine.Sync, "")
-			configs := []engine.Config{roomy(2), engine.Squeezed(roomy(1), 1), engine.Squeezed(roomy(2), 3*budget.MiB), engine.Squeezed(roomy(1), 1)}
+			configs := []plan.Config{roomy(2), squeezed(roomy(1), 1), squeezed(roomy(2), 3*budget.MiB), squeezed(roomy(1), 1)}
 			for attempt := 0; !stopped.stopAtCheckpoint(t, configs[attempt%len(configs)], 1+attempt/4); attempt++ {
 			}
 			same(t, valuesOf[engine.Triangles](t, stopped), want)
 		})
 	}
+}
+
+func plus(a, b engine.Triangles) engine.Triangles {
+	return engine.Triangles{Count: a.Count + b.Count, Links: a.Links + b.Links}
 }

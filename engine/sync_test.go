@@ -10,6 +10,7 @@ import (
 	"github.com/ooc/ooc/algo"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/engine/plan"
 )
 
 // chaos is a program that uses every way to pass a value, with folds that depend on their order,
@@ -92,11 +93,11 @@ func TestThreadsBudgetAndStopsDoNotChangeABit(t *testing.T) {
 		want := finish[uint64](t, whole, roomy(1))
 
 		random := rand.New(rand.NewPCG(uint64(seed), 1))
-		anyConfig := func() engine.Config {
-			return engine.Squeezed(roomy(1+random.IntN(8)), []int64{0, 1, 8 * budget.MiB}[random.IntN(3)])
+		anyConfig := func() plan.Config {
+			return squeezed(roomy(1+random.IntN(8)), []int64{0, 1, 8 * budget.MiB}[random.IntN(3)])
 		}
 		same(t, finish[uint64](t, fresh(), roomy(7)), want)
-		same(t, finish[uint64](t, fresh(), engine.Squeezed(roomy(1), 1)), want)
+		same(t, finish[uint64](t, fresh(), squeezed(roomy(1), 1)), want)
 		stopped, stops := fresh(), 0
 		for ; stops < 40 && !stopped.stopAtCheckpoint(t, anyConfig(), 1+random.IntN(6)); stops++ {
 		}
@@ -116,10 +117,18 @@ type folding struct {
 	two   func(a, b int64) int64
 }
 
+// saturated returns what a weight makes of a value, where the extremes are infinite and the rest small.
+func saturated(value, weighed int64) int64 {
+	if value == math.MaxInt64 || value == math.MinInt64 {
+		return value
+	}
+	return weighed
+}
+
 func foldings() []folding {
 	plain := func(value int64, _ float64) (int64, bool) { return value, true }
-	plus := func(value int64, weight float64) (int64, bool) { return value + int64(weight), true }
-	times := func(value int64, weight float64) (int64, bool) { return value * int64(weight), true }
+	plus := func(value int64, weight float64) (int64, bool) { return saturated(value, value+int64(weight)), true }
+	times := func(value int64, weight float64) (int64, bool) { return saturated(value, value*int64(weight)), true }
 	heavy := func(value int64, weight float64) (int64, bool) { return -value, weight > 7 }
 	add, xor := func(a, b int64) int64 { return a + b }, func(a, b int64) int64 { return a ^ b }
 	least, most := func(a, b int64) int64 { return min(a, b) }, func(a, b int64) int64 { return max(a, b) }
@@ -133,7 +142,7 @@ func foldings() []folding {
 		{"max times", engine.Max[int64]().TimesWeight(), math.MinInt64, times, most},
 		{"max along", engine.Max[int64]().Along(heavy), math.MinInt64, heavy, most},
 		{"min plus along", engine.Min[int64]().PlusWeight().Along(heavy), math.MaxInt64, func(value int64, weight float64) (int64, bool) {
-			return heavy(value+int64(weight), weight)
+			return heavy(saturated(value, value+int64(weight)), weight)
 		}, least},
 		{"xor", engine.Combine(xor), 0, plain, xor},
 	}
@@ -205,7 +214,7 @@ func exchangeOnce(fold engine.Fold[int64], direction engine.Direction, sources [
 	}
 }
 
-func TestAHubReadsMoreLettersThanFitInOrder(t *testing.T) {
+func TestAHubReadsMoreMessagesThanFitInOrder(t *testing.T) {
 	const leaves = 100_000
 	star := sample{vertices: leaves + 1}
 	for leaf := range leaves {
@@ -235,7 +244,7 @@ func TestAHubReadsMoreLettersThanFitInOrder(t *testing.T) {
 	for _, message := range letters {
 		want[0] = mix(want[0], uint64(message))
 	}
-	same(t, finish[uint64](t, newTrial(t, star.build(t), job, engine.Sync, ""), engine.Squeezed(roomy(1), 1)), want)
+	same(t, finish[uint64](t, newTrial(t, star.build(t), job, engine.Sync, ""), squeezed(roomy(1), 1)), want)
 }
 
 // stamping has each end add its id's hash to every edge, and then sums the hashes of its edges.

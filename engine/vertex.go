@@ -3,21 +3,24 @@ package engine
 import (
 	"fmt"
 	"iter"
-	"slices"
 
+	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
 
 // A Vertex is what a program's functions see of the vertex that they run on. It is valid only
 // during the call.
 type Vertex[V, M, A any] struct {
-	// Value is the vertex's own. Changes are kept if Init or Apply makes them.
+	// Value is the vertex's own. Only Init and Apply may change it.
 	Value V
-	// Message merges what was sent to the vertex, if Signalled. Otherwise it is zero.
+	// Message merges what was sent to the vertex, if Signalled. Otherwise it is zero, as it always
+	// is in Scatter.Func.
 	Message   M
 	Signalled bool
-	// Gathered is the result of the phase's Gather, in Apply.
+	// Gathered is the result of the phase's Gather, in Apply. Elsewhere it is zero.
 	Gathered M
 
 	// Tally is a part of the aggregate, for the vertex to add to.
@@ -28,10 +31,14 @@ type Vertex[V, M, A any] struct {
 
 	position uint32
 	call     call
-	effects  effects
-	carried  M
-	emitting stretch[M] // the mirrors from here on, while a shard's vertices come in order
-	worker   *worker[V, M, A]
+	effects  program.Effects
+	// carried is what Scatter was given.
+	carried M
+	// mirrors is the page that Emit wrote to last, from the position firstMirror on.
+	mirrors     []M
+	firstMirror uint32
+	worker      *program.Worker
+	runner      *runner[V, M, A]
 }
 
 // A call is one of a program's functions, as a bit.
@@ -41,20 +48,12 @@ const (
 	inInit call = 1 << iota
 	inGather
 	inApply
+	inApplyPage
 	inScatter
 )
 
-// effects are what Apply asked for, as bits.
-type effects uint8
-
-const (
-	scatters effects = 1 << iota
-	wakes
-	retires
-)
-
-func (v *Vertex[V, M, A]) mustBe(allowed call, rule string) {
-	if v.call&allowed == 0 {
+func (c call) mustBe(allowed call, rule string) {
+	if c&allowed == 0 {
 		panic(rule)
 	}
 }
@@ -63,100 +62,120 @@ func (v *Vertex[V, M, A]) mustBe(allowed call, rule string) {
 func (v *Vertex[V, M, A]) Position() Position { return Position(v.position) }
 
 // Rank returns the vertex's place in id order.
-func (v *Vertex[V, M, A]) Rank() Rank { return Rank(v.worker.reader.Rank(v.position)) }
+func (v *Vertex[V, M, A]) Rank() Rank { return Rank(v.worker.Reader.Rank(v.position)) }
+
+// RankOf returns the place in id order of the vertex at the other end of an edge. It is a random read.
+func (v *Vertex[V, M, A]) RankOf(e *Edge) Rank { return Rank(v.worker.Reader.Rank(uint32(e.Neighbor))) }
 
 // ID returns the vertex's id. It is much slower than Rank.
-func (v *Vertex[V, M, A]) ID() string { return string(v.worker.reader.AppendID(nil, uint32(v.Rank()))) }
+func (v *Vertex[V, M, A]) ID() string { return v.worker.ID(v.position) }
 
-// IsSource reports whether the vertex is one of Program.Sources.
-func (v *Vertex[V, M, A]) IsSource() bool {
-	_, found := slices.BinarySearch(v.worker.run.sources, v.position)
-	return found
-}
+// IsSource reports whether the vertex is one of the program's sources.
+func (v *Vertex[V, M, A]) IsSource() bool { return v.worker.Sources.Contains(v.position) }
+
+// Sources returns the number of the program's sources.
+func (v *Vertex[V, M, A]) Sources() int64 { return v.worker.SourceCount }
 
 // Vertices returns the number of vertices in the graph.
-func (v *Vertex[V, M, A]) Vertices() int64 { return v.worker.run.step.Vertices }
+func (v *Vertex[V, M, A]) Vertices() int64 { return int64(v.worker.Graph.Vertices) }
 
 // Superstep returns the number of this superstep, from 1. It is 0 in Init, and in the async engines.
-func (v *Vertex[V, M, A]) Superstep() int64 { return v.worker.run.superstep }
+func (v *Vertex[V, M, A]) Superstep() int64 { return v.worker.Superstep }
 
 // InDegree returns the number of edges into the vertex.
-func (v *Vertex[V, M, A]) InDegree() int { return int(v.worker.reader.Degree(shards.In, v.position)) }
+func (v *Vertex[V, M, A]) InDegree() int { return int(v.worker.Reader.Degree(shards.In, v.position)) }
 
 // OutDegree returns the number of edges out of the vertex.
-func (v *Vertex[V, M, A]) OutDegree() int { return int(v.worker.reader.Degree(shards.Out, v.position)) }
+func (v *Vertex[V, M, A]) OutDegree() int { return int(v.worker.Reader.Degree(shards.Out, v.position)) }
+
+// Degree returns how many edges Edges would yield. For Neighbors it reads the vertex's lists.
+func (v *Vertex[V, M, A]) Degree(direction Direction) int {
+	return v.worker.Walker.Count(v.position, walk.Direction(direction))
+}
 
 // OutWeight returns the sum of the weights of the edges out of the vertex, repeats included.
 func (v *Vertex[V, M, A]) OutWeight() float64 {
-	v.worker.walker.mustHaveWeights()
-	return v.worker.reader.Strength(shards.Out, v.position)
+	v.worker.Walker.MustHaveWeights()
+	return v.worker.Reader.Strength(shards.Out, v.position)
 }
 
 // Edges yields some of the vertex's edges, in order of neighbour. All gives those of In first.
 // An Edge is valid until the next is yielded.
 func (v *Vertex[V, M, A]) Edges(direction Direction) iter.Seq[*Edge] {
-	walker, position := v.worker.walker, v.position
-	return func(yield func(*Edge) bool) { walker.each(position, direction, yield) }
+	edges, position := v.runner.edges, v.position
+	return func(yield func(*Edge) bool) { edges.each(position, direction, yield) }
 }
-
-// warmEdges is how many neighbours' values are fetched together.
-const warmEdges = 64
 
 // ValueOf returns the value at the other end of an edge, in Gather or Scatter.
 func (v *Vertex[V, M, A]) ValueOf(e *Edge) V {
-	v.mustBe(inGather|inScatter, "ValueOf is for Gather and Scatter: elsewhere the neighbour may be changing")
-	if v.call == inScatter {
-		v.worker.run.mustSeeAllValues()
-	}
-	if e.index%warmEdges == 0 {
-		ahead := e.walk.neighbors[e.index:]
-		v.worker.values.Warm(ahead[:min(len(ahead), warmEdges)])
-	}
-	return loadShared[V](v.worker.values, int(e.Neighbor), v.worker.run.guard)
+	v.runner.edges.prepareValue(e, v.call)
+	return program.Load[V](v.worker.Values, int(e.Neighbor), v.worker.Guard)
 }
 
 // Messages yields, once, the messages of a phase that has no Merge, in Apply.
 func (v *Vertex[V, M, A]) Messages() iter.Seq[M] {
-	v.mustBe(inApply, "Messages is for Apply")
-	if v.Signalled && !v.worker.letters.areOpen() {
+	v.call.mustBe(inApply, "Messages is for Apply")
+	if v.Signalled && !v.runner.messages.IsOpen() {
 		panic("these messages were merged: read Message, not Messages")
 	}
-	return func(yield func(M) bool) { v.worker.letters.each(v.position, yield) }
+	return func(yield func(M) bool) { v.runner.messages.Each(v.position, yield) }
 }
 
 // Emit sets the value that the vertex's neighbours gather from now on, in Init or Apply.
 // Until then they gather zero.
 func (v *Vertex[V, M, A]) Emit(value M) {
-	if i := uint(v.position - v.emitting.first); i < uint(len(v.emitting.values)) {
-		v.emitting.values[i] = value
+	if i := uint(v.position - v.firstMirror); i < uint(len(v.mirrors)) {
+		v.mirrors[i] = value
 		return
 	}
-	v.mustBe(inInit|inApply, "Emit is for Init and Apply")
-	w := v.worker
-	if w.mirrors == nil {
-		panic("Emit was called, but no phase has Gather.Edges")
-	}
-	if storeShared(w.mirrors, int(v.position), value, w.run.guard); v.call == inInit || w.run.kind == Sync {
-		v.emitting = stretchAt[M](w.mirrors.Write(int(v.position)), v.position)
+	v.emitOnNewPage(value)
+}
+
+func (v *Vertex[V, M, A]) emitOnNewPage(value M) {
+	v.call.mustBe(inInit|inApply|inApplyPage, "Emit is for Init and Apply")
+	mustHaveMirrors(v.worker)
+	program.Store(v.worker.Mirrors, int(v.position), value, v.worker.Guard)
+	// In Init and in supersteps, vertices come in order and nothing else uses the cursor.
+	if v.call == inInit || v.runner.port == nil {
+		v.firstMirror = v.position
+		v.mirrors = raw.All[M](v.worker.Mirrors.Write(int(v.position)))
 	}
 }
 
-// Scatter makes the vertex scatter a value once Apply returns: see [Scatter].
+func mustHaveMirrors(worker *program.Worker) {
+	if worker.Mirrors == nil {
+		panic("a value was emitted, but no phase has Gather.Edges")
+	}
+}
+
+// Scatter makes the vertex scatter a value once Apply returns: see [Scatter]. Apply may call it once.
 func (v *Vertex[V, M, A]) Scatter(value M) {
-	v.mustBe(inApply, "Scatter is for Apply")
-	v.effects, v.carried = v.effects|scatters, value
+	if v.call != inApply || v.effects&program.Scatters != 0 {
+		panic("Scatter is for Apply, which may call it once")
+	}
+	v.effects |= program.Scatters
+	v.carried = value
 }
 
 // Send sends a message to any vertex, which makes it run. It is for Apply and Scatter.
 func (v *Vertex[V, M, A]) Send(to Position, message M) {
-	v.mustBe(inApply|inScatter, "Send is for Apply and Scatter")
-	if int64(to) >= v.Vertices() {
-		panic(fmt.Sprintf("Send to position %d, in a graph of %d vertices", to, v.Vertices()))
+	v.call.mustBe(inApply|inScatter, "Send is for Apply and Scatter")
+	r := v.runner
+	if uint32(to) >= v.worker.Graph.Vertices || r.edges.updating {
+		r.edges.refuseSend(to)
 	}
-	if v.worker.walker.updating {
+	if r.port != nil {
+		r.signal(uint32(to), message)
+	} else {
+		r.messages.Send(v.position, uint32(to), message)
+	}
+}
+
+func (a *edgeAccess) refuseSend(to Position) {
+	if a.updating {
 		panic("Send cannot be used inside EdgeData.Update")
 	}
-	v.worker.send(uint32(to), message)
+	panic(fmt.Sprintf("Send to position %d, in a graph of %d vertices", to, a.worker.Graph.Vertices))
 }
 
 // Fail ends the run with an error that names the vertex, because the program cannot take its input.
@@ -167,13 +186,25 @@ func (v *Vertex[V, M, A]) Fail(reason error) {
 
 // Wake makes the vertex run again even if nothing signals it. It is for Apply.
 func (v *Vertex[V, M, A]) Wake() {
-	v.mustBe(inApply, "Wake is for Apply")
-	v.effects |= wakes
+	v.call.mustBe(inApply, "Wake is for Apply")
+	v.effects |= program.Wakes
 }
 
-// Retire makes this the vertex's last run, unless Step.Revive is called. Signals to it are dropped,
-// and sweeps skip shards whose vertices have all retired. It is for Apply.
+// WakeAt makes the vertex run in a later superstep, whatever it does until then. The vertex costs
+// nothing while it waits. It is for Apply. With a superstep that is not past the next, and in the
+// async engines, it is Wake.
+func (v *Vertex[V, M, A]) WakeAt(superstep int64) {
+	v.call.mustBe(inApply, "WakeAt is for Apply")
+	if v.runner.port != nil || superstep <= v.worker.Superstep+1 {
+		v.effects |= program.Wakes
+	} else {
+		v.worker.WakeAt(v.position, superstep)
+	}
+}
+
+// Retire makes this the vertex's last run, unless Step.Revive is called. Messages to it are dropped,
+// and the engine spends less on a graph as more of it retires. It is for Apply.
 func (v *Vertex[V, M, A]) Retire() {
-	v.mustBe(inApply, "Retire is for Apply")
-	v.effects |= retires
+	v.call.mustBe(inApply, "Retire is for Apply")
+	v.effects |= program.Retires
 }

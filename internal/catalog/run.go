@@ -12,6 +12,7 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/history"
 	"github.com/ooc/ooc/storage"
@@ -29,7 +30,7 @@ type Slot struct {
 
 // A Record is what a run is. It is fixed when the run is made, as the Owner of its checkpoints.
 type Record struct {
-	Identity engine.Identity `json:"identity"`
+	Identity plan.Identity   `json:"identity"`
 	Schema   engine.Schema   `json:"schema"`
 	Recipe   json.RawMessage `json:"recipe,omitempty"`
 	// Build identifies the executable that made the run. It is empty if the program's Version is trusted.

@@ -9,13 +9,14 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/shards"
 )
 
 // A Delegate does the work of a run elsewhere. The store still names, locks and keeps the run.
 type Delegate interface {
 	// Accept refuses a plan that cannot be run there, before anything is written.
-	Accept(plan *engine.Plan, config engine.Config) error
+	Accept(job *plan.Plan, config plan.Config) error
 	// Run leaves the result as the run's last checkpoint.
 	Run(ctx context.Context, work Work) error
 }
@@ -28,8 +29,8 @@ type Work struct {
 	Recipe json.RawMessage
 	Attach func(io.Writer) error
 
-	Plan   *engine.Plan
-	Config engine.Config
+	Plan   *plan.Plan
+	Config plan.Config
 	Run    *checkpoint.Run
 	Graph  *shards.Graph
 	// GraphDir holds the sealed graph. A Delegate may keep files in RunDir, and under GraphDir's

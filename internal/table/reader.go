@@ -12,6 +12,7 @@ import (
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/export"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/paged"
@@ -121,7 +122,7 @@ func (r *Reader) addSource(from Source, poolBytes int64) error {
 	if err != nil {
 		return err
 	}
-	s := &source{Source: from, pool: pool, values: pool.Column(engine.ValuesColumn, from.Schema.Size), offset: r.rowBytes}
+	s := &source{Source: from, pool: pool, values: pool.Column(plan.ValuesColumn, from.Schema.Size), offset: r.rowBytes}
 	r.sources = append(r.sources, s)
 	r.rowBytes += from.Schema.Size
 	for i, field := range from.Schema.Fields {

@@ -84,6 +84,9 @@ func Attempt(ctx context.Context, a *app.App, store *ooc.Store, dir string, call
 }
 
 func noteStart(a *app.App, attempt ooc.Attempt) {
+	if attempt.Restarted {
+		a.Warn("run %s was begun by an earlier method, whose checkpoints this ooc cannot use: it starts again", attempt.Run)
+	}
 	for _, damage := range attempt.Damage {
 		a.Warn("run %s: passing over %s", attempt.Run, fault.ForCommand(damage))
 	}

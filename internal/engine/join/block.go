@@ -2,21 +2,24 @@
 //
 // A vertex's lower list is its neighbours of lesser position. Hubs come first, so lower lists are
 // short: about the square root of the edges at most. A triangle a < b < c is found once, where the
-// lower lists of b and c meet. A [Block] holds those of as many last vertices c as fit in memory,
-// and a [Prober] takes each middle vertex b past it. That way round, only the part of c's list that
+// lower lists of b and c meet. A block holds those of as many last vertices c as fit in memory,
+// and a prober takes each middle vertex b past it. That way round, only the part of c's list that
 // lies below b is read, which on a skewed graph is a quarter of the work.
+//
+// It may import exec and what lies below it, and no engine.
 package join
 
 import (
 	"math"
 	"slices"
 
+	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
 
-// Lists reads lower lists. It is for one goroutine.
-type Lists struct {
+// lowerLists reads lower lists. It is for one goroutine.
+type lowerLists struct {
 	// sides has the list of side In, and of side Out if the graph is directed.
 	sides []*shards.List
 	below [2][]uint32
@@ -24,9 +27,9 @@ type Lists struct {
 	oneWay, mutual []uint32
 }
 
-// NewLists returns Lists that read through a Reader.
-func NewLists(reader *shards.Reader, directed bool) *Lists {
-	l := &Lists{sides: []*shards.List{reader.NewList()}}
+// newLists returns lowerLists that read through a Reader.
+func newLists(reader *shards.Reader, directed bool) *lowerLists {
+	l := &lowerLists{sides: []*shards.List{reader.NewList()}}
 	if directed {
 		l.sides = append(l.sides, reader.NewList())
 	}
@@ -34,7 +37,7 @@ func NewLists(reader *shards.Reader, directed bool) *Lists {
 }
 
 // between yields, a piece at a time, a vertex's neighbours on one side from lo up to hi.
-func (l *Lists) between(side int, vertex, lo, hi uint32, yield func(piece []uint32)) {
+func (l *lowerLists) between(side int, vertex, lo, hi uint32, yield func(piece []uint32)) {
 	list := l.sides[side]
 	for list.Open(shards.Side(side), vertex); list.Next(); {
 		piece := list.Neighbors
@@ -50,7 +53,7 @@ func (l *Lists) between(side int, vertex, lo, hi uint32, yield func(piece []uint
 }
 
 // reaches reports whether a vertex has a neighbour from lo up to hi.
-func (l *Lists) reaches(vertex, lo, hi uint32) (found bool) {
+func (l *lowerLists) reaches(vertex, lo, hi uint32) (found bool) {
 	for side := 0; side < len(l.sides) && !found; side++ {
 		l.between(side, vertex, lo, hi, func([]uint32) { found = true })
 	}
@@ -58,7 +61,7 @@ func (l *Lists) reaches(vertex, lo, hi uint32) (found bool) {
 }
 
 // read fills in oneWay and mutual, each in order, and returns the length of the lower list.
-func (l *Lists) read(vertex uint32) int {
+func (l *lowerLists) read(vertex uint32) int {
 	for side := range l.sides {
 		l.below[side] = l.below[side][:0]
 		l.between(side, vertex, 0, vertex, func(piece []uint32) { l.below[side] = append(l.below[side], piece...) })
@@ -71,7 +74,7 @@ func (l *Lists) read(vertex uint32) int {
 	return len(l.oneWay) + len(l.mutual)
 }
 
-func (l *Lists) merge(in, out []uint32) {
+func (l *lowerLists) merge(in, out []uint32) {
 	most := len(in) + len(out)
 	oneWay, mutual := slices.Grow(l.oneWay[:0], most)[:most], slices.Grow(l.mutual[:0], most)[:most]
 	i, o, singles, doubles := 0, 0, 0, 0
@@ -84,21 +87,13 @@ func (l *Lists) merge(in, out []uint32) {
 			oneWay[singles] = min(a, b)
 			singles++
 		}
-		i, o = i+oneIf(a <= b), o+oneIf(b <= a)
+		i, o = i+bitmap.Bit(a <= b), o+bitmap.Bit(b <= a)
 	}
 	l.oneWay, l.mutual = append(append(oneWay[:singles], in[i:]...), out[o:]...), mutual[:doubles]
 }
 
-// oneIf compiles to no branch.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
-// A Block holds the lower lists of the vertices from Lo up to Hi.
-type Block struct {
+// A block holds the lower lists of the vertices from Lo up to Hi.
+type block struct {
 	Lo, Hi uint32
 	// Least is the least position in any of its lists, or math.MaxUint32 if they are empty.
 	Least uint32
@@ -107,18 +102,18 @@ type Block struct {
 	words []uint32
 }
 
-// BlockBytes returns the room in which a Block holds a whole graph.
-func BlockBytes(graph *shards.Graph) int64 { return 4 * (2*int64(graph.Vertices) + graph.Edges + 1) }
+// blockBytes returns the room in which a block holds a whole graph.
+func blockBytes(graph *shards.Graph) int64 { return 4 * (2*int64(graph.Vertices) + graph.Edges + 1) }
 
-// NewBlock returns an empty Block in space, which starts at a position.
-func NewBlock(space []byte, lo uint32) *Block {
-	b := &Block{Lo: lo, Hi: lo, Least: math.MaxUint32, words: raw.View[uint32](space, int(min(int64(len(space)/4), math.MaxUint32)))}
+// newBlock returns an empty block in space, which starts at a position.
+func newBlock(space []byte, lo uint32) *block {
+	b := &block{Lo: lo, Hi: lo, Least: math.MaxUint32, words: raw.View[uint32](space, int(min(int64(len(space)/4), math.MaxUint32)))}
 	b.words[0] = uint32(len(b.words))
 	return b
 }
 
 // Add adds the vertex at Hi, and reports whether there was room.
-func (b *Block) Add(lists *Lists) bool {
+func (b *block) Add(lists *lowerLists) bool {
 	var oneWay, mutual []uint32
 	if lists.read(b.Hi) >= 2 { // otherwise no triangle ends here
 		oneWay, mutual = lists.oneWay, lists.mutual
@@ -133,20 +128,21 @@ func (b *Block) Add(lists *Lists) bool {
 	copy(b.words[middle:], oneWay)
 	copy(b.words[start:], mutual)
 	b.words[at+1], b.words[at+2] = uint32(middle), uint32(start)
-	if b.Hi++; start < end {
+	b.Hi++
+	if start < end {
 		b.Least = min(b.Least, b.words[start], b.words[min(middle, end-1)])
 	}
 	return true
 }
 
-func (b *Block) lower(vertex uint32) (oneWay, mutual []uint32) {
+func (b *block) lower(vertex uint32) (oneWay, mutual []uint32) {
 	bounds := b.words[2*int(vertex-b.Lo):][:3]
 	return b.words[bounds[1]:bounds[0]], b.words[bounds[2]:bounds[1]]
 }
 
 // fetch reads the starts of some lists into the processor's cache, and returns a meaningless sum.
 // Together these reads take little longer than one of them would in its turn.
-func (b *Block) fetch(vertices []uint32) (sum uint32) {
+func (b *block) fetch(vertices []uint32) (sum uint32) {
 	const line = 16
 	words, last := b.words, len(b.words)-1
 	for _, vertex := range vertices {

@@ -5,22 +5,12 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
 
-// Triangles counts the triangles through a vertex, with direction and self-loops ignored.
-type Triangles struct {
-	Count uint64
-	// Links is the edges among the vertex's neighbours: one for each triangle, or two if its far
-	// side has an edge each way. An undirected edge goes both ways.
-	Links uint64
-}
-
-// Add adds more to t.
-func (t *Triangles) Add(more Triangles) { t.Count, t.Links = t.Count+more.Count, t.Links+more.Links }
-
-// A tally is Triangles in one word, the Count in its low half. That is enough within one Block.
+// A tally is Triangles in one word, the Count in its low half. That is enough within one block.
 type tally uint64
 
 const (
@@ -28,7 +18,9 @@ const (
 	overMutual tally = 1 | 2<<32
 )
 
-func (t tally) triangles() Triangles { return Triangles{uint64(uint32(t)), uint64(t >> 32)} }
+func (t tally) triangles() program.Triangles {
+	return program.Triangles{Count: uint64(uint32(t)), Links: uint64(t >> 32)}
+}
 
 // A member is an entry in the lower list of the vertex being probed.
 type member struct {
@@ -42,33 +34,33 @@ type member struct {
 // buckets is few enough to stay in the cache, and gives each of the greatest hubs its own.
 const buckets = 1 << 16
 
-// TableBytes is the space that a Prober needs.
-const TableBytes = 5 * buckets
+// tableBytes is the space that a prober needs.
+const tableBytes = 5 * buckets
 
-// HeapBytes is about the most that a Prober and its Lists take from the Go heap.
-func HeapBytes(graph *shards.Graph) int64 { return 64 * LongestList(graph) }
+// heapBytes is about the most that a prober and its lowerLists take from the Go heap.
+func heapBytes(graph *shards.Graph) int64 { return 64 * longestList(graph) }
 
-// LongestList bounds a lower list, unless repeated edges have misplaced its vertex: all of its d
+// longestList bounds a lower list, unless repeated edges have misplaced its vertex: all of its d
 // members have a degree of at least d/2.
-func LongestList(graph *shards.Graph) int64 { return 2*int64(math.Sqrt(float64(graph.Edges))) + 16 }
+func longestList(graph *shards.Graph) int64 { return 2*int64(math.Sqrt(float64(graph.Edges))) + 16 }
 
-// A Prober joins one vertex after another with a Block. It is for one goroutine.
-type Prober struct {
-	lists  *Lists
-	credit func(position uint32, found Triangles)
+// A prober joins one vertex after another with a block. It is for one goroutine.
+type prober struct {
+	lists  *lowerLists
+	credit func(position uint32, found program.Triangles)
 
 	// members, from 1 on, is a hash table. occupied is 1 for each bucket that has a head.
 	members  []member
 	heads    *[buckets]uint32
 	occupied *[buckets]uint8
-	// fetched keeps the compiler from dropping Block.fetch.
+	// fetched keeps the compiler from dropping block.fetch.
 	fetched uint32
 }
 
-// NewProber returns a Prober that hands what it finds to credit. It carves TableBytes from space.
-func NewProber(lists *Lists, space *[]byte, credit func(position uint32, found Triangles)) *Prober {
-	clear((*space)[:TableBytes])
-	return &Prober{
+// newProber returns a prober that hands what it finds to credit. It carves tableBytes from space.
+func newProber(lists *lowerLists, space *[]byte, credit func(position uint32, found program.Triangles)) *prober {
+	clear((*space)[:tableBytes])
+	return &prober{
 		lists: lists, credit: credit, members: make([]member, 1),
 		heads: (*[buckets]uint32)(raw.Carve[uint32](space, buckets)), occupied: (*[buckets]uint8)(raw.Carve[uint8](space, buckets)),
 	}
@@ -76,14 +68,15 @@ func NewProber(lists *Lists, space *[]byte, credit func(position uint32, found T
 
 // Probe credits all three corners of each triangle that has a vertex as its middle, and that ends in
 // the block, from a position on.
-func (p *Prober) Probe(block *Block, from, middle uint32) {
+func (p *prober) Probe(block *block, from, middle uint32) {
 	lists := p.lists
-	if from = max(from, middle+1); !lists.reaches(middle, from, block.Hi) || lists.read(middle) == 0 {
+	from = max(from, middle+1)
+	if !lists.reaches(middle, from, block.Hi) || lists.read(middle) == 0 {
 		return
 	}
 	p.enter(lists.oneWay, overOneWay)
 	p.enter(lists.mutual, overMutual)
-	var own Triangles
+	var own program.Triangles
 	for side := range lists.sides {
 		lists.between(side, middle, from, block.Hi, func(lasts []uint32) {
 			for batch := range slices.Chunk(lasts, 32) {
@@ -95,24 +88,26 @@ func (p *Prober) Probe(block *Block, from, middle uint32) {
 		})
 	}
 	for _, m := range p.members[1:] {
-		if p.heads[uint16(m.position)], p.occupied[uint16(m.position)] = 0, 0; m.found != 0 {
+		p.heads[uint16(m.position)], p.occupied[uint16(m.position)] = 0, 0
+		if m.found != 0 {
 			p.credit(m.position, m.found.triangles())
 		}
 	}
-	if p.members = p.members[:1]; own.Count > 0 {
+	p.members = p.members[:1]
+	if own.Count > 0 {
 		p.credit(middle, own)
 	}
 }
 
 // close finds the triangles on one edge. It credits the last vertex, and returns the middle's share.
-func (p *Prober) close(block *Block, side shards.Side, middle, last uint32) Triangles {
+func (p *prober) close(block *block, side shards.Side, middle, last uint32) program.Triangles {
 	oneWay, mutual := block.lower(last)
 	edge := overMutual
 	if len(p.lists.sides) > 1 {
 		if _, isMutual := slices.BinarySearch(mutual, middle); !isMutual {
 			edge = overOneWay
 		} else if side == shards.Out {
-			return Triangles{} // side In has it too
+			return program.Triangles{} // side In has it too
 		}
 	}
 	singles, doubles := p.meet(oneWay, middle, edge), p.meet(mutual, middle, edge)
@@ -120,10 +115,10 @@ func (p *Prober) close(block *Block, side shards.Side, middle, last uint32) Tria
 	if found.Count > 0 {
 		p.credit(last, found)
 	}
-	return Triangles{found.Count, found.Count + doubles.triangles().Count}
+	return program.Triangles{Count: found.Count, Links: found.Count + doubles.triangles().Count}
 }
 
-func (p *Prober) enter(positions []uint32, edge tally) {
+func (p *prober) enter(positions []uint32, edge tally) {
 	for _, position := range positions {
 		bucket := uint16(position)
 		p.members = append(p.members, member{position: position, next: p.heads[bucket], edge: edge})
@@ -132,7 +127,7 @@ func (p *Prober) enter(positions []uint32, edge tally) {
 }
 
 // meet tallies the members that are in part of a last vertex's list, and returns that vertex's share.
-func (p *Prober) meet(lower []uint32, middle uint32, edge tally) (found tally) {
+func (p *prober) meet(lower []uint32, middle uint32, edge tally) (found tally) {
 	members, heads := p.members, p.heads
 	for len(lower) > 0 && lower[0] < middle {
 		batch := lower[:min(64, len(lower))]
@@ -152,14 +147,15 @@ func (p *Prober) meet(lower []uint32, middle uint32, edge tally) (found tally) {
 }
 
 // sift returns a bit for each position whose bucket is occupied, though it may stop at a limit.
-// It has no branch on what it finds, which would be a coin toss.
+// It has no branch on what it finds, which could not be predicted.
 func sift(batch []uint32, limit uint32, occupied *[buckets]uint8) (hits uint64) {
 	bit := func(position uint32) uint64 { return uint64(occupied[uint16(position)]) }
 	shift := uint(0)
 	for ; len(batch) >= 8; batch, shift = batch[8:], shift+8 {
 		low := bit(batch[0]) + 2*bit(batch[1]) + 4*(bit(batch[2])+2*bit(batch[3]))
 		high := bit(batch[4]) + 2*bit(batch[5]) + 4*(bit(batch[6])+2*bit(batch[7]))
-		if hits |= (low | high<<4) << (shift & 63); batch[7] >= limit {
+		hits |= (low | high<<4) << (shift & 63)
+		if batch[7] >= limit {
 			return hits
 		}
 	}

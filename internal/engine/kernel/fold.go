@@ -1,7 +1,9 @@
-// Package kernel holds the inner loops that fold values along the edges of a block.
+// Package kernel holds the inner loops that fold values along edges.
 //
 // Go calls a generic program's functions through a pointer, which would cost more than the edge
 // itself. The common folds are therefore declared, and get loops with no call and no branch.
+//
+// It may import shards, bitmap and paged, and no other part of the engine.
 package kernel
 
 import (
@@ -29,21 +31,34 @@ type Fold[M any] struct {
 	Declared *Declared[M]
 }
 
-// Declared is the tight form of a Fold.
+// Declared holds the loops of a Fold that need no call for each edge.
 type Declared[M any] struct {
+	Laws
 	// Sweep folds a block's edges into their masters' accumulators, up to the end of the window.
 	Sweep func(block *shards.Block, window Window[M], accumulators []M)
-
-	// Blanks says that a blank value changes no accumulator along any edge, so that Sweep can run
-	// over vertices that sent nothing. Tells adds that only blanks leave an accumulator blank.
-	Blanks, Tells bool
-	// Blank blanks the values whose bits are not set, and reports whether one was blank already.
-	Blank func(values []M, keep []uint64) bool
-	// MarkFilled sets the bit of each accumulator that is not blank.
+	// Push folds a value into the accumulator of each target. It is nil unless the fold is unweighted
+	// and AnyOrder.
+	Push func(targets []uint32, value M, into *Pushed)
+	// Mask puts the identity in place of the values whose bits are not set. It reports whether one
+	// of the others is the identity too.
+	Mask func(values []M, keep []uint64) bool
+	// MarkFilled sets the bit of each accumulator that is not the identity.
 	MarkFilled func(accumulators []M, marks []uint64)
 
 	// Plus and Times return the same fold of each value plus, or times, its edge's weight.
 	Plus, Times func() Fold[M]
+}
+
+// Laws are the properties of a declared fold that allow short cuts.
+type Laws struct {
+	// IdentityIsSilent is true if the identity changes no accumulator along any edge, so that a
+	// sweep can run over vertices that sent nothing.
+	IdentityIsSilent bool
+	// IdentityMeansUnreached is true if folding any other value moves an accumulator off the
+	// identity, so that no separate marks are needed.
+	IdentityMeansUnreached bool
+	// Idempotent is true if a value that arrives over several edges counts as one.
+	Idempotent bool
 }
 
 // A Window is the values of a range of positions.
@@ -88,77 +103,66 @@ func combine[M Number, Op choice](a, b M) M {
 	return max(a, b)
 }
 
-// weigh works on floats in 64 bits, where every weight is finite, so that a blank never becomes NaN.
-func weigh[M Number, Weighing choice](value M, weight float64) M {
-	var weighing Weighing
-	switch adds, isFloat := len(weighing) == len(plus{}), M(1)/2 != 0; {
-	case adds && isFloat:
-		return M(float64(value) + weight)
-	case adds:
-		return value + M(weight)
-	case isFloat:
-		// The conversion forbids a fused multiply-add, which rounds otherwise. Adding 0 makes -0 into 0,
-		// as the product of a blank may.
-		return M(float64(value)*weight) + 0 //nolint:staticcheck // see above
-	}
-	return value * M(weight)
-}
-
 func declare[M Number, Op, Weighing choice]() Fold[M] {
 	var op Op
 	var weighing Weighing
-	lowest, highest, isFloat := limits[M]()
-	// Minus zero is the one float that leaves any other as it is when added, and no other sum gives it.
-	blank := [...]M{-M(0), highest, lowest}[len(op)]
-	if isFloat && len(op) == len(sum{}) {
-		blank = M(math.Copysign(0, -1))
+	lowest, highest := limits[M]()
+	adds := len(op) == len(sum{})
+	empty := [...]M{0, highest, lowest}[len(op)]
+	identity := empty
+	if adds && isFloat[M]() {
+		// Minus zero is the one float that leaves any other as it is when added, and no other sum gives it.
+		identity = M(math.Copysign(0, -1))
+	}
+	declared := &Declared[M]{
+		Sweep:      sweep[M, Op, Weighing],
+		Mask:       func(values []M, keep []uint64) bool { return blankOut(values, keep, identity) },
+		MarkFilled: func(accumulators []M, marks []uint64) { markFilled(accumulators, marks, identity) },
+		Plus:       declare[M, Op, plus],
+		Times:      declare[M, Op, times],
 	}
 	fold := Fold[M]{
 		Combine:  func(a, b M) M { return combine[M, Op](a, b) },
-		Empty:    [...]M{0, highest, lowest}[len(op)],
-		AnyOrder: !isFloat || len(op) != len(sum{}),
-		Declared: &Declared[M]{
-			Sweep:      sweep[M, Op, Weighing],
-			Blank:      func(values []M, keep []uint64) bool { return blankOut(values, keep, blank) },
-			MarkFilled: func(accumulators []M, marks []uint64) { markFilled(accumulators, marks, blank) },
-			Plus:       declare[M, Op, plus],
-			Times:      declare[M, Op, times],
-		},
+		Along:    func(value M, weight float64) (M, bool) { return weigh[M, Weighing](value, weight), true },
+		Empty:    empty,
+		AnyOrder: !adds || !isFloat[M](),
+		Declared: declared,
 	}
-	adds, declared := len(op) == len(sum{}), fold.Declared
-	switch len(weighing) {
-	case len(plain{}):
-		declared.Blanks, declared.Tells = true, isFloat || !adds
-		return fold
-	case len(plus{}):
-		if declared.Blanks, declared.Tells = isFloat && !adds, true; declared.Blanks {
-			// A sum that is blank, which here is infinite, does not cross: a sweep could not tell that it had.
-			declared.Blank = func(values []M, keep []uint64) bool {
-				blankOut(values, keep, blank)
-				return false
-			}
-			fold.Along = func(value M, weight float64) (M, bool) {
-				value = weigh[M, plus](value, weight)
-				return value, value != blank
-			}
-			return fold
+	switch {
+	case len(weighing) == len(plain{}):
+		fold.Along = nil
+		declared.Laws = Laws{IdentityIsSilent: true, IdentityMeansUnreached: isFloat[M]() || !adds, Idempotent: !adds}
+		if fold.AnyOrder {
+			declared.Push = func(targets []uint32, value M, into *Pushed) { push[M, Op](targets, value, identity, into) }
 		}
-	default:
-		declared.Blanks = adds
+	case len(weighing) == len(times{}):
+		declared.IdentityIsSilent = adds
+	case isFloat[M]() && !adds:
+		// An infinite sum does not cross its edge, because a sweep could not tell that it had.
+		declared.Laws = Laws{IdentityIsSilent: true, IdentityMeansUnreached: true}
+		declared.Mask = func(values []M, keep []uint64) bool {
+			blankOut(values, keep, identity)
+			return false
+		}
+		fold.Along = func(value M, weight float64) (M, bool) {
+			value = weigh[M, plus](value, weight)
+			return value, value != identity
+		}
 	}
-	fold.Along = func(value M, weight float64) (M, bool) { return weigh[M, Weighing](value, weight), true }
 	return fold
 }
 
-func limits[M Number]() (lowest, highest M, isFloat bool) {
+func isFloat[M Number]() bool { return M(1)/2 != 0 }
+
+// limits returns the least and the greatest M, which for floats are infinite.
+func limits[M Number]() (lowest, highest M) {
 	var zero M
-	switch bits := 8 * raw.Size[M](); {
-	case (zero+1)/2 != 0:
-		return M(math.Inf(-1)), M(math.Inf(1)), true
+	switch {
+	case isFloat[M]():
+		return M(math.Inf(-1)), M(math.Inf(1))
 	case zero-1 > 0:
-		return 0, zero - 1, false
-	default:
-		highest = M(uint64(1)<<(bits-1) - 1)
-		return -highest - 1, highest, false
+		return 0, zero - 1
 	}
+	highest = M(uint64(1)<<(8*raw.Size[M]()-1) - 1)
+	return -highest - 1, highest
 }

@@ -46,13 +46,13 @@ func TestDeclaredLoopsMatchTheCallsAcrossWindows(t *testing.T) {
 func TestASentZeroIsNotBlank(t *testing.T) {
 	declared, marks := Sum[float64]().Declared, []uint64{0}
 	values := []float64{0, 7, 7}
-	if declared.Blank(values, []uint64{0b011}) {
+	if declared.Mask(values, []uint64{0b011}) {
 		t.Error("0 was taken for blank")
 	}
 	if declared.MarkFilled(values, marks); marks[0] != 0b011 {
 		t.Errorf("the filled values are %03b", marks[0])
 	}
-	if !declared.Blank([]float64{math.Copysign(0, -1)}, []uint64{1}) {
+	if !declared.Mask([]float64{math.Copysign(0, -1)}, []uint64{1}) {
 		t.Error("a sent -0 went unnoticed")
 	}
 }

@@ -9,16 +9,10 @@ import (
 	"github.com/ooc/ooc/shards"
 )
 
-// A Signal is a message on its way to another partition.
-type Signal[M any] struct {
-	Message M
-	To      uint32
-}
-
 // A Board knows which partitions have work and which are taken, and holds their mail.
 // A partition is a shard. Work is queued vertices or mail, so the run is over exactly when no
 // partition has any and none is taken: a worker posts its signals before it gives one back.
-type Board[M any] struct {
+type Board struct {
 	policy Policy
 	layout *shards.Layout
 
@@ -31,9 +25,10 @@ type Board[M any] struct {
 	halted     bool
 
 	// Mail is kept in chains of chunks. following links them, and the free ones.
-	chunks    []Signal[M]
-	following []int32
-	free      int32
+	chunks      []byte
+	signalBytes int
+	following   []int32
+	free        int32
 }
 
 type partition struct {
@@ -55,16 +50,16 @@ const (
 )
 
 // LeastMail returns the fewest bytes that a Board needs for mail.
-func LeastMail[M any](layout *shards.Layout) int {
-	return raw.Room[Signal[M]](chunkSignals * (layout.Count() + 64))
+func LeastMail(layout *shards.Layout, signalBytes int) int {
+	return raw.Room[byte](signalBytes * chunkSignals * (layout.Count() + 64))
 }
 
 // NewBoard returns a Board that keeps mail in space, and on which no partition has work.
-func NewBoard[M any](policy Policy, layout *shards.Layout, space []byte) *Board[M] {
-	chunks := len(space) / raw.Size[Signal[M]]() / chunkSignals
-	b := &Board[M]{
+func NewBoard(policy Policy, layout *shards.Layout, signalBytes int, space []byte) *Board {
+	chunks := len(space) / signalBytes / chunkSignals
+	b := &Board{
 		policy: policy, layout: layout, partitions: make([]partition, layout.Count()), lastTaken: -1,
-		chunks: raw.View[Signal[M]](space, chunks*chunkSignals), following: make([]int32, chunks),
+		chunks: space, signalBytes: signalBytes, following: make([]int32, chunks),
 	}
 	b.changed.L = &b.mu
 	for i := range b.following {
@@ -78,14 +73,14 @@ func NewBoard[M any](policy Policy, layout *shards.Layout, space []byte) *Board[
 }
 
 // Announce says that a partition that is not taken has queued vertices, of unknown priority.
-func (b *Board[M]) Announce(number int) {
+func (b *Board) Announce(number int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.partitions[number].priority = math.Inf(-1)
 	b.offer(number)
 }
 
-func (b *Board[M]) offer(number int) {
+func (b *Board) offer(number int) {
 	if p := &b.partitions[number]; !p.taken && !p.ready {
 		p.ready, b.ready = true, append(b.ready, number)
 		b.changed.Signal()
@@ -93,7 +88,7 @@ func (b *Board[M]) offer(number int) {
 }
 
 // Take waits for the best partition that has work. It fails when the run is over, or on Halt.
-func (b *Board[M]) Take() (number int, ok bool) {
+func (b *Board) Take() (number int, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for len(b.ready) == 0 && b.taken > 0 && !b.halted {
@@ -109,7 +104,7 @@ func (b *Board[M]) Take() (number int, ok bool) {
 }
 
 // best returns an index in ready.
-func (b *Board[M]) best() (best int) {
+func (b *Board) best() (best int) {
 	if b.policy == FIFO {
 		return 0
 	}
@@ -127,7 +122,7 @@ func (b *Board[M]) best() (best int) {
 	return best
 }
 
-func (b *Board[M]) take(number int) {
+func (b *Board) take(number int) {
 	p := &b.partitions[number]
 	if p.ready {
 		at := slices.Index(b.ready, number)
@@ -138,7 +133,7 @@ func (b *Board[M]) take(number int) {
 }
 
 // TakeThis takes a given partition, which must not be taken.
-func (b *Board[M]) TakeThis(number int) {
+func (b *Board) TakeThis(number int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.take(number)
@@ -146,7 +141,7 @@ func (b *Board[M]) TakeThis(number int) {
 
 // TakeFullest takes the free partition with the most mail, so that it can be merged to make room.
 // It returns the priority to give it back with.
-func (b *Board[M]) TakeFullest() (number int, priority float64, ok bool) {
+func (b *Board) TakeFullest() (number int, priority float64, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	most := 0
@@ -164,7 +159,7 @@ func (b *Board[M]) TakeFullest() (number int, priority float64, ok bool) {
 }
 
 // GiveBack frees a partition, and says whether it has queued vertices, and their best priority.
-func (b *Board[M]) GiveBack(number int, queued bool, priority float64) {
+func (b *Board) GiveBack(number int, queued bool, priority float64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	p := &b.partitions[number]
@@ -177,14 +172,14 @@ func (b *Board[M]) GiveBack(number int, queued bool, priority float64) {
 }
 
 // Outranks reports whether a free partition deserves a worker more than one with this priority.
-func (b *Board[M]) Outranks(priority float64) bool {
+func (b *Board) Outranks(priority float64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return len(b.ready) > 0 && (b.policy != Priority || b.partitions[b.ready[b.best()]].priority < priority)
 }
 
 // Halt makes Take fail, or work again.
-func (b *Board[M]) Halt(halted bool) {
+func (b *Board) Halt(halted bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.halted = halted
@@ -192,7 +187,7 @@ func (b *Board[M]) Halt(halted bool) {
 }
 
 // IsIdle reports whether no partition has work or is taken.
-func (b *Board[M]) IsIdle() bool {
+func (b *Board) IsIdle() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return len(b.ready) == 0 && b.taken == 0
@@ -200,25 +195,27 @@ func (b *Board[M]) IsIdle() bool {
 
 // Post puts signals in their partitions' mail, and returns how many there was room for.
 // priorities has one for each under Priority, and is otherwise empty.
-func (b *Board[M]) Post(signals []Signal[M], priorities []float64) int {
+func (b *Board) Post(signals []byte, priorities []float64) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for i, signal := range signals {
-		number := b.layout.Of(signal.To)
+	count := len(signals) / b.signalBytes
+	for i := range count {
+		signal := signals[i*b.signalBytes:][:b.signalBytes]
+		number := b.layout.Of(*raw.First[uint32](signal))
 		p := &b.partitions[number]
 		at := uint(p.mail.count) % chunkSignals
 		if at == 0 && !b.extend(number) {
 			return i
 		}
-		b.chunks[uint(p.mail.last)*chunkSignals+at] = signal
+		copy(b.chunks[(int(p.mail.last)*chunkSignals+int(at))*b.signalBytes:], signal)
 		if p.mail.count++; len(priorities) > 0 && priorities[i] < p.priority {
 			p.priority = priorities[i]
 		}
 	}
-	return len(signals)
+	return count
 }
 
-func (b *Board[M]) extend(number int) bool {
+func (b *Board) extend(number int) bool {
 	mail, chunk := &b.partitions[number].mail, b.free
 	if chunk == noChunk {
 		return false
@@ -234,7 +231,7 @@ func (b *Board[M]) extend(number int) bool {
 }
 
 // Collect passes a taken partition's mail to receive, and frees it.
-func (b *Board[M]) Collect(number int, receive func([]Signal[M])) {
+func (b *Board) Collect(number int, receive func(signals []byte)) {
 	b.mu.Lock()
 	p := &b.partitions[number]
 	mail := p.mail
@@ -244,7 +241,7 @@ func (b *Board[M]) Collect(number int, receive func([]Signal[M])) {
 		return
 	}
 	for chunk, left := mail.first, mail.count; left > 0; chunk, left = b.following[chunk], left-chunkSignals {
-		receive(b.chunks[int(chunk)*chunkSignals:][:min(left, chunkSignals)])
+		receive(b.chunks[int(chunk)*chunkSignals*b.signalBytes:][:min(left, chunkSignals)*b.signalBytes])
 	}
 	b.mu.Lock()
 	b.following[mail.last], b.free = b.free, mail.first

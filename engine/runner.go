@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/ooc/ooc/internal/engine/msglog"
+	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/engine/walk"
+	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/internal/raw"
+)
+
+// instance implements program.Instance.
+type instance[V, M, A any] struct {
+	program *Program[V, M, A]
+	phases  []Phase[V, M, A]
+	step    Step[A]
+	// tally is of the vertices that have run since Between.
+	tally A
+}
+
+func (n *instance[V, M, A]) Aggregates() [][]byte {
+	return [][]byte{raw.BytesOf(&n.step.Total), raw.BytesOf(&n.step.Global), raw.BytesOf(&n.tally)}
+}
+
+func (n *instance[V, M, A]) Reduce(part []byte) {
+	if n.program.Reduce != nil {
+		n.program.Reduce(&n.tally, *raw.First[A](part))
+	} else {
+		mustBeUntallied(part)
+	}
+}
+
+func mustBeUntallied(part []byte) {
+	if slices.ContainsFunc(part, func(b byte) bool { return b != 0 }) {
+		panic("a vertex changed its Tally, but the program has no Reduce")
+	}
+}
+
+// show brings the typed Step up to date.
+func (n *instance[V, M, A]) show(step *program.Step) {
+	n.step = Step[A]{
+		Number: step.Number, Vertices: step.Vertices, Sources: step.Sources, Total: n.step.Total, Quiet: step.Quiet,
+		Global: n.step.Global, Phase: step.Phase, Change: step.Change, Done: step.Done,
+	}
+}
+
+func (n *instance[V, M, A]) Between(step *program.Step) {
+	n.step.Total = n.tally
+	n.tally = *new(A)
+	n.show(step)
+	if n.program.Between != nil {
+		n.program.Between(&n.step)
+	}
+	step.Phase = n.step.Phase
+	step.Change, step.Done = n.step.Change, n.step.Done
+	step.Requests = n.step.requests
+}
+
+func (n *instance[V, M, A]) Summary(step *program.Step) (facts []program.Fact) {
+	if n.program.Summary == nil {
+		return nil
+	}
+	n.show(step)
+	for _, fact := range n.program.Summary(&n.step) {
+		facts = append(facts, program.Fact(fact))
+	}
+	return facts
+}
+
+// runner implements program.Runner. This file has what all engines share.
+type runner[V, M, A any] struct {
+	vertex   Vertex[V, M, A]
+	page     Page[V, M, A]
+	tally    A
+	instance *instance[V, M, A]
+	worker   *program.Worker
+	edges    *edgeAccess
+	messages *msglog.ClientOf[M]
+	// visited is the value as it was before a function that must not change it.
+	visited []byte
+
+	signaller[M, A]
+}
+
+func (n *instance[V, M, A]) NewRunner(worker *program.Worker) program.Runner {
+	r := &runner[V, M, A]{instance: n, worker: worker}
+	r.vertex = Vertex[V, M, A]{Tally: &r.tally, Total: &n.step.Total, Global: &n.step.Global, worker: worker, runner: r}
+	r.page = Page[V, M, A]{Tally: &r.tally, Total: &n.step.Total, Global: &n.step.Global, vertex: &r.vertex}
+	r.edges = &edgeAccess{worker: worker, program: n.program.Name, declared: n.program.EdgeData, search: worker.Reader.NewList()}
+	rules := make([]msglog.Rules[M], len(n.phases))
+	for i := range rules {
+		rules[i] = msglog.Rules[M]{Merge: &n.phases[i].Merge.fold, SortKey: n.phases[i].SortKey}
+	}
+	r.messages = msglog.NewClient(worker.Graph.Layout, rules, r.Current())
+	return r
+}
+
+func (r *runner[V, M, A]) Current() *uint32 { return &r.vertex.position }
+
+func (r *runner[V, M, A]) TakeTally(part []byte) {
+	copy(part, raw.BytesOf(&r.tally))
+	clear(raw.BytesOf(&r.tally))
+}
+
+func (r *runner[V, M, A]) Init(lo, hi uint32) {
+	v, initialise := &r.vertex, r.instance.program.Init
+	v.call = inInit
+	for lo < hi {
+		values := raw.All[V](r.worker.Values.Write(int(lo)))
+		values = values[:min(len(values), int(hi-lo))]
+		for i := range values {
+			v.position = lo + uint32(i)
+			v.Value = values[i]
+			initialise(v)
+			values[i] = v.Value
+		}
+		lo += uint32(len(values))
+	}
+	v.mirrors = nil
+}
+
+func (r *runner[V, M, A]) Check(lo, hi uint32) {
+	v, check := &r.vertex, r.instance.program.Check
+	for lo < hi {
+		values := raw.All[V](r.worker.Values.Read(int(lo)))
+		values = values[:min(len(values), int(hi-lo))]
+		for i := range values {
+			v.position = lo + uint32(i)
+			if err := check(values[i]); err != nil {
+				v.Fail(err)
+			}
+		}
+		lo += uint32(len(values))
+	}
+}
+
+// visit points the Vertex at a position, and gives it its merged message if it is signalled.
+func (r *runner[V, M, A]) visit(position uint32, signalled bool) {
+	v := &r.vertex
+	v.position = position
+	v.Value = *raw.First[V](r.worker.Values.Read(int(position)))
+	v.Gathered = *new(M)
+	v.Signalled = signalled
+	if signalled {
+		v.Message = *raw.First[M](r.worker.Inbox.Read(int(position)))
+	} else {
+		v.Message = *new(M)
+	}
+}
+
+// beginReading and endReading go round a function that must not change the vertex's value.
+func (r *runner[V, M, A]) beginReading(in call) {
+	r.vertex.call = in
+	r.visited = append(r.visited[:0], raw.BytesOf(&r.vertex.Value)...)
+}
+
+func (r *runner[V, M, A]) endReading() {
+	if !bytes.Equal(r.visited, raw.BytesOf(&r.vertex.Value)) {
+		panic("a gather or a scatter changed Value, which only Init and Apply may do")
+	}
+}
+
+// gather does a Gather for the visited vertex, through its adjacency lists.
+func (r *runner[V, M, A]) gather(gather *Gather[V, M, A], mirrors *paged.Cursor) M {
+	if gather.Func != nil {
+		r.beginReading(inGather)
+		gathered := gather.Func(&r.vertex)
+		r.endReading()
+		return gathered
+	}
+	// A declared fold starts from Empty, as it does in a sweep, so that the two agree to the bit.
+	fold := &gather.Fold.fold
+	total, started := fold.Empty, fold.Declared != nil
+	edges := r.worker.Walker.Open(r.vertex.position, walk.Direction(gather.Edges))
+	for edges.Next() {
+		for i, neighbor := range edges.Neighbors {
+			value, crosses := program.Load[M](mirrors, int(neighbor), r.worker.Guard), true
+			if fold.Along != nil {
+				value, crosses = fold.Along(value, edges.Weights()[i])
+			}
+			if !crosses {
+				continue
+			}
+			if started {
+				value = fold.Combine(total, value)
+			}
+			total = value
+			started = true
+		}
+	}
+	r.worker.Walker.Close()
+	return total
+}
+
+// scatter calls a Scatter.Func on edges of the visited vertex.
+func (r *runner[V, M, A]) scatter(scatter *Scatter[V, M, A], carried M, filter program.EdgeFilter) {
+	v := &r.vertex
+	v.Signalled = false
+	v.Message, v.Gathered = *new(M), *new(M)
+	r.beginReading(inScatter)
+	r.edges.scatter(v.position, scatter.Edges, filter, func(e *Edge) { scatter.Func(v, e, carried) })
+	r.endReading()
+}
+
+func mustHaveEdges(scatter Direction) {
+	if scatter == 0 {
+		panic("Apply called Scatter, but its phase has no Scatter.Edges")
+	}
+}

@@ -1,0 +1,186 @@
+// Package partition runs the sync engine on a range of shards, as one machine of a cluster does.
+//
+// All the partitions of a run advance in rounds. After each, every one writes a parcel for every
+// one, itself included, to read in the next. The same parcels always lead to the same state, so a
+// partition that is lost can be loaded as it was last saved, and be given its parcels again.
+//
+// It may import superstep and exec, and what lies below them. It knows nothing of how parcels travel.
+package partition
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"io"
+
+	"github.com/ooc/ooc/bitmap"
+	"github.com/ooc/ooc/checkpoint"
+	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/exec"
+	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/engine/superstep"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/shards"
+	"github.com/ooc/ooc/storage"
+)
+
+// A Partition is one range of shards in a run. Its columns and sets keep the positions of the whole
+// graph, and hold mirrors in the places of other partitions' vertices. After an error it can only be closed.
+type Partition struct {
+	run    *exec.Run
+	engine *superstep.Engine
+	remote *remote
+}
+
+// A Status is how far a Partition has come. Updates and Active count its own vertices, and the rest
+// is the same in all. The round that is Final writes no parcels.
+type Status struct {
+	checkpoint.Marker
+	Change, Done float64
+}
+
+// Check refuses, with the reason, a job that cannot run in partitions.
+func Check(job *exec.Job) error {
+	switch spec := job.Spec; {
+	case job.Kind != engine.Sync:
+		return fault.Invalid("the %s engine does not run on a cluster: it has no barrier at which workers could exchange signals", job.Kind)
+	case spec.Edge != nil:
+		return fault.Invalid("%s does not run on a cluster: it keeps data on edges, whose two ends may be on different workers", spec.Name)
+	case spec.Gathers(program.TrianglesGather):
+		return fault.Invalid("%s does not run on a cluster: counting triangles reads the lists of every shard", spec.Name)
+	case spec.Gathers(program.ComponentsGather):
+		return fault.Invalid("%s does not run on a cluster: gathering components reads the edges of every shard", spec.Name)
+	}
+	return nil
+}
+
+// setBits bounds the bits for each vertex that a partition holds beside its engine's.
+const setBits = 4
+
+// New returns one of count partitions, which is at most the number of shards. What does not fit in
+// memory is swapped to a file in dir.
+func New(job *exec.Job, config exec.Config, fs storage.FS, dir string, number, count int) (*Partition, error) {
+	if err := Check(job); err != nil {
+		return nil, err
+	}
+	demand := superstep.Demand(job)
+	demand.Fixed += int64(job.Graph.Vertices) / 8 * setBits
+	shares, err := demand.Divide(config)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := paged.NewPool(fs, dir, shares.Pool)
+	if err != nil {
+		return nil, err
+	}
+	run, err := exec.NewRun(job, config, shares, pool)
+	if err != nil {
+		return nil, err
+	}
+	ranges := cut(job.Graph, count)
+	run.Own = ranges[number]
+	run.Shared.Partitioned = count > 1
+	p := &Partition{run: run, engine: superstep.New(run)}
+	p.remote = newRemote(run, p.engine, ranges)
+	p.engine.Exchange = p.remote
+	run.Driver = p.engine
+	run.Reduce = p.remote.keepTally
+	return p, nil
+}
+
+// vertexCost is what a vertex weighs in edges, when work is shared out.
+const vertexCost = 40
+
+// cut divides the shards into ranges of about equal work, none of them empty.
+func cut(graph *shards.Graph, count int) []exec.Range {
+	total := graph.Layout.Count()
+	before := make([]int64, total+1)
+	for shard := range total {
+		lo, hi := graph.Layout.Range(shard)
+		before[shard+1] = before[shard] + graph.ShardEdges(shards.In, shard) + graph.ShardEdges(shards.Out, shard) + vertexCost*int64(hi-lo)
+	}
+	ranges, first := make([]exec.Range, count), 0
+	for i := range ranges {
+		end := first + 1
+		for end < total-(count-1-i) && (before[end]+before[end+1])/2 <= before[total]/int64(count)*int64(i+1) {
+			end++
+		}
+		ranges[i] = exec.Range{First: first, End: end}
+		first = end
+	}
+	ranges[count-1].End = total
+	return ranges
+}
+
+// Advance does a round. The first calls Init, and has no parcels. Each later one reads those of all
+// partitions, one after another, calls Between and, unless that ends the run, does a superstep.
+func (p *Partition) Advance(ctx context.Context, parcels []io.Reader) (status Status, err error) {
+	run := p.run
+	err = run.Under(ctx, func() {
+		if run.Place.Stage == exec.Initialising {
+			run.SupplyValues()
+			run.Initialise()
+			p.remote.findUnneeded(ctx)
+		} else {
+			p.remote.receive(parcels)
+			run.Between()
+			if run.Step.Stop {
+				status.Marker = run.Conclude()
+				return
+			}
+			p.engine.Advance()
+			status.Superstep = run.Shared.Superstep
+			status.Active = p.remote.ran.Count()
+		}
+		p.remote.endRound()
+	})
+	status.Updates = run.Updates.Load()
+	status.Change, status.Done = run.Step.Change, run.Step.Done
+	return status, cmp.Or(err, ctx.Err())
+}
+
+// WriteParcel writes what the round that was just done has for a partition.
+func (p *Partition) WriteParcel(to io.Writer, partition int) error {
+	return p.run.Under(context.Background(), func() { p.remote.writeParcel(to, partition) })
+}
+
+// WriteValues writes the partition's part of exec.ValuesColumn.
+func (p *Partition) WriteValues(to io.Writer) error {
+	size, starts := int64(p.run.Spec.ValueSize()), p.run.Layout.Starts
+	lo, hi := int64(starts[p.run.Own.First]), int64(starts[p.run.Own.End])
+	_, err := io.Copy(to, io.NewSectionReader(p.run.Values, lo*size, (hi-lo)*size))
+	return err
+}
+
+// Save writes the state between two rounds, once the parcels are written.
+func (p *Partition) Save(to io.Writer) error {
+	run := p.run
+	p.remote.forgetSent()
+	err := cmp.Or(run.WriteState(to), binary.Write(to, binary.LittleEndian, run.Updates.Load()))
+	for _, set := range p.remote.unmirrored {
+		err = cmp.Or(err, set.WriteShards(to, run.Own.First, run.Own.End))
+	}
+	columns := run.Columns(new(checkpoint.Marker))
+	for _, column := range p.remote.mirrored {
+		columns = append(columns, column.published)
+	}
+	return cmp.Or(err, run.Pool.Dump(to, columns))
+}
+
+// Load reads what Save wrote into a new Partition.
+func (p *Partition) Load(from io.Reader) error {
+	return p.run.Under(context.Background(), func() {
+		p.run.ReadState(from)
+		p.run.Updates.Store(readValue[int64](from))
+		for _, set := range p.remote.unmirrored {
+			fault.Throw(set.ReadShards(from))
+		}
+		fault.Throw(p.run.Pool.Undump(from))
+	})
+}
+
+// Close frees the Partition.
+func (p *Partition) Close() error { return p.run.Close() }
+
+func newSet(run *exec.Run) *bitmap.Set { return bitmap.NewSet(run.Layout.Count()) }

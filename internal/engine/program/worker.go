@@ -1,0 +1,41 @@
+package program
+
+import (
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/ooc/ooc/internal/engine/walk"
+	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/shards"
+)
+
+// Shared is what all the workers of an attempt read. It changes only while none of them is running.
+type Shared struct {
+	Graph *shards.Graph
+	// Sources holds the positions of the sources, and SourceCount their number.
+	Sources     *roaring.Bitmap
+	SourceCount int64
+	// Superstep is what Vertex.Superstep returns.
+	Superstep int64
+	// Partitioned says that other machines hold the masters of some shards.
+	Partitioned bool
+	// Edge data has a guard of its own, because a program may read a value while it holds an edge.
+	Guard, EdgeGuard *Guard
+}
+
+// A Worker is what a Runner reads and writes through. It belongs to one goroutine at a time.
+type Worker struct {
+	*Shared
+	Reader *shards.Reader
+	Walker *walk.Walker
+	// Mirrors and EdgeData are nil if the program has none.
+	Values, Inbox, Mirrors, EdgeData *paged.Cursor
+
+	// The sync engine sets these. WakeAt is Vertex.WakeAt.
+	Outbox, Gathered *paged.Cursor
+	WakeAt           func(position uint32, superstep int64)
+}
+
+// ID returns the id of the vertex at a position.
+func (w *Worker) ID(position uint32) string {
+	return string(w.Reader.AppendID(nil, w.Reader.Rank(position)))
+}

@@ -1,0 +1,120 @@
+package superstep
+
+import (
+	"github.com/ooc/ooc/bitmap"
+	"github.com/ooc/ooc/internal/engine/exec"
+	"github.com/ooc/ooc/internal/engine/sweep"
+	"github.com/ooc/ooc/internal/engine/walk"
+)
+
+// What things cost, in edges of a sweep.
+const (
+	// ListEdgeCost is for an edge of a list whose message is logged, and ListVertexCost for opening a list.
+	ListEdgeCost   = 10
+	ListVertexCost = 30
+	// directEdgeCost is for an edge of a list whose message is merged at once, or only tested.
+	directEdgeCost  = 3
+	sweepVertexCost = 3
+	// firstNeighborCost is for testing a vertex's first neighbour.
+	firstNeighborCost = 2
+	// rereadBytes is how many bytes of a column can be read back for the cost of one.
+	rereadBytes = 4
+	// missCost is for a random read of a page that is not in memory.
+	missCost = 3000
+)
+
+// local is the Exchange of a single machine.
+type local struct{ *Engine }
+
+// Pulls compares the costs. Every way gives the same bits, so the choice may depend on memory.
+func (l local) Pulls() bool {
+	phase := l.Sender()
+	if !canPull(phase) {
+		return false
+	}
+	edgeCost := int64(ListEdgeCost)
+	if l.directPushUse() != onlyBuffers {
+		edgeCost = directEdgeCost
+	}
+	push := edgeCost*l.EdgesOf(l.Scattering, phase.ScatterEdges) + ListVertexCost*l.Scattering.Count()
+	if push < int64(l.layout.Count())*ListVertexCost { // cheaper than working out the others
+		return false
+	}
+	return l.canProbe() && l.probeCost() < push || l.scatterSweepCost(push) < push
+}
+
+func (l local) Push() {
+	if use := l.directPushUse(); use != onlyBuffers {
+		l.pushDirectly(use)
+	} else {
+		l.PushToLog(l.retired)
+	}
+}
+
+func (local) Activated(*bitmap.Set) {}
+
+func (l local) IsQuiet() bool { return l.IsIdle() }
+
+// probeCost estimates a search from the receivers' side. The chance that a first neighbour sends is
+// taken to be the senders' share of the edges that are still in play.
+func (e *Engine) probeCost() int64 {
+	direction := e.Sender().ScatterEdges
+	var vertices, edges float64
+	for shard := e.NextUnretired(0); shard < e.layout.Count(); shard = e.NextUnretired(shard + 1) {
+		left := float64(e.run.Masters(shard) - e.retiredIn[shard])
+		vertices += left
+		edges += float64(e.shardEdges(shard, direction.Reversed())) * left / float64(e.run.Masters(shard))
+	}
+	misses := edges / (1 + edges + float64(e.EdgesOf(e.Scattering, direction)))
+	return int64(firstNeighborCost*vertices+misses*(ListVertexCost*vertices+directEdgeCost*edges)) + int64(e.run.Graph.Vertices)/16
+}
+
+func (e *Engine) scatterSweepCost(enough int64) int64 {
+	return e.sweepCost(enough, e.NextUnretired, e.Sender().ScatterEdges.Reversed())
+}
+
+// gatherSweeps reports whether a sweep would gather for the frontier sooner than its lists would.
+func (e *Engine) gatherSweeps(direction walk.Direction) bool {
+	edgeCost := int64(ListEdgeCost)
+	if int64(e.run.Graph.Vertices)*int64(e.run.Spec.MessageSize()) > int64(e.run.Pool.Size()/2) {
+		edgeCost = missCost
+	}
+	lists := edgeCost*e.EdgesOf(e.current, direction) + ListVertexCost*e.current.Count()
+	return lists > e.sweepCost(lists, e.current.Next, direction)
+}
+
+// sweepCost stops counting once it passes enough.
+func (e *Engine) sweepCost(enough int64, next func(int) int, direction walk.Direction) int64 {
+	vertices := int64(e.run.Graph.Vertices)
+	cost, rereading := sweepVertexCost*vertices, int64(0)
+	if shape := sweep.BestShape(e.run, e.run.Spec.Weights != nil); !shape.Shared {
+		// The values are read again for each group and side.
+		sides := len(direction.Sides(e.run.Graph.Directed))
+		rereading = int64(sides*e.run.Spec.MessageSize()) * vertices / rereadBytes / int64(shape.Group)
+	}
+	for shard := next(0); cost < enough && shard < e.layout.Count(); shard = next(shard + 1) {
+		cost += e.shardEdges(shard, direction) + rereading
+	}
+	return cost
+}
+
+// EdgesOf estimates the edges that the members of a set have in a direction. The vertices of a
+// shard have much the same degree, so it is close.
+func (e *Engine) EdgesOf(set *bitmap.Set, direction walk.Direction) (edges int64) {
+	for shard := range set.Occupied() {
+		edges += int64(float64(e.shardEdges(shard, direction)) * float64(set.CountIn(shard)) / float64(e.run.Masters(shard)))
+	}
+	return edges
+}
+
+func (e *Engine) shardEdges(shard int, direction walk.Direction) (edges int64) {
+	for _, side := range direction.Sides(e.run.Graph.Directed) {
+		edges += e.run.Graph.ShardEdges(side, shard)
+	}
+	return edges
+}
+
+// overEdges returns the pass over the edges of a set's members.
+func (e *Engine) overEdges(set *bitmap.Set, direction walk.Direction) exec.Pass {
+	return exec.Pass{Next: set.Next, Work: set.Count() + e.EdgesOf(set, direction)/8}
+}
