@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"math"
@@ -123,42 +124,57 @@ func (r *Reader) Reach(ctx context.Context) (_ *Reach, err error) {
 
 func reachOf[T word](ctx context.Context, s *scanner) (reach Reach) {
 	c := s.column
+	unreached, ordered := T(c.unreached), T(c.ordered)
+	var farthest T
 	scan(ctx, s, func(_ uint32, chunk []T) {
-		reached, farthest, greatest := measure(chunk, T(c.unreached))
-		reach.Reached += reached
-		reach.Farthest = max(reach.Farthest, c.number(uint64(farthest)))
-		if uint64(greatest) <= c.ordered {
-			return
-		}
-		for _, bits := range chunk { // some are below zero, or are not numbers
-			if uint64(bits) > c.ordered && isFinite(c.number(uint64(bits))) {
+		for {
+			reached, i := countWithin(chunk, farthest, unreached, ordered)
+			reach.Reached += int64(reached)
+			if i == len(chunk) {
+				return
+			}
+			if chunk[i] < unreached {
+				farthest = chunk[i]
+			}
+			if isFinite(c.number(uint64(chunk[i]))) {
 				reach.Reached++
 			}
+			chunk = chunk[i+1:]
 		}
 	})
+	reach.Farthest = c.number(uint64(farthest))
 	return reach
 }
 
-// measure returns how many words are below limit, the greatest of those, and the greatest of all.
-func measure[T word](chunk []T, limit T) (count int64, greatestBelow, greatest T) {
-	for _, bits := range chunk {
-		greatest = max(greatest, bits)
-		if bits < limit {
+// countWithin counts the distances up to farthest. It stops at the index of one that is farther, or
+// is above ordered, as those below zero are. Its only branch is seldom taken.
+//
+//go:noinline
+func countWithin[T word](chunk []T, farthest, unreached, ordered T) (count, index int) {
+	farther := interval[T]{farthest + 1, unreached - farthest - 1}
+	for i, bits := range chunk {
+		if bits-farther.least < farther.count || bits > ordered {
+			return count, i
+		}
+		if bits <= farthest {
 			count++
-			greatestBelow = max(greatestBelow, bits)
 		}
 	}
-	return count, greatestBelow, greatest
+	return count, len(chunk)
 }
 
 func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
 
 // leadingEqual counts the words at the start of chunk that are equal.
 func leadingEqual[T word](chunk []T) int {
-	for i, bits := range chunk {
-		if bits != chunk[0] {
-			return i
+	const step = 32
+	count := 1
+	for count < len(chunk) && chunk[count] == chunk[0] {
+		count++
+		// Words that equal themselves shifted by one are all equal, and bytes.Equal compares many at once.
+		for count%step == 0 && count+step <= len(chunk) && bytes.Equal(raw.Bytes(chunk[count-1:][:step]), raw.Bytes(chunk[count:][:step])) {
+			count += step
 		}
 	}
-	return len(chunk)
+	return count
 }
