@@ -33,7 +33,11 @@ type Pages struct {
 }
 
 // Blocks is what a BlockWriter wrote for one side of one shard.
-type Blocks struct{ Edges, Weights []storage.Ref }
+type Blocks struct {
+	Edges, Weights []storage.Ref
+	// First has the first neighbour of each block. It is empty in format 1.
+	First []uint32
+}
 
 // Lists is what a ListWriter wrote for one side of one shard.
 type Lists struct {
@@ -43,6 +47,8 @@ type Lists struct {
 	WeightCounts []uint32
 	Degrees      []storage.Ref
 	Strengths    []storage.Ref
+	// FirstNeighbors is paged as Degrees is. Format 1 has none.
+	FirstNeighbors []storage.Ref
 	// Negative is the first edge with a weight below zero, if its own Weight is.
 	Negative WeightedEdge
 }

@@ -21,7 +21,8 @@ type sink struct {
 
 // put appends value, which is built on s.buffer[:0], and its Ref to refs.
 func (s *sink) put(refs *[]storage.Ref, value []byte) {
-	if s.buffer = value; s.err == nil {
+	s.buffer = value
+	if s.err == nil {
 		var ref storage.Ref
 		ref, s.err = s.tables.Append(value)
 		*refs = append(*refs, ref)
@@ -46,7 +47,8 @@ func NewNumberWriter[T integer](tables *storage.Writer) *NumberWriter[T] {
 
 // Add appends a value.
 func (w *NumberWriter[T]) Add(value T) {
-	if w.values = append(w.values, value); len(w.values) == cap(w.values) {
+	w.values = append(w.values, value)
+	if len(w.values) == cap(w.values) {
 		w.flush()
 	}
 }

@@ -34,8 +34,8 @@ type section struct {
 }
 
 type side struct {
-	halves                                 []half
-	adjacency, weights, degrees, strengths section
+	halves                                                 []half
+	adjacency, weights, degrees, strengths, firstNeighbors section
 	// weightStarts gives the first edge of each page of weights, and then the number of edges.
 	// weightNear gives the page of every 1<<nearEdgeBits-th edge.
 	weightStarts []int64
@@ -53,6 +53,8 @@ type half struct {
 	firstEdge, edges           int64
 	firstDegree, firstStrength uint64
 	repeats                    []storage.Ref
+	firstNeighborPage          uint64
+	hasFirstNeighbors          bool
 }
 
 // Open opens the graph that Seal made in dir.
@@ -109,7 +111,9 @@ func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
 		s.halves[i] = half{
 			stored.Blocks, edges, lists.Edges,
 			uint64(len(s.degrees.Refs)), uint64(len(s.strengths.Refs)), stored.Repeats,
+			uint64(len(s.firstNeighbors.Refs)), len(lists.FirstNeighbors) > 0,
 		}
+		s.firstNeighbors.Refs = append(s.firstNeighbors.Refs, lists.FirstNeighbors...)
 		s.adjacency.Refs, s.adjacency.Last = append(s.adjacency.Refs, lists.Adjacency.Refs...), append(s.adjacency.Last, lists.Adjacency.Last...)
 		s.degrees.Refs, s.strengths.Refs = append(s.degrees.Refs, lists.Degrees...), append(s.strengths.Refs, lists.Strengths...)
 		s.weights.Refs, edges = append(s.weights.Refs, lists.Weights...), edges+lists.Edges
@@ -137,6 +141,7 @@ func (g *Graph) readSide(catalog *gob.Decoder) (*side, error) {
 	g.register(&s.degrees, decodeIntegers[uint32])
 	g.register(&s.strengths, decodeFloats)
 	g.register(&s.weights, nil)
+	g.register(&s.firstNeighbors, decodeIntegers[uint32])
 	return s, nil
 }
 
@@ -157,7 +162,7 @@ func (g *Graph) Resident() int64 {
 			values += int64(len(side.halves[i].Edges) + len(side.halves[i].Weights))
 		}
 	}
-	return bytes + 18*values
+	return bytes + 22*values
 }
 
 // NewCache returns a cache for so many Readers, of size bytes or as much as the graph could fill.

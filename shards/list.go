@@ -100,22 +100,6 @@ func (l *List) decode(page []byte) bool {
 	return header.Continues != 0 && index+1 == int(header.Masters)
 }
 
-// unpackList decodes the list that starts at a byte of a page.
-func unpackList(page []byte, at uint32, neighbors []uint32) {
-	previous, bit := uint32(raw.WordAt(page, at)), 8*(at+4)
-	neighbors[0] = previous
-	var width, mask uint32
-	for i := 1; i < len(neighbors); i++ {
-		if i%groupGaps == 1 { // a full group ends with a byte
-			width = uint32(page[bit/8])
-			mask, bit = uint32(uint64(1)<<(width&63)-1), bit+8
-		}
-		previous += uint32(raw.WordAt(page, bit/8)>>(bit%8))&mask + 1
-		neighbors[i] = previous
-		bit += width
-	}
-}
-
 // Weights returns the weights of the piece's edges, in a graph that is Weighted.
 func (l *List) Weights(rule Rule) []float64 {
 	if cap(l.weights) < len(l.Neighbors) {

@@ -1,25 +1,16 @@
 package shards
 
 import (
-	"math/bits"
-
 	"github.com/ooc/ooc/cache"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/storage"
 )
 
-const (
-	// PieceEdges is the most edges in an adjacency page, and so in one piece of a list.
-	PieceEdges = 1 << 13
-	// groupGaps is how many gaps share a width.
-	groupGaps = 32
-	// groupBytes bounds what a list's first neighbour and one group take.
-	groupBytes = 4 + 1 + 4*groupGaps
-)
+// PieceEdges is the most edges in an adjacency page, and so in one piece of a list.
+const PieceEdges = 1 << 13
 
 // An adjacency page is this header; a listEntry for each master, and one for the end; and the
-// lists. A list is its first neighbour in 32 bits, then groups of gaps less one: a byte that gives
-// their width in bits, and the bits.
+// lists.
 type listHeader struct {
 	// FirstEdge counts the edges of the Half that come before this page.
 	FirstEdge uint64
@@ -41,20 +32,21 @@ type ListWriter struct {
 	lists    Lists
 	hi       uint32
 
-	// The page in hand.
+	// The page that is being filled.
 	header  listHeader
 	entries []listEntry
 	data    []byte
 	edges   int
 
-	// The master in hand. pending has neighbours not yet packed, and previous the last one that is.
-	master, degree, previous uint32
-	strength                 float64
-	pending                  []uint32
+	// The master that is being added. pending has neighbours not yet packed, and previous the last
+	// one that is.
+	master, degree, first, previous uint32
+	strength                        float64
+	pending                         []uint32
 
-	weights   weightPacker
-	degrees   []uint32
-	strengths []float64
+	weights                 weightPacker
+	degrees, firstNeighbors []uint32
+	strengths               []float64
 }
 
 // NewListWriter returns a ListWriter.
@@ -64,7 +56,8 @@ func NewListWriter(tables *storage.Writer, weighted bool) *ListWriter {
 
 // Begin starts the Half of the shard with positions from lo up to hi.
 func (w *ListWriter) Begin(lo, hi uint32) {
-	w.lists, w.master, w.hi = Lists{}, lo, hi
+	w.lists = Lists{}
+	w.master, w.hi = lo, hi
 	w.beginPage()
 }
 
@@ -95,7 +88,8 @@ func (w *ListWriter) takePending(edges []uint64) int {
 	room = room[:min(len(room), len(edges))]
 	taken := 0
 	for ; taken < len(room) && uint32(edges[taken]>>32) == master; taken++ {
-		if room[taken] = uint32(edges[taken]); room[taken] == master {
+		room[taken] = uint32(edges[taken])
+		if room[taken] == master {
 			w.lists.Loops++
 		}
 	}
@@ -126,20 +120,24 @@ func (w *ListWriter) packGroup() {
 		w.beginPage()
 	}
 	rest := w.pending
-	if int(w.entries[len(w.entries)-1].Edge) == w.edges {
-		w.data, w.previous, rest = little.AppendUint32(w.data, rest[0]), rest[0], rest[1:]
+	if w.degree == 0 {
+		w.first = rest[0]
 	}
-	if gaps := rest[:min(groupGaps, len(rest))]; len(gaps) > 0 {
-		previous, all := w.previous, uint32(0)
-		for i, neighbor := range gaps {
-			gaps[i], previous = neighbor-previous-1, neighbor
-			all |= gaps[i]
-		}
-		width := bits.Len32(all)
-		w.data, w.previous, rest = appendBits(append(w.data, byte(width)), gaps, 0, uint(width)), previous, rest[len(gaps):]
+	if int(w.entries[len(w.entries)-1].Edge) == w.edges {
+		w.previous = rest[0]
+		w.data = little.AppendUint32(w.data, rest[0])
+		rest = rest[1:]
+	}
+	if group := rest[:min(groupGaps, len(rest))]; len(group) > 0 {
+		last := group[len(group)-1]
+		w.data = appendGaps(w.data, group, w.previous)
+		w.previous = last
+		rest = rest[len(group):]
 	}
 	packed := len(w.pending) - len(rest)
-	w.edges, w.degree, w.pending = w.edges+packed, w.degree+uint32(packed), append(w.pending[:0], rest...)
+	w.edges += packed
+	w.degree += uint32(packed)
+	w.pending = append(w.pending[:0], rest...)
 }
 
 // isFull reports whether one more entry and one more group might not fit.
@@ -153,17 +151,7 @@ func (w *ListWriter) endMaster() {
 		w.packGroup()
 	}
 	last := w.master+1 == w.hi
-	if w.degrees = append(w.degrees, w.degree); last || len(w.degrees) == wordsPerPage {
-		w.put(&w.lists.Degrees, appendIntegers(little.AppendUint32(w.buffer[:0], uint32(len(w.degrees))), w.degrees))
-		w.degrees = w.degrees[:0]
-	}
-	if w.weighted {
-		if w.strengths = append(w.strengths, w.strength); last || len(w.strengths) == floatsPerPage {
-			w.put(&w.lists.Strengths, w.weights.floats.append(little.AppendUint32(w.buffer[:0], uint32(len(w.strengths))), w.strengths))
-			w.strengths = w.strengths[:0]
-		}
-	}
-	w.degree, w.strength = 0, 0
+	w.addToColumns(last)
 	if last || w.isFull() {
 		w.endPage(0)
 		w.master++
@@ -174,18 +162,43 @@ func (w *ListWriter) endMaster() {
 	}
 }
 
+// addToColumns moves the master's degree, first neighbour and strength to their columns.
+func (w *ListWriter) addToColumns(last bool) {
+	if w.degree == 0 {
+		w.first = NoNeighbor
+	}
+	w.degrees = append(w.degrees, w.degree)
+	w.firstNeighbors = append(w.firstNeighbors, w.first)
+	if last || len(w.degrees) == wordsPerPage {
+		w.put(&w.lists.Degrees, appendIntegers(little.AppendUint32(w.buffer[:0], uint32(len(w.degrees))), w.degrees))
+		w.put(&w.lists.FirstNeighbors, appendFirstNeighbors(w.buffer[:0], w.firstNeighbors))
+		w.degrees, w.firstNeighbors = w.degrees[:0], w.firstNeighbors[:0]
+	}
+	if w.weighted {
+		w.strengths = append(w.strengths, w.strength)
+		if last || len(w.strengths) == floatsPerPage {
+			w.put(&w.lists.Strengths, w.weights.floats.append(little.AppendUint32(w.buffer[:0], uint32(len(w.strengths))), w.strengths))
+			w.strengths = w.strengths[:0]
+		}
+	}
+	w.degree = 0
+	w.strength = 0
+}
+
 func (w *ListWriter) addEntry() {
 	w.entries = append(w.entries, listEntry{uint16(len(w.data)), uint16(w.edges)})
 }
 
 func (w *ListWriter) beginPage() {
 	w.header = listHeader{FirstEdge: uint64(w.lists.Edges), First: w.master}
-	w.entries, w.data, w.edges = w.entries[:0], w.data[:0], 0
+	w.entries, w.data = w.entries[:0], w.data[:0]
+	w.edges = 0
 	w.addEntry()
 }
 
 func (w *ListWriter) endPage(continues uint16) {
-	w.header.Masters, w.header.Continues = uint16(len(w.entries)), continues
+	w.header.Masters = uint16(len(w.entries))
+	w.header.Continues = continues
 	w.addEntry()
 	page := append(append(w.buffer[:0], raw.BytesOf(&w.header)...), raw.Bytes(w.entries)...)
 	w.put(&w.lists.Adjacency.Refs, append(page, w.data...))

@@ -29,7 +29,9 @@ func appendBits[T integer](out []byte, values []T, base T, width uint) []byte {
 		pending |= uint64(value-base) << (filled & 63)
 		filled += width
 		little.PutUint64(out[at:], pending)
-		at, pending, filled = at+int(filled>>3), pending>>(filled&^7), filled&7
+		at += int(filled >> 3)
+		pending >>= filled &^ 7
+		filled &= 7
 	}
 	return out[:len(out)-8]
 }
@@ -61,6 +63,16 @@ func (p packed) at(i int) uint64 {
 	return raw.WordAt(p.bytes, 0) + raw.WordAt(p.bytes, bit/8)>>(bit%8)&(1<<width-1)
 }
 
+// unpackIntegers fills into with a list's values from the start-th on. Floats get them as whole numbers.
+func unpackIntegers[T integer | float64](list packed, start int, into []T) {
+	base, width := raw.WordAt(list.bytes, 0), uint32(list.bytes[8])
+	bit, mask := 8*packedHeader+uint32(start)*width, uint64(1)<<width-1
+	for i := range into {
+		into[i] = T(int64(base + raw.WordAt(list.bytes, bit/8)>>(bit%8)&mask))
+		bit += width
+	}
+}
+
 // The first byte of a list of floats says what its packed integers are.
 const (
 	wholeNumbers = iota
@@ -87,14 +99,11 @@ func (p *floatPacker) append(out []byte, values []float64) []byte {
 
 // readFloats fills into from a list of floats, from its start-th on.
 func readFloats(data []byte, start int, into []float64) {
-	if list := openPacked(data[1:]); data[0] == wholeNumbers {
-		for i := range into {
-			into[i] = float64(int64(list.at(start + i)))
-		}
+	list := openPacked(data[1:])
+	if data[0] == wholeNumbers {
+		unpackIntegers(list, start, into)
 	} else {
-		for i := range into {
-			into[i] = math.Float64frombits(list.at(start + i))
-		}
+		unpackIntegers(list, start, raw.View[uint64](raw.Bytes(into), len(into)))
 	}
 }
 

@@ -22,6 +22,9 @@ type Reader struct {
 	stored  []byte
 	degrees [2]recentWords
 	ranks   recentWords
+
+	firstNeighbors [2]recentWords
+	listed         listedNeighbors
 	// BytesRead counts what came from the disk, for this Reader and its Sweeps.
 	BytesRead int64
 }
@@ -82,10 +85,7 @@ func (r *Reader) load(key uint64, frame []byte) ([]byte, error) {
 
 func decodeIntegers[T integer](stored, frame []byte) []byte {
 	values := raw.View[T](frame, int(little.Uint32(stored)))
-	list := openPacked(stored[4:])
-	for i := range values {
-		values[i] = T(list.at(i))
-	}
+	unpackIntegers(openPacked(stored[4:]), 0, values)
 	return raw.Bytes(values)
 }
 

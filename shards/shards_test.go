@@ -93,12 +93,12 @@ func TestListsAndBlocksGiveBackTheSameEdges(t *testing.T) {
 		}
 		for shard := range graph.Layout.Count() {
 			space := make([]byte, SweepBytes(true))
-			for sweep := reader.Sweep(In, shard, &rule, &space); sweep.More(); {
-				var gap [4]byte
-				copy(gap[:], sweep.Gaps[:sweep.GapBytes])
-				neighbor := sweep.Neighbor + little.Uint32(gap[:])
-				check(swept, graph.Layout.Starts[shard]+uint32(sweep.Masters[0]), neighbor, sweep.Weights[0])
-				sweep.Consume(1, neighbor)
+			sweep := reader.Sweep(In, shard, &rule, &space)
+			for sweep.More() {
+				masters, neighbors, weights := sweep.Take()
+				for i, master := range masters {
+					check(swept, graph.Layout.Starts[shard]+uint32(master), neighbors[i], weights[i])
+				}
 			}
 		}
 		for master := range graph.Vertices {

@@ -6,29 +6,8 @@ import (
 	"github.com/ooc/ooc/storage"
 )
 
-// A Block is the edges of one stored block that a sweep has not yet consumed, in order of neighbour.
-type Block struct {
-	// Masters holds each edge's master, less the first position of the shard.
-	Masters []uint16
-	// Gaps holds, in GapBytes each, how far each edge's neighbour is past the one before.
-	Gaps     []byte
-	GapBytes int
-	// Neighbor is the position that the first gap counts from.
-	Neighbor uint32
-	// Weights has one for each edge, if the sweep asked for them.
-	Weights []float64
-}
-
-// Consume drops the first count edges, the last of which had the given neighbour.
-func (b *Block) Consume(count int, neighbor uint32) {
-	b.Masters, b.Gaps, b.Neighbor = b.Masters[count:], b.Gaps[count*b.GapBytes:], neighbor
-	if b.Weights != nil {
-		b.Weights = b.Weights[count:]
-	}
-}
-
 const (
-	blockBytes       = 12 + 6*BlockEdges + storage.Envelope
+	blockBytes       = 12 + 6*BlockEdges + groupHeaderBytes*BlockEdges/stepEdges + storage.Envelope
 	blockWeightBytes = 8 * BlockEdges
 )
 
@@ -42,6 +21,7 @@ func SweepBytes(weighted bool) int {
 
 // A Sweep streams one side of a shard, going round the cache. Its blocks lie in order, so the system
 // reads ahead by itself. Asking it to is slower: Linux then fills its cache in the smallest pages.
+// It must not be copied once More has been called.
 type Sweep struct {
 	Block
 	reader  *Reader
@@ -50,32 +30,32 @@ type Sweep struct {
 	rule    Rule
 	buffer  []byte
 	weights []float64
+	kept    *Kept
 }
 
 // Sweep starts on a shard, in memory that it carves from space. weights is nil if none are wanted.
 func (r *Reader) Sweep(s Side, shard int, weights *Rule, space *[]byte) Sweep {
 	sweep := Sweep{reader: r, blocks: r.graph.sides[s].halves[shard].Blocks, buffer: raw.Carve[byte](space, blockBytes)}
 	if weights != nil {
-		sweep.rule, sweep.weights = *weights, raw.Carve[float64](space, BlockEdges)
+		sweep.rule = *weights
+		sweep.weights = raw.Carve[float64](space, BlockEdges)
 	}
 	return sweep
 }
 
 // More reports whether Block has edges, reading the next block if it had none. It throws.
 func (s *Sweep) More() bool {
-	if len(s.Masters) > 0 || s.next == len(s.blocks.Edges) {
-		return len(s.Masters) > 0
+	if !s.IsEmpty() {
+		return true
 	}
-	data, err := s.reader.read(s.blocks.Edges[s.next], s.buffer)
-	fault.Throw(err)
-	header := raw.View[blockHeader](data, 1)[0]
-	data = data[raw.Size[blockHeader]():]
-	s.Block = Block{Masters: raw.View[uint16](data, int(header.Edges)), Gaps: data[2*header.Edges:], GapBytes: int(header.GapBytes), Neighbor: header.First}
+	if s.next == len(s.blocks.Edges) {
+		return false
+	}
+	s.open(s.read(s.blocks.Edges[s.next], s.buffer))
 	if s.weights != nil {
-		data, err = s.reader.read(s.blocks.Weights[s.next], s.reader.stored)
-		fault.Throw(err)
-		s.reader.stored = widened(s.reader.stored, len(data))
-		s.Weights = readWeights(data, s.rule, 0, s.weights)
+		stored := s.read(s.blocks.Weights[s.next], s.reader.stored)
+		s.reader.stored = widened(s.reader.stored, len(stored))
+		s.Weights = readWeights(stored, s.rule, 0, s.weights)
 	}
 	s.next++
 	return true
@@ -84,7 +64,61 @@ func (s *Sweep) More() bool {
 // widened returns a buffer that a value of the given size, or a little more, can be read into.
 func widened(buffer []byte, size int) []byte {
 	if size+storage.Envelope > len(buffer) {
-		return make([]byte, size+size/4)
+		return make([]byte, size+size/4+storage.Envelope)
 	}
 	return buffer
+}
+
+// Kept holds verified blocks of one side of one shard, so that later sweeps need not read them.
+// One Sweep may use it at a time.
+type Kept struct {
+	free   []byte
+	values map[storage.Ref][]byte
+}
+
+// NewKept returns a Kept that fills memory with the first blocks that are swept. All of them fit in
+// Graph.BlockBytes, and their weights in Graph.WeightBytes more.
+func NewKept(memory []byte) *Kept { return &Kept{free: memory, values: map[storage.Ref][]byte{}} }
+
+// Keep makes the Sweep take its blocks from kept, and leave there those that it has to read.
+// kept may be nil.
+func (s *Sweep) Keep(kept *Kept) { s.kept = kept }
+
+func (s *Sweep) read(ref storage.Ref, buffer []byte) []byte {
+	keeps := false
+	if s.kept != nil {
+		if value, found := s.kept.values[ref]; found {
+			return value
+		}
+		size := s.reader.graph.storedBytes(ref)
+		keeps = size <= len(s.kept.free)
+		if keeps {
+			buffer, s.kept.free = s.kept.free[:size:size], s.kept.free[size:]
+		}
+	}
+	value, err := s.reader.read(ref, buffer)
+	fault.Throw(err)
+	if keeps {
+		s.kept.values[ref] = value
+	}
+	return value
+}
+
+// BlockBytes returns the memory that keeps all the blocks of one side of a shard. It throws.
+func (g *Graph) BlockBytes(s Side, shard int) int {
+	return g.storedBytes(g.sides[s].halves[shard].Edges...)
+}
+
+// WeightBytes is BlockBytes for their weights.
+func (g *Graph) WeightBytes(s Side, shard int) int {
+	return g.storedBytes(g.sides[s].halves[shard].Weights...)
+}
+
+func (g *Graph) storedBytes(refs ...storage.Ref) (total int) {
+	for _, ref := range refs {
+		size, err := g.db.Size(ref)
+		fault.Throw(err)
+		total += size
+	}
+	return total
 }

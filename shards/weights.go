@@ -38,23 +38,26 @@ func (p *weightPacker) add(weight Weight) {
 		p.repeated = append(p.repeated, uint32(len(p.least)))
 		p.greatest, p.sum = append(p.greatest, weight.Greatest), append(p.sum, weight.Sum)
 	}
-	p.least, p.width = append(p.least, weight.Least), max(p.width, widthOf(weight.Least))
+	p.least = append(p.least, weight.Least)
+	p.width = max(p.width, widthOf(weight.Least))
 }
 
 // drain appends the weights, and starts afresh.
 func (p *weightPacker) drain(out []byte) []byte {
 	out = little.AppendUint32(little.AppendUint32(out, uint32(len(p.least))), uint32(len(p.repeated)))
-	if out = p.floats.append(out, p.least); len(p.repeated) > 0 {
+	out = p.floats.append(out, p.least)
+	if len(p.repeated) > 0 {
 		out = p.floats.append(p.floats.append(appendIntegers(out, p.repeated), p.greatest), p.sum)
 	}
-	p.least, p.greatest, p.sum, p.repeated, p.width = p.least[:0], p.greatest[:0], p.sum[:0], p.repeated[:0], 0
+	*p = weightPacker{floats: p.floats, least: p.least[:0], greatest: p.greatest[:0], sum: p.sum[:0], repeated: p.repeated[:0]}
 	return out
 }
 
 // readWeights decodes weights from the start-th on, and returns as much of into as they fill.
 func readWeights(data []byte, rule Rule, start int, into []float64) []float64 {
 	into = into[:min(len(into), int(little.Uint32(data))-start)]
-	if readFloats(data[8:], start, into); rule != Least {
+	readFloats(data[8:], start, into)
+	if rule != Least {
 		readRepeats(data, rule, start, into)
 	}
 	return into

@@ -38,10 +38,10 @@ func (db *DB) Read(ref Ref, buffer []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer table.mu.RUnlock()
-	if ref.index() >= len(table.offsets)-1 {
-		return nil, fault.Damaged(table.path, fmt.Errorf("block %d is missing", ref.index()))
+	start, end, err := table.locate(ref)
+	if err != nil {
+		return nil, err
 	}
-	start, end := table.offsets[ref.index()], table.offsets[ref.index()+1]
 	block := slices.Grow(buffer[:0], int(end-start))[:end-start]
 	if _, err := table.file.ReadAt(block, int64(start)); errors.Is(err, io.EOF) {
 		return nil, fault.Damaged(table.path, io.ErrUnexpectedEOF)
@@ -53,6 +53,24 @@ func (db *DB) Read(ref Ref, buffer []byte) ([]byte, error) {
 		return nil, fault.Damaged(table.path, fmt.Errorf("block %d: %w", ref.index(), err))
 	}
 	return value, nil
+}
+
+// Size returns the buffer that Read needs for a value.
+func (db *DB) Size(ref Ref) (int, error) {
+	table, err := db.acquire(ref.Table())
+	if err != nil {
+		return 0, err
+	}
+	defer table.mu.RUnlock()
+	start, end, err := table.locate(ref)
+	return int(end - start), err
+}
+
+func (t *table) locate(ref Ref) (start, end uint32, err error) {
+	if ref.index() >= len(t.offsets)-1 {
+		return 0, 0, fault.Damaged(t.path, fmt.Errorf("block %d is missing", ref.index()))
+	}
+	return t.offsets[ref.index()], t.offsets[ref.index()+1], nil
 }
 
 // entryLengths returns the size of a block's value, and where its key starts. The block starts with

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
 
@@ -205,12 +204,12 @@ func readBlocks(graph *shards.Graph, reader *shards.Reader, side shards.Side) (e
 			}
 			sweep := reader.Sweep(side, shard, weights, &space)
 			for next := edges[first:]; sweep.More(); next = next[1:] {
-				var gap uint32
-				copy(raw.BytesOf(&gap), sweep.Gaps[:sweep.GapBytes])
-				if next[0].master, next[0].neighbor = graph.Layout.Starts[shard]+uint32(sweep.Masters[0]), sweep.Neighbor+gap; graph.Weighted {
+				sweep.Unpack()
+				next[0].master, next[0].neighbor = graph.Layout.Starts[shard]+uint32(sweep.Masters[0]), sweep.Neighbors[0]
+				if graph.Weighted {
 					next[0].weights[rule] = sweep.Weights[0]
 				}
-				sweep.Consume(1, next[0].neighbor)
+				sweep.Consume(1)
 			}
 		}
 	}
