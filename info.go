@@ -8,6 +8,7 @@ import (
 	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/table"
 	"github.com/ooc/ooc/shards"
@@ -33,6 +34,7 @@ type Info struct {
 	// Skipped counts the bad rows of the ingest or update that made the version, and Bad has the first few.
 	Skipped int64    `json:"skipped"`
 	Bad     []BadRow `json:"bad_rows,omitempty"`
+	LeftOut
 	// Resumed says that the version was made in several attempts.
 	Resumed bool `json:"resumed"`
 	// Input says how the files of the ingest were read.
@@ -61,6 +63,10 @@ type TextID = edgeio.TextID
 // A BadRow is a row that was skipped: its File, its Line (in Parquet, its number) and the Cause.
 type BadRow = edgeio.BadRow
 
+// LeftOut counts the rows that Passed Files.Where and those that it Filtered out; the Unlisted ids, which
+// Files.Vertices lack; and the UnlistedRows that Files.OnlyListed dropped.
+type LeftOut = ingest.LeftOut
+
 // A Description says how files are read: their Format, how many Files there are, whether they have
 // a Header, their Separator, and their SourceColumn, TargetColumn, WeightColumn, IDColumn and
 // LabelColumn. Its String method puts that in one line.
@@ -80,7 +86,7 @@ func describe(dir catalog.Dir, generation *catalog.Generation, version catalog.V
 	info = Info{
 		Vertices: s.Vertices, Edges: s.Edges, Directed: s.Directed, Weighted: s.Weighted, Labelled: s.Labelled,
 		TextIDs: s.TextIDs, NegativeIDs: s.NegativeIDs, FirstText: s.FirstText,
-		Repeats: s.Repeats, Skipped: s.Skipped, Bad: s.Bad, Resumed: s.Resumed, Input: version.Input, Version: version.Number,
+		Repeats: s.Repeats, Skipped: s.Skipped, Bad: s.Bad, LeftOut: s.LeftOut, Resumed: s.Resumed, Input: version.Input, Version: version.Number,
 	}
 	for _, kept := range generation.Versions {
 		info.Versions = append(info.Versions, VersionInfo{kept.Number, kept.Summary.Vertices, kept.Summary.Edges, kept.Time})

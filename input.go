@@ -12,6 +12,7 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/input"
+	"github.com/ooc/ooc/internal/input/listing"
 )
 
 // longIngestBytes is the size of input from which the need for disk is worth a sample.
@@ -25,12 +26,19 @@ type openedFiles struct {
 	edges, vertices []string
 	survey          *fingerprint.Survey
 	print           fingerprint.Print
+	// skipped counts the files that were left out for their names.
+	skipped int
 }
 
 func openInput(ctx context.Context, files Files) (*openedFiles, error) {
 	if len(files.Paths) == 0 {
 		return nil, fault.Invalid("there is no input")
 	}
+	return openFiles(ctx, files)
+}
+
+// openFiles also takes a list of vertices with no edges.
+func openFiles(ctx context.Context, files Files) (*openedFiles, error) {
 	if files.Stdin == nil && slices.Contains(slices.Concat(files.Paths, files.Vertices), "-") {
 		return nil, fault.Invalid(`the input "-" needs Files.Stdin`)
 	}
@@ -54,6 +62,9 @@ func openInput(ctx context.Context, files Files) (*openedFiles, error) {
 	}()
 	select {
 	case err := <-opened:
+		if err == nil {
+			in.NoteSkipped(in.skipped)
+		}
 		return in, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -61,10 +72,10 @@ func openInput(ctx context.Context, files Files) (*openedFiles, error) {
 }
 
 func (in *openedFiles) look() (err error) {
-	if in.edges, err = expand(in.files.Paths); err != nil {
+	if in.edges, err = in.expand(in.files.Paths); err != nil {
 		return err
 	}
-	if in.vertices, err = expand(in.files.Vertices); err != nil {
+	if in.vertices, err = in.expand(in.files.Vertices); err != nil {
 		return err
 	}
 	in.survey, err = fingerprint.Look(slices.Concat(in.edges, in.vertices))
@@ -73,11 +84,13 @@ func (in *openedFiles) look() (err error) {
 
 // expand lists an input's files. It refuses a store that is named as an input, and leaves out one
 // that a directory or a pattern takes in, as a store may be kept beside its own input.
-func expand(inputs []string) ([]string, error) {
-	paths, err := input.Expand(inputs)
+func (in *openedFiles) expand(inputs []string) ([]string, error) {
+	found, err := listing.List(inputs)
 	if err != nil {
 		return nil, err
 	}
+	in.skipped += found.Skipped
+	paths := found.Paths
 	var stores []string
 	for _, path := range paths {
 		if filepath.Base(path) == catalog.WriteLockName {
@@ -101,11 +114,13 @@ func expand(inputs []string) ([]string, error) {
 func (in *openedFiles) identify(ctx context.Context, known []fingerprint.Print, work catalog.Work) error {
 	options := in.files.Options
 	options.Vertices = nil
+	description := in.Description()
+	description.Notes = input.Notes{}
 	settings, err := json.Marshal(struct {
 		Options     input.Options
 		Description input.Description
 		EdgeFiles   int
-	}{options, in.Description(), len(in.edges)})
+	}{options, description, len(in.edges)})
 	if err != nil {
 		return err
 	}

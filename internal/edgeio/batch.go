@@ -1,10 +1,7 @@
 package edgeio
 
 import (
-	"fmt"
-
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/fault"
 )
 
 // MaxIDBytes is the length of the longest id, and of the longest label.
@@ -29,8 +26,8 @@ type Batch struct {
 	Labels Strings
 	// Listed says that the declared vertices are from the list of vertices.
 	Listed bool
-	// Filtered counts the rows that a filter left out.
-	Filtered int64
+	// Passed and Filtered count the rows that did and did not pass a filter, if there is one.
+	Passed, Filtered int64
 	// FirstText is the row that moved the ids to Text. Its Line is 0 if none did.
 	FirstText TextID
 	// Skipped counts the bad rows, and Bad has the first few of them in order.
@@ -52,23 +49,6 @@ type TextID struct {
 	ID   string `json:"id"`
 }
 
-// A BadRow is a row that was skipped. As an error it is of the class fault.ErrInvalid.
-type BadRow struct {
-	File string `json:"file"`
-	// Line counts from 1. In a Parquet file it is the number of the row.
-	Line  int64  `json:"line"`
-	Cause string `json:"cause"`
-}
-
-// NewBadRow returns a BadRow.
-func NewBadRow(file string, line int64, cause string) BadRow { return BadRow{file, line, cause} }
-
-func (r BadRow) Error() string { return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Cause) }
-
-func (r BadRow) Unwrap() error { return fault.ErrInvalid }
-
-const badRowsKept = 5
-
 // A Batch is Full with this many ids, or this many bytes of text.
 const (
 	FullIDs   = 16 << 10
@@ -87,7 +67,7 @@ func (b *Batch) Reset() {
 
 // Full reports whether the Batch from Chunk.Decoded should take no more rows.
 func (b *Batch) Full() bool {
-	return b.Len()+int(b.Skipped) >= FullIDs || len(b.Text.Bytes)+len(b.Labels.Bytes) >= FullBytes
+	return b.Len()+int(b.Skipped+b.Filtered) >= FullIDs || len(b.Text.Bytes)+len(b.Labels.Bytes) >= FullBytes
 }
 
 // AddEdge adds an edge between ids of 1 to MaxIDBytes bytes. Edges come before any vertex.
@@ -167,16 +147,9 @@ func (b *Batch) ID(i int) string {
 	return string(AppendInteger(nil, b.Numbers[i], len(b.Negative) > 0 && b.Negative[i]))
 }
 
-func (b *Batch) skip(file string, line int64, cause error) {
-	b.Skipped++
-	if len(b.Bad) < badRowsKept {
-		b.Bad = append(b.Bad, BadRow{file, line, cause.Error()})
-	}
-}
-
 func (b *Batch) copyFrom(from *Batch) {
 	b.Edges, b.FirstText, b.Skipped = from.Edges, from.FirstText, from.Skipped
-	b.Listed, b.Filtered = from.Listed, from.Filtered
+	b.Listed, b.Passed, b.Filtered = from.Listed, from.Passed, from.Filtered
 	b.Numbers = append(b.Numbers[:0], from.Numbers...)
 	b.Negative = append(b.Negative[:0], from.Negative...)
 	b.Weights = append(b.Weights[:0], from.Weights...)

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+
+	"github.com/ooc/ooc/internal/fault"
 )
 
 var (
-	// ErrLongID stops an ingest, where any other fault in a row only makes it a bad row.
-	ErrLongID   = fmt.Errorf("an id or label exceeds the limit of %d bytes", MaxIDBytes)
+	// ErrLongID refuses an id or a label of more than MaxIDBytes.
+	ErrLongID   = fault.Invalid("an id or label exceeds the limit of %d bytes", MaxIDBytes)
 	errNoID     = errors.New("the id is empty or null")
 	errNoSource = errors.New("the source is empty or null")
 	errNoTarget = errors.New("the target is empty or null")
@@ -17,19 +19,6 @@ var (
 
 // The prefixes of the ids of a bipartite graph.
 const SourcePrefix, TargetPrefix = "source:", "target:"
-
-// Settle records the outcome of adding a row. It returns an error only for a row past a limit.
-func (b *Batch) Settle(file string, line int64, outcome error) error {
-	switch {
-	case outcome == nil:
-		b.noteText(file, line)
-	case errors.Is(outcome, ErrLongID):
-		return BadRow{file, line, outcome.Error()}
-	default:
-		b.skip(file, line, outcome)
-	}
-	return nil
-}
 
 // AddEnds is AddEdge for ids that have not been checked.
 func (b *Batch) AddEnds(source, target []byte, bipartite bool) error {

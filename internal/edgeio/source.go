@@ -28,9 +28,9 @@ type Shape struct {
 	Vertices int64
 }
 
-// A Part is one file of edges or vertices.
+// A Part is one file of edges or vertices, or a few that are read in turn.
 type Part struct {
-	// Name is the file's path, or "-" for standard input.
+	// Name is the first file's path, or "-" for standard input.
 	Name string
 	// Size is in bytes as stored, or 0 if unknown.
 	Size int64
@@ -51,6 +51,8 @@ type Reader interface {
 type Place struct {
 	// Seekable says that Open goes straight here. Otherwise it decodes and drops what comes before.
 	Seekable bool `json:"seekable,omitempty"`
+	// File counts the files before the place, in a part that has several.
+	File int `json:"file,omitempty"`
 	// Offset and Lines count the decoded text before the place.
 	Offset int64 `json:"offset,omitempty"`
 	Lines  int64 `json:"lines,omitempty"`

@@ -65,7 +65,8 @@ type Summary struct {
 
 // LeftOut counts what a filter and a list of vertices did not take.
 type LeftOut struct {
-	// Filtered counts the rows that did not pass the filter.
+	// Passed and Filtered count the rows that did and did not pass the filter, if there is one.
+	Passed   int64 `json:"passed_rows,omitempty"`
 	Filtered int64 `json:"filtered_rows,omitempty"`
 	// Unlisted counts the ids that the list of vertices lacks, whether or not they were dropped.
 	Unlisted int64 `json:"unlisted_ids,omitempty"`

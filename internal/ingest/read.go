@@ -139,6 +139,7 @@ func (r *reading) record(p piece, batch *edgeio.Batch) {
 		r.refuseFrom(p.part)
 	}
 	s.Rows += int64(batch.Edges)
+	s.Left.Passed += batch.Passed
 	s.Left.Filtered += batch.Filtered
 	if batch.Text.Len() > 0 {
 		r.text.Store(true)

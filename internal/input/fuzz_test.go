@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math/big"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -36,57 +35,20 @@ func FuzzParseInteger(f *testing.F) {
 	})
 }
 
-// The fast path gives what the general path does, which alone reads a row with nothing after it.
-func FuzzFastPath(f *testing.F) {
-	seed(f, 1500, 7, []string{"", "1 ", "12345678,", "1 23456789 ", "1,2,"},
-		"0", "7", "42", "1234567", "12345678", "9999999999", " ", ",", "\t", ".", ".25", "\r", "-", "\xff", ":", "/")
-	f.Fuzz(func(t *testing.T, line string) {
-		if strings.ContainsAny(line, "\"\n") {
-			t.Skip()
-		}
-		for _, separator := range []byte{spaces, ','} {
-			for weight, width := range map[int]int{none: 2, 2: 3} {
-				l := layout{dialect: dialect{separator: separator}, columns: columns{0, 1, weight, none}, width: width, least: width, most: width, decimalMark: '.'}
-				var slow, fast edgeio.Batch
-				slowErr := l.Parse([]byte(line+"\n"), 1, &slow)
-				fastErr := l.Parse([]byte(line+strings.Repeat("\n", plainWindow)), 1, &fast)
-				if !slices.Equal(rowsOf(&slow), rowsOf(&fast)) || !slices.Equal(slow.Bad, fast.Bad) || !errors.Is(slowErr, fastErr) {
-					t.Errorf("%q gave %v, but %v on the fast path", line, rowsOf(&slow), rowsOf(&fast))
-				}
-			}
-		}
-	})
-}
-
-// Wherever a buffer ends, it is cut where split, which sees all the text, ends a record.
-func FuzzCutting(f *testing.F) {
-	seed(f, 500, 30, []string{""}, `"`, `"`, `""`, ",", "\t", "\n", "\n", "\r", " ", "a", "#", "%", byteOrderMark)
-	f.Fuzz(func(t *testing.T, content string) {
-		text := []byte(content)
-		for _, d := range []dialect{{separator: ','}, {separator: '\t'}, {separator: spaces}} {
-			ends := map[int]bool{0: true}
-			for rest := text; len(rest) > 0; ends[len(text)-len(rest)] = true {
-				rest, _ = d.split(rest, new(row))
-			}
-			for size := range min(len(text), 200) {
-				if cut := d.wholeRecords(text[:size]); !ends[cut] {
-					t.Fatalf("the first %d bytes of %q are cut at %d with %q", size, text, cut, d.separator)
-				}
-			}
-		}
-	})
-}
-
 // Any text is read or refused, in any format.
 func FuzzRead(f *testing.F) {
-	seed(f, 400, 25, []string{"", "", "src,dst,weight\n", "%%MatrixMarket matrix coordinate real general\n3 3 1\n", "p sp 3 1\na ", "2 1 1\n", "% bip\n", "sep=;"},
-		"1", "2", "1 2", "0.5", "a", "id", "to", " ", " ", ",", ";", "\t", "\n", "\n", "\n", "\r", `"`, "#", `\N`, ":", "\xff")
+	seed(f, 400, 25, []string{"", "", "src,dst,weight\n", "%%MatrixMarket matrix coordinate real general\n3 3 1\n", "p sp 3 1\na ", "2 1 1\n", "% bip\n", "sep=;",
+		`{"src": 1, "dst": "a"}` + "\n", "[1, 2]\n", "# source target\n", "1 2 {'weight': 1}\n", ":START_ID(A),:END_ID(B)\n", "source,target,cost,reverse_cost,Type\n",
+		"source_dataset_l,source_dataset_r,id_l,id_r\n", "\x1f\x8b", "BZh91AY&SY", "\xfd7zXZ\x00", "\x50\x2a\x4d\x18"},
+		"1", "2", "1 2", "0.5", "a", "id", "to", " ", " ", ",", ";", "\t", "\n", "\n", "\n", "\r", `"`, "#", `\N`, ":", "\xff",
+		"NA", "2.0", "{", "}", "-1", "---", "Undirected")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, options := range []Options{{}, {Header: HeaderYes}, {Format: CSV}, {Format: Adjacency}, {Format: METIS}, {Vertices: []string{"-"}, LabelColumn: "2"}} {
+		for _, options := range []Options{{}, {Header: HeaderYes}, {Format: CSV}, {Format: Adjacency}, {Format: METIS}, {Format: SIF}, {Format: JSONLines},
+			{Separator: "::", IDs: IDsNumbers}, {SourceColumn: "1,2", TargetColumn: "2", Where: "column1 > 0"}, {Vertices: []string{"-"}, LabelColumn: "2"}} {
 			inputs := []string{"-"}[len(options.Vertices):]
 			in, err := Open(inputs, options, strings.NewReader(text))
 			if err == nil {
-				if l := in.parts[0].layout; l != nil && l.size != nil && l.size.rows > 1000 {
+				if in.Shape().Vertices > 1000 {
 					t.Skip()
 				}
 				err = new(outcome).read(in, 0, edgeio.Place{})

@@ -12,50 +12,67 @@ import (
 // a directory, a glob, or "-" for stdin, and column may be empty. An error ends the sequence.
 func IDs(path, column string, stdin io.Reader) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		var in Input
-		defer in.Close()
-		parts, err := in.add([]string{path}, part{vertices: true, spacesInIDs: true}, Options{IDColumn: column}, stdin)
-		for _, p := range parts {
-			if p.width > 1 && !p.description.Header && column == "" {
-				err = edgeio.NewBadRow(p.Name, p.start.Lines+1, "the rows have several fields: put each id in quotes, or add a header that starts with id")
-			}
-		}
-		if err == nil {
-			err = in.eachBatch(func(batch *edgeio.Batch) bool {
-				for i := range batch.Len() {
-					if !yield(batch.ID(i), nil) {
-						return false
-					}
+		s := &sniffer{Options: Options{IDColumn: column}, stdin: stdin, list: &list{spacesInIDs: true, bare: true}}
+		err := s.readList(path, func(batch *edgeio.Batch) error {
+			for i := range batch.Len() {
+				if !yield(batch.ID(i), nil) {
+					return errEnough
 				}
-				return true
-			})
-		}
+			}
+			return nil
+		})
 		if err != nil {
 			yield("", err)
 		}
 	}
 }
 
-// Pairs yields two columns of each row, in the file's order. Columns that are not given are found
-// as a source and a target are. An error ends the sequence.
+// Pairs yields two columns of each row, in the file's order and as they stand. Columns that are not given
+// are found as a source and a target are. An error ends the sequence.
 func Pairs(path, first, second string, stdin io.Reader) iter.Seq2[[2]string, error] {
 	return func(yield func([2]string, error) bool) {
-		in, err := Open([]string{path}, Options{SourceColumn: first, TargetColumn: second, NoWeights: true}, stdin)
-		if err == nil {
-			defer in.Close()
-			err = in.eachBatch(func(batch *edgeio.Batch) bool {
-				for i := range batch.Edges {
-					if !yield([2]string{batch.ID(2 * i), batch.ID(2*i + 1)}, nil) {
-						return false
-					}
+		options := Options{SourceColumn: first, TargetColumn: second, NoWeights: true, Directed: true, SharedIDs: true, IDs: IDsText}
+		s := &sniffer{Options: options, stdin: stdin}
+		err := s.readList(path, func(batch *edgeio.Batch) error {
+			for i := range batch.Edges {
+				if !yield([2]string{batch.ID(2 * i), batch.ID(2*i + 1)}, nil) {
+					return errEnough
 				}
-				return true
-			})
-		}
+			}
+			return nil
+		})
 		if err != nil {
 			yield([2]string{}, err)
 		}
 	}
+}
+
+// readList reads the files that path names, and allows no bad row.
+func (s *sniffer) readList(path string, use func(*edgeio.Batch) error) (err error) {
+	var in Input
+	defer in.Close()
+	if in.vertices, err = in.list([]string{path}); err != nil {
+		return err
+	}
+	if err := s.sniffAll(in.vertices); err != nil {
+		return err
+	}
+	for i := 0; i < len(in.vertices) && err == nil; i++ {
+		f := &in.vertices[i]
+		if c := f.plan.choice; s.list != nil && s.IDColumn == "" && c.Width > 1 && !c.Header {
+			return edgeio.InvalidAt(f.name(), int64(f.lines)+1, "the rows have several fields: put each id in quotes, or add a header that starts with id")
+		}
+		err = in.eachBatch(f, edgeio.Place{}, func(batch *edgeio.Batch) error {
+			if batch.Skipped > 0 {
+				return batch.Bad[0]
+			}
+			return use(batch)
+		})
+	}
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }
 
 // ReadIDs returns the ids in a short list of vertices.
@@ -67,39 +84,4 @@ func ReadIDs(path string) (ids []string, err error) {
 		ids = append(ids, id)
 	}
 	return ids, nil
-}
-
-func (in *Input) eachBatch(use func(*edgeio.Batch) bool) error {
-	for _, p := range in.parts {
-		if more, err := p.eachBatch(use); !more {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *part) eachBatch(use func(*edgeio.Batch) bool) (more bool, err error) {
-	reader, err := p.open(edgeio.Place{})
-	if err != nil {
-		return false, err
-	}
-	defer reader.Close()
-	var chunk edgeio.Chunk
-	var batch edgeio.Batch
-	for {
-		if err := reader.Next(&chunk); errors.Is(err, io.EOF) {
-			return true, nil
-		} else if err != nil {
-			return false, err
-		}
-		if err := chunk.Parse(&batch); err != nil {
-			return false, err
-		}
-		if batch.Skipped > 0 {
-			return false, batch.Bad[0]
-		}
-		if !use(&batch) {
-			return false, nil
-		}
-	}
 }

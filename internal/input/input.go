@@ -1,23 +1,50 @@
-// Package input reads graphs from files as people have them.
+// Package input recognises the files that hold a graph, and presents them as an edgeio.Source. A file is read
+// if it is recognised and its chosen columns look like what they were taken for. Otherwise it is refused.
+//
+// Open looks at the start of each file, and settles a plan for it. The packages below do the rest:
+//
+//	listing      which files the inputs name
+//	stream       from a file to its text
+//	sample       the separator and the header of a table of text
+//	columns      which column has which role, and whether the rows bear that out
+//	record       from the fields of a row to an edge, with where and number
+//	delimited, jsonl, parquetfile, sized, metis, adjacency
+//	             the readers, which are told the plan and guess nothing
+//
+// It imports those and edgeio, and nothing of the store.
 package input
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/input/columns"
+	"github.com/ooc/ooc/internal/input/delimited"
+	"github.com/ooc/ooc/internal/input/listing"
+	"github.com/ooc/ooc/internal/input/record"
+	"github.com/ooc/ooc/internal/input/stream"
+	"github.com/ooc/ooc/internal/input/where"
 )
 
 // An Input is a set of files whose layout is settled. It is a Source.
 type Input struct {
-	parts       []*part
+	edges, vertices []file
+	// groups has the files of each part.
+	groups      [][]file
+	parts       []edgeio.Part
+	ids         [2]record.IDRule
 	shape       edgeio.Shape
 	description Description
+}
+
+// Expand lists the files that inputs name: see listing.List.
+func Expand(inputs []string) ([]string, error) {
+	found, err := listing.List(inputs)
+	return found.Paths, err
 }
 
 // Open expands inputs, looks at the start of each file, and refuses what is ambiguous or disagrees.
@@ -26,108 +53,147 @@ func Open(inputs []string, options Options, stdin io.Reader) (*Input, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	if slices.Contains(inputs, standardInput) && slices.Contains(options.Vertices, standardInput) {
+	if slices.Contains(inputs, stream.StandardInput) && slices.Contains(options.Vertices, stream.StandardInput) {
 		return nil, fault.Invalid("standard input cannot hold both the edges and the vertices")
 	}
-	in := &Input{shape: edgeio.Shape{Labelled: options.LabelColumn != "", MaxBadRows: options.MaxBadRows}}
-	err := in.addEdges(inputs, options, stdin)
-	if err == nil {
-		err = in.addVertices(options, stdin)
-	}
-	if err != nil {
+	in := &Input{shape: edgeio.Shape{
+		Labelled: options.LabelColumn != "", MaxBadRows: options.MaxBadRows,
+		HasList: len(options.Vertices) > 0, OnlyListed: options.OnlyListed,
+	}}
+	if err := in.settle(inputs, options, stdin); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
+	in.group(in.edges)
+	in.group(in.vertices)
 	return in, nil
 }
 
-// add sniffs the files that inputs name, each as a copy of like, and returns those that have rows.
-func (in *Input) add(inputs []string, like part, options Options, stdin io.Reader) ([]*part, error) {
-	names, err := Expand(inputs)
-	if err != nil {
-		return nil, err
-	}
-	var filled []*part
-	for _, name := range names {
-		p := like
-		p.Name = name
-		in.parts = append(in.parts, &p)
-		if err := p.sniff(options, stdin); err != nil {
-			return nil, err
-		}
-		if !p.empty {
-			filled = append(filled, &p)
+func (in *Input) settle(inputs []string, options Options, stdin io.Reader) (err error) {
+	s := &sniffer{Options: options, stdin: stdin}
+	if options.Where != "" {
+		if s.filter, err = where.Compile(options.Where); err != nil {
+			return err
 		}
 	}
-	return filled, nil
-}
-
-func (in *Input) addEdges(inputs []string, options Options, stdin io.Reader) error {
-	parts, err := in.add(inputs, part{}, options, stdin)
-	if err == nil {
-		err = settleHeaders(parts, options)
+	if in.edges, err = in.list(inputs); err != nil {
+		return err
 	}
+	if err := s.sniffAll(in.edges); err != nil {
+		return err
+	}
+	if in.hidesDatasets() {
+		s.manyDatasets = true
+		if err := s.sniffAll(in.edges); err != nil {
+			return err
+		}
+	}
+	in.ids = s.idRules()
+	first, err := in.describeEdges(options)
 	if err != nil {
 		return err
 	}
-	first := &part{format: EdgeList, bipartite: options.Bipartite, weighted: options.WeightColumn != ""}
-	if len(parts) > 0 {
-		first = parts[0]
-	} else if i := slices.IndexFunc(in.parts, func(p *part) bool { return p.width > 0 }); i >= 0 {
-		first = in.parts[i]
+	if in.vertices, err = in.list(options.Vertices); err != nil {
+		return err
 	}
-	in.description = first.description
-	in.description.Format, in.description.Bipartite, in.description.Files = first.format, first.bipartite, len(in.parts)
-	in.shape.Undirected, in.shape.Weighted = options.Undirected || first.undirected, first.weighted
-	known := first
-	for _, p := range parts {
-		if known.targets == unknown {
-			known = p
-		}
-		if err := cmp.Or(p.agreesWith(first), p.holdsTheSameAs(known)); err != nil {
-			return err
-		}
-		in.description.IDType = commonType(in.description.IDType, p.description.IDType)
-	}
-	if first.bipartite {
-		in.description.IDType = edgeio.IDString
-	}
-	return nil
+	return in.settleVertices(options, first, stdin)
 }
 
-// settleHeaders reads a first row that is in doubt as the other parts read theirs.
-func settleHeaders(parts []*part, options Options) error {
-	sure := slices.IndexFunc(parts, func(p *part) bool { return p.doubt == nil })
-	for _, p := range parts {
-		if p.doubt == nil {
-			continue
+func (in *Input) list(inputs []string) ([]file, error) {
+	found, err := listing.List(inputs)
+	in.NoteSkipped(found.Skipped)
+	files := make([]file, len(found.Paths))
+	for i, path := range found.Paths {
+		files[i].path = path
+	}
+	return files, err
+}
+
+// NoteSkipped adds to the files that the Description says were left out, for a caller that lists them itself.
+func (in *Input) NoteSkipped(files int) { in.description.Notes.SkippedFiles += files }
+
+// hidesDatasets reports whether Splink's rows name more than one data set, though the first rows of some
+// file do not. It may read all the files. A pipe cannot be read twice, so there such a row is refused.
+func (in *Input) hidesDatasets() bool {
+	datasets, many := map[string]bool{}, false
+	for _, f := range in.edges {
+		many = many || f.plan.choice.ManyDatasets
+		if !f.plan.empty && f.plan.expectsOneDataset() {
+			datasets[f.plan.choice.Dataset] = true
 		}
-		if sure < 0 {
-			return p.doubt
-		}
-		if options.Header = HeaderYes; parts[sure].description.Header {
-			if err := p.sniff(options, nil); err != nil {
-				return err
+	}
+	if len(datasets) != 1 || many {
+		return many || len(datasets) > 1
+	}
+	for i := range in.edges {
+		if f := &in.edges[i]; f.pipe == nil {
+			// Any other error is met again, and reported, by the ingest.
+			if err := in.eachBatch(f, edgeio.Place{}, func(*edgeio.Batch) error { return nil }); err != nil {
+				return errors.Is(err, columns.ErrOtherDataset)
 			}
 		}
 	}
-	return nil
+	return false
 }
 
-func (in *Input) addVertices(options Options, stdin io.Reader) error {
-	options.Format, options.Bipartite = "", in.description.Bipartite
-	separated := in.description.Separator != "" && in.description.Separator != separatorNames[spaces]
-	like := part{vertices: true, spacesInIDs: separated || in.description.Format == Parquet}
-	like.integerIDs = in.description.IDType == edgeio.IDInteger || slices.ContainsFunc(in.parts, func(p *part) bool { return p.integerIDs })
-	hasEdges := slices.ContainsFunc(in.parts, func(p *part) bool { return !p.empty })
-	parts, err := in.add(options.Vertices, like, options, stdin)
-	if !hasEdges && len(parts) > 0 {
-		in.description.IDType = parts[0].description.IDType
+// describeEdges checks that the files agree, and returns the plan that stands for them all.
+func (in *Input) describeEdges(options Options) (*plan, error) {
+	first := &file{plan: &plan{format: EdgeList}}
+	if i := slices.IndexFunc(in.edges, func(f file) bool { return !f.plan.empty }); i >= 0 {
+		first = &in.edges[i]
+	} else if i := slices.IndexFunc(in.edges, func(f file) bool { return f.plan.choice.Width > 0 }); i >= 0 {
+		first = &in.edges[i]
 	}
-	for _, p := range slices.Backward(parts) {
-		in.description.IDColumn, in.description.LabelColumn = p.description.IDColumn, p.description.LabelColumn
-		in.description.IDType = commonType(in.description.IDType, p.description.IDType)
+	skipped := in.description.Notes.SkippedFiles
+	in.description = first.plan.describe()
+	in.description.Files = len(in.edges)
+	in.description.Bipartite = in.description.Bipartite || options.Bipartite
+	in.NoteSkipped(skipped)
+	in.shape.Undirected = options.Undirected || first.plan.undirected
+	in.shape.Weighted = first.plan.weighted() || first.plan.choice.Width == 0 && options.WeightColumn != ""
+	known := first
+	for i := range in.edges {
+		f := &in.edges[i]
+		if f.plan.empty {
+			continue
+		}
+		if known.plan.targets == unknown {
+			known = f
+		}
+		if err := cmp.Or(f.agreesWith(first), f.holdsTheSameAs(known)); err != nil {
+			return nil, err
+		}
+		in.description.IDType = commonType(in.description.IDType, f.plan.idType)
+		in.shape.Vertices = max(in.shape.Vertices, f.plan.size.Vertices(f.plan.choice.Bipartite))
 	}
-	return err
+	if in.description.Bipartite {
+		in.description.IDType = edgeio.IDString
+	}
+	return first.plan, nil
+}
+
+func (in *Input) settleVertices(options Options, edges *plan, stdin io.Reader) error {
+	options.Format = ""
+	s := &sniffer{Options: options, stdin: stdin, list: &list{edges: edges.choice}}
+	s.list.edges.Bipartite = in.description.Bipartite
+	s.list.spacesInIDs = edges.format == Parquet || edges.format == JSONLines || edges.adjacency.Tabs ||
+		in.description.Separator != "" && edges.layout.Separator != delimited.Spaces
+	s.list.integerIDs = in.description.IDType == edgeio.IDInteger || slices.ContainsFunc(in.edges, func(f file) bool { return f.plan.integerIDs })
+	if err := s.sniffAll(in.vertices); err != nil {
+		return err
+	}
+	typed := slices.ContainsFunc(in.edges, func(f file) bool { return !f.plan.empty })
+	for _, f := range slices.Backward(in.vertices) {
+		if f.plan.empty {
+			continue
+		}
+		if !typed {
+			in.description.IDType = f.plan.idType
+			typed = true
+		}
+		in.description.IDColumn, in.description.LabelColumn = f.plan.choice.SourceName, f.plan.choice.LabelName
+		in.description.IDType = commonType(in.description.IDType, f.plan.idType)
+	}
+	return nil
 }
 
 // commonType returns a type that holds ids of both types. Text may hold any id, and declares nothing.
@@ -141,126 +207,20 @@ func commonType(a, b edgeio.IDType) edgeio.IDType {
 	return edgeio.IDNone
 }
 
-func (p *part) agreesWith(first *part) error {
-	a, b := first.description, p.description
-	if first.weighted == p.weighted && first.undirected == p.undirected && first.bipartite == p.bipartite &&
-		(first.width == p.width || a.Header && b.Header) && strings.EqualFold(a.SourceColumn, b.SourceColumn) &&
-		strings.EqualFold(a.TargetColumn, b.TargetColumn) && strings.EqualFold(a.WeightColumn, b.WeightColumn) {
-		return nil
-	}
-	return fault.Invalid("the parts disagree on their columns: %s has %s, but %s has %s",
-		displayName(first.Name), first.outline(), displayName(p.Name), p.outline())
-}
-
-// holdsTheSameAs notices a list of ids and names among files of edges.
-func (p *part) holdsTheSameAs(other *part) error {
-	if p.targets == unknown || p.targets == other.targets || p.width != other.width {
-		return nil
-	}
-	if other.targets == words {
-		p, other = other, p
-	}
-	return fault.Invalid("the parts disagree on their columns: the targets in %s are integers, but in %s text; "+
-		"give a file of vertices with --vertices, or insist with --source-column and --target-column", displayName(other.Name), displayName(p.Name))
-}
-
-func (p *part) outline() string {
-	outline := string(p.format) + " entries"
-	if p.width > 0 {
-		outline = fmt.Sprintf("%d columns (%s)", p.width, p.description.roles())
-	}
-	for _, trait := range []struct {
-		is   bool
-		name string
-	}{{p.weighted, "weighted"}, {p.undirected, "undirected"}, {p.bipartite, "bipartite"}} {
-		if trait.is {
-			outline += ", " + trait.name
-		}
-	}
-	return outline
-}
-
-// Shape implements Source.
+// Shape implements edgeio.Source.
 func (in *Input) Shape() edgeio.Shape { return in.shape }
-
-// Parts implements Source. The files of edges come first, then those of vertices.
-func (in *Input) Parts() []edgeio.Part {
-	parts := make([]edgeio.Part, len(in.parts))
-	for i, p := range in.parts {
-		parts[i] = p.Part
-	}
-	return parts
-}
-
-// Open implements Source. Different parts may be opened at once.
-func (in *Input) Open(part int, from edgeio.Place) (edgeio.Reader, error) {
-	return in.parts[part].open(from)
-}
 
 // Description says what was detected.
 func (in *Input) Description() Description { return in.description }
 
-// Preview returns the first n edges. It fails on more bad rows than are allowed among those that it
-// reads, and uses up a part that can be read only once.
-func (in *Input) Preview(n int) ([]edgeio.Edge, error) {
-	preview := preview{want: n, badRowsLeft: in.shape.MaxBadRows}
-	for _, p := range in.parts[:in.description.Files] {
-		if len(preview.edges) >= n {
-			break
-		}
-		from := edgeio.Place{}
-		if p.layout != nil && p.layout.size != nil {
-			from = p.start
-			from.Declared = p.layout.size.vertices(p.bipartite)
-		}
-		reader, err := p.open(from)
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(preview.read(reader), reader.Close()); err != nil {
-			return nil, err
-		}
-	}
-	return preview.edges, nil
-}
-
-type preview struct {
-	edges       []edgeio.Edge
-	want        int
-	badRowsLeft int64
-	chunk       edgeio.Chunk
-	batch       edgeio.Batch
-}
-
-func (p *preview) read(reader edgeio.Reader) error {
-	for batch := &p.batch; len(p.edges) < p.want; {
-		if err := reader.Next(&p.chunk); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if err := p.chunk.Parse(batch); err != nil {
-			return err
-		}
-		if p.badRowsLeft -= batch.Skipped; p.badRowsLeft < 0 {
-			return batch.Bad[0]
-		}
-		for i := range min(batch.Edges, p.want-len(p.edges)) {
-			edge := edgeio.Edge{Source: batch.ID(2 * i), Target: batch.ID(2*i + 1)}
-			if len(batch.Weights) > 0 {
-				edge.Weight = batch.Weights[i]
-			}
-			p.edges = append(p.edges, edge)
-		}
-	}
-	return nil
-}
-
 // Close releases the pipes that were never read.
 func (in *Input) Close() (err error) {
-	for _, p := range in.parts {
-		if p.pipe != nil {
-			err, p.pipe = errors.Join(err, p.pipe.Close()), nil
+	for _, files := range [][]file{in.edges, in.vertices} {
+		for _, f := range files {
+			if f.pipe != nil && f.pipe.stream != nil {
+				err = errors.Join(err, f.pipe.stream.Close())
+				f.pipe.stream = nil
+			}
 		}
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/input/stream"
 )
 
 func TestParts(t *testing.T) {
@@ -35,7 +36,7 @@ func TestParts(t *testing.T) {
 	expect(t, "!missing", Options{}, "missing")
 	in := expect(t, "0>1 0:com.a 1:com b", Options{Vertices: []string{"crawl/vertices.txt"}, LabelColumn: "2"}, "crawl/edges.txt")
 	want := "edgelist (tab, no header), with edges from column 1 to column 2, vertices in column 1, labels in column 2"
-	if got := in.Description().String(); got != want || in.Shape() != (edgeio.Shape{Labelled: true}) {
+	if got := in.Description().String(); got != want || in.Shape() != (edgeio.Shape{Labelled: true, HasList: true}) {
 		t.Errorf("described as %q and %+v", got, in.Shape())
 	}
 }
@@ -179,7 +180,7 @@ func TestChunksAreBounded(t *testing.T) {
 	long := strings.Repeat("x", edgeio.MaxIDBytes-len(edgeio.SourcePrefix))
 	inputs := files{
 		"a.txt": strings.Repeat("1 2\n", 70000) + "-1 2\n", "b.txt": strings.Repeat("1 2 3\n", 70000),
-		"c.csv": "u,v,note\n1,2," + strings.Repeat("x", MaxLineBytes-9) + "\n", "d.adj": long + strings.Repeat(" 1", 3000),
+		"c.csv": "u,v,note\n1,2," + strings.Repeat("x", stream.MaxLineBytes-9) + "\n", "d.adj": long + strings.Repeat(" 1", 3000),
 		"e.mtx": "%%MatrixMarket matrix coordinate pattern general\n99999 99999 0\n",
 	}
 	inputs.enter(t)
@@ -197,7 +198,7 @@ func TestChunksAreBounded(t *testing.T) {
 			must(t, reader.Close())
 		}
 	}
-	if total := cap(chunk.Text) + held(chunk.Decoded()) + held(&batch); total > edgeio.ChunkBytes || total < MaxLineBytes {
+	if total := cap(chunk.Text) + held(chunk.Decoded()) + held(&batch); total > edgeio.ChunkBytes || total < stream.MaxLineBytes {
 		t.Errorf("a chunk and its batch hold %d bytes", total)
 	}
 }
@@ -210,7 +211,7 @@ var rowShapes = []struct{ name, format string }{
 func chunkOf(t testing.TB, format string) *edgeio.Chunk {
 	random := rand.New(rand.NewPCG(1, 2))
 	var text []byte
-	for len(text) < textBytes {
+	for len(text) < stream.ChunkBytes {
 		text = fmt.Appendf(text, format, random.IntN(1<<22), random.IntN(1<<22))
 	}
 	in, err := Open([]string{"-"}, Options{}, strings.NewReader(string(text)))

@@ -1,14 +1,16 @@
 package input
 
 import (
-	"fmt"
-	"regexp"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/input/columns"
+	"github.com/ooc/ooc/internal/input/delimited"
+	"github.com/ooc/ooc/internal/input/option"
+	"github.com/ooc/ooc/internal/input/record"
 )
 
 // A Format names a kind of graph file.
@@ -23,7 +25,12 @@ const (
 	MatrixMarket Format = "mtx"
 	DIMACS       Format = "dimacs"
 	METIS        Format = "metis"
+	JSONLines    Format = "jsonl"
+	SIF          Format = "sif"
 )
+
+// Formats lists them all.
+var Formats = []Format{EdgeList, CSV, Parquet, JSONLines, Adjacency, SIF, MatrixMarket, DIMACS, METIS}
 
 // Header says whether the first row of a file names its columns.
 type Header string
@@ -35,8 +42,20 @@ const (
 	HeaderNo   Header = "no"
 )
 
+// IDSpelling settles ids such as 2.0, 1e+05 and NA, which are refused beside plain integers unless it does.
+type IDSpelling string
+
+// The choices of IDSpelling.
+const (
+	IDsAuto IDSpelling = ""
+	// IDsText takes every id as it stands.
+	IDsText IDSpelling = "text"
+	// IDsNumbers reads 2.0 as 2, and NA as a missing id, which makes a bad row.
+	IDsNumbers IDSpelling = "numbers"
+)
+
 // Options say how to read an input. The zero value detects all that can be detected.
-// A column is given by its name, or by its number from 1.
+// A column is given by its name, or by its number from 1. An id may be of several, as in "a,b".
 type Options struct {
 	Format       Format `json:"format,omitempty"`
 	Header       Header `json:"header,omitempty"`
@@ -52,76 +71,78 @@ type Options struct {
 	Vertices    []string `json:"vertices,omitempty"`
 	IDColumn    string   `json:"id_column,omitempty"`
 	LabelColumn string   `json:"label_column,omitempty"`
+	// OnlyListed drops the edges that have an end which Vertices do not list.
+	OnlyListed bool `json:"only_listed,omitempty"`
+
+	// Separator is any text between fields, such as "::". It may have escapes, such as `\x01`.
+	Separator string     `json:"separator,omitempty"`
+	IDs       IDSpelling `json:"ids,omitempty"`
+	// Directed makes each row one edge in one direction, whatever the file declares.
+	Directed bool `json:"directed,omitempty"`
+	// SharedIDs makes an id the same vertex at either end and in any data set, whatever the file declares.
+	SharedIDs bool `json:"shared_ids,omitempty"`
+	// Where keeps the rows for which an expression in expr-lang's syntax is true, such as `amount > 5`.
+	Where string `json:"where,omitempty"`
 }
 
 func (o Options) check() error {
 	switch {
-	case !slices.Contains([]Format{"", EdgeList, CSV, Parquet, Adjacency, MatrixMarket, DIMACS, METIS}, o.Format):
-		return fault.Invalid("unknown format %q: choose edgelist, csv, parquet, adjacency, mtx, dimacs or metis", o.Format)
+	case o.Format != "" && !slices.Contains(Formats, o.Format):
+		return fault.Invalid("unknown format %q: choose among %v", o.Format, Formats)
 	case !slices.Contains([]Header{HeaderAuto, HeaderYes, HeaderNo}, o.Header):
 		return fault.Invalid("unknown choice of header %q", o.Header)
+	case !slices.Contains([]IDSpelling{IDsAuto, IDsText, IDsNumbers}, o.IDs):
+		return fault.Invalid("unknown choice of ids %q: choose text or numbers", o.IDs)
 	case o.NoWeights && o.WeightColumn != "":
-		return fault.Invalid("--weight-column does not go with --no-weights")
+		return fault.Invalid("%s does not go with %s", option.WeightColumn, option.NoWeights)
+	case o.Directed && o.Undirected:
+		return fault.Invalid("%s does not go with %s", option.Directed, option.Undirected)
+	case o.Bipartite && o.SharedIDs:
+		return fault.Invalid("%s does not go with %s", option.Bipartite, option.SharedIDs)
 	case o.MaxBadRows < 0:
-		return fault.Invalid("--max-bad-rows cannot be negative")
+		return fault.Invalid("%s cannot be negative", option.MaxBadRows)
 	case len(o.Vertices) == 0 && o.IDColumn+o.LabelColumn != "":
-		return fault.Invalid("--id-column and --label-column choose among the columns of --vertices, which is missing")
+		return fault.Invalid("%s and %s choose among the columns of %s, which is missing", option.IDColumn, option.LabelColumn, option.Vertices)
+	case len(o.Vertices) == 0 && o.OnlyListed:
+		return fault.Invalid("%s needs %s", option.OnlyListed, option.Vertices)
+	case strings.ContainsAny(o.separator(), "\"\r\n\x00"):
+		return fault.Invalid("%s cannot have a quote, a line end or a zero byte", option.Separator)
 	}
 	return nil
 }
 
-// A Description says how an input is read. A column is described by its name, or as "column 2".
-type Description struct {
-	Format Format `json:"format"`
-	// Files counts the files of edges.
-	Files  int  `json:"files"`
-	Header bool `json:"header"`
-	// Separator is "comma", "semicolon", "tab", "bar" or "spaces", for edge lists and CSV.
-	Separator    string        `json:"separator,omitempty"`
-	SourceColumn string        `json:"source_column,omitempty"`
-	TargetColumn string        `json:"target_column,omitempty"`
-	WeightColumn string        `json:"weight_column,omitempty"`
-	IDColumn     string        `json:"id_column,omitempty"`
-	LabelColumn  string        `json:"label_column,omitempty"`
-	Bipartite    bool          `json:"bipartite,omitempty"`
-	IDType       edgeio.IDType `json:"id_type,omitempty"`
-}
+var separatorNames = map[string]string{",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", delimited.Spaces: "spaces"}
 
-// String is the description in one line, safe to show on a terminal.
-func (d Description) String() string {
-	text := string(d.Format)
-	if d.Files > 1 {
-		text += fmt.Sprintf(" in %d files", d.Files)
-	}
-	if d.Separator != "" {
-		header := "no header"
-		if d.Header {
-			header = "header"
-		}
-		text += fmt.Sprintf(" (%s, %s)", d.Separator, header)
-	}
-	if d.Bipartite {
-		text += ", bipartite"
-	}
-	if roles := d.roles(); roles != "" {
-		text += ", with " + roles
-	}
-	return text
-}
-
-var unnamedColumn = regexp.MustCompile(`^column \d+$`)
-
-func (d Description) roles() string {
-	var text string
-	for _, role := range [][2]string{
-		{"edges from ", d.SourceColumn}, {" to ", d.TargetColumn}, {", weights in ", d.WeightColumn},
-		{", vertices in ", d.IDColumn}, {", labels in ", d.LabelColumn},
-	} {
-		if column := role[1]; unnamedColumn.MatchString(column) {
-			text += role[0] + column
-		} else if column != "" {
-			text += role[0] + strconv.Quote(column)
+// separator returns the text that Separator stands for. Spaces around it are padding.
+func (o Options) separator() string {
+	for text, name := range separatorNames {
+		if o.Separator == name {
+			return text
 		}
 	}
-	return strings.TrimPrefix(text, ", ")
+	text := o.Separator
+	if unescaped, err := strconv.Unquote(`"` + text + `"`); err == nil {
+		text = unescaped
+	}
+	if text == "" {
+		return ""
+	}
+	return cmp.Or(strings.Trim(text, " "), delimited.Spaces)
+}
+
+// namedColumns returns the columns that some options give by name.
+func namedColumns(given ...string) (names []string) {
+	for _, value := range given {
+		names = append(append(names, value), columns.SplitKey(value)...)
+	}
+	isNumbers := func(name string) bool { return strings.Trim(name, "0123456789, ") == "" }
+	return slices.DeleteFunc(names, isNumbers)
+}
+
+// numberedColumn returns the column that an option gives by its number, or record.None.
+func numberedColumn(given string) int {
+	if place, err := strconv.Atoi(given); err == nil && place > 0 {
+		return place - 1
+	}
+	return record.None
 }

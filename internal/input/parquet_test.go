@@ -39,6 +39,10 @@ func TestParquet(t *testing.T) {
 		U, V int32
 		Cost int64 `parquet:"cost,decimal(2:10)"`
 	}
+	type uuids struct {
+		From [16]byte `parquet:"from,uuid"`
+		To   [16]byte `parquet:"to,uuid"`
+	}
 	type record struct {
 		ID   string
 		Name *string `parquet:"name,optional"`
@@ -50,7 +54,7 @@ func TestParquet(t *testing.T) {
 		"nan":      parquetOf(t, link{nil, "a", new(int64(1)), float32(math.NaN())}),
 		"unsigned": parquetOf(t, pair[uint64]{math.MaxUint64, 1}), "small": parquetOf(t, pair[uint32]{math.MaxUint32, 1}),
 		"digits": parquetOf(t, pair[string]{"7", "8"}), "floats": parquetOf(t, pair[float64]{1, 2}),
-		"uuid": parquetOf(t, pair[[16]byte]{To: [16]byte{0: 0xab, 15: 1}}), "priced": parquetOf(t, priced{-1, 2, -1050}),
+		"uuid": parquetOf(t, uuids{To: [16]byte{0: 0xab, 15: 1}}), "priced": parquetOf(t, priced{-1, 2, -1050}),
 		"records": parquetOf(t, record{"7", new("Ann")}, record{"9", nil}),
 	}.enter(t)
 	for _, c := range []struct {

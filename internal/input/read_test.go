@@ -130,11 +130,15 @@ func expect(t *testing.T, want string, options Options, inputs ...string) *Input
 		if err != nil || got != want {
 			t.Errorf("read %q, %v; want %q", got, err, want)
 		}
-	} else if !errors.Is(err, fault.ErrInvalid) || !regexp.MustCompile(pattern).MatchString(err.Error()) || strings.Contains(err.Error(), "\n") {
+	} else if !errors.Is(err, fault.ErrInvalid) || !regexp.MustCompile(pattern).MatchString(fault.ForCommand(err)) || strings.Contains(err.Error(), "\n") {
 		t.Errorf("read %.200q, %v; want a refusal of one line that matches %s", got, err, pattern)
+	} else if flag := flagPattern.FindString(err.Error()); flag != "" {
+		t.Errorf("the library names%s in: %v", flag, err)
 	}
 	return in
 }
+
+var flagPattern = regexp.MustCompile(` --[a-z]+`)
 
 // An example is one file, named by the last word of its title.
 type example struct {

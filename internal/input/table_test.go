@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/input/stream"
 )
 
 func TestSeparators(t *testing.T) {
@@ -33,14 +34,14 @@ func TestSeparators(t *testing.T) {
 
 func TestIDsComeBack(t *testing.T) {
 	try(t, []example{
-		{"not plain g.txt", "7 007\n+7 1e3\n-0 7.0\n", "7>007 +7>1e3 -0>7.0", Options{}},
+		{"not plain g.txt", "7 007\n+7 1e3\n-0 7.0\n", "7>007 +7>1e3 -0>7.0", Options{IDs: IDsText}},
 		{"extremes g.txt", "-9223372036854775808 18446744073709551615\n0 -1\n", "-9223372036854775808>18446744073709551615 0>-1", Options{}},
 		{"past the extremes g.txt", "-1 1\n-9223372036854775809 18446744073709551616\n", "-1>1 -9223372036854775809>18446744073709551616", Options{}},
 		{"hashes g.txt", "a#b #c\n%20 a#b\n", "a#b>#c %20>a#b", Options{}},
 		{"quotes g.csv", "from,to\n\"Ng, Ann\", \"Bo \"\"B\"\" Li\" \n\"#a\",\"two\n#lines\"\n\" b \",\"\\N\"\n", "Ng, Ann>Bo \"B\" Li #a>two\n#lines  b >\\N", Options{}},
 		{"stray quotes g.tsv", "from\tto\n\"Al\" Y\t5\"\n", `"Al" Y>5"`, Options{}},
 		{"quotes among spaces g.txt", "\"from\" \"to\"\n\"1\" \"a b\" \"c\"\n\"2\" \"c\" \"d\"\n", "a b>c c>d", Options{}},
-		{"a padded hash g.csv", "src,dst\n #go,rust\n#note,x\n", "#go>rust", Options{}},
+		{"a padded hash g.csv", "src,dst\n #go,rust\n# note,x\n", "#go>rust", Options{}},
 		{"percent first g.csv", "%41,b\n%zz,b\n% note\nb,c\n", "%41>b %zz>b b>c", Options{}},
 		{"percent first g.txt", "%41 b\n%42 b\n", "%41>b %42>b", Options{}},
 		{"counts first g.txt", "%41 2\n%note\n1 2\n", "1>2", Options{}},
@@ -63,7 +64,7 @@ func TestHeaders(t *testing.T) {
 		{"repeated g.csv", "p,q\n1,2\np,q\n2,3\n", "1>2 2>3", Options{}},
 		{"repeated or an edge g.csv", "src,dst\na,b\nsrc,dst\n", "!g.csv:3: .*repeats", Options{}},
 		{"of a data frame g.csv", ",0,1\n0,5,6\n1,6,7\n", "5>6 6>7", Options{}},
-		{"record linkage g.csv", "match_probability,source_dataset_l,source_dataset_r,unique_id_l,unique_id_r,name_l,name_r\n0.9,x,y,a,b,c,d\n", "a>b=0.9", Options{}},
+		{"record linkage g.csv", "match_probability,source_dataset_l,source_dataset_r,unique_id_l,unique_id_r,name_l,name_r\n0.9,x,x,a,b,c,d\n", "a>b=0.9", Options{}},
 		{"dates are no ends g.csv", "user,item,valid_from,valid_to\n1,2,3,4\n", "!valid_from.*--source-column", Options{}},
 		{"two weights g.csv", "u,v,length,cost\n1,2,3,4\n", "!--weight-column", Options{}},
 		{"weight by name g.csv", "u,v,length,cost\n1,2,3,4\n", "1>2=4", Options{WeightColumn: "COST"}},
@@ -94,7 +95,7 @@ func TestBadInput(t *testing.T) {
 		{"weights stop g.txt", "1 2 5\n2 3 6\n3 4\n", "!g.txt:3: .*--no-weights", Options{}},
 		{"weights start g.txt", "1 2\n2 3\n3 4 5\n", "!g.txt:3: ", Options{}},
 		{"weights ignored g.txt", "1 2\n2 3\n3 4 5\n", "1>2 2>3 3>4", Options{NoWeights: true}},
-		{"weights in braces g.txt", "1 2 {'weight': 3}\n", "!--no-weights", Options{}},
+		{"weights in braces g.txt", "1 2 {'weight': 3}\n2 3 {}\n", "!g.txt:2: .*weight", Options{}},
 		{"not finite g.csv", "1,2,NaN\n2,3,1\n", "!g.csv:1: .*NaN", Options{}},
 		{"too large g.csv", "1,2,1\n2,3,1e999\n", "!g.csv:2: .*1e999", Options{}},
 		{"thousands or decimals g.tsv", "1\t2\t1,234\n", "!g.tsv:1: .*thousands", Options{}},
@@ -113,10 +114,10 @@ func TestBadInput(t *testing.T) {
 		{"cut gzip g.gz", gzipped("1 2\n")[:20], "!g.gz:.*cut off", Options{}},
 		{"cut zstd g.zst", zstandard(strings.Repeat("1 2\n", 99))[:16], "!g.zst:.*cut off", Options{}},
 		{"empty gzip g.gz", "", "!g.gz:.*cut off", Options{}},
-		{"binary g.xlsx", "PK\x03\x04\x14\x00", "!not text", Options{}},
+		{"binary g.bin", "\x03\x04\x14\x00", "!not text", Options{}},
 		{"a long id g.txt", "1 2\n1 " + strings.Repeat("x", edgeio.MaxIDBytes+1), "!g.txt:2: .*limit", Options{}},
-		{"a long first line g.txt", strings.Repeat("x", 3*MaxLineBytes), "!g.txt:1: .*too long", Options{}},
-		{"a long later line g.txt", strings.Repeat("1 2\n", 99) + strings.Repeat("x", 2*MaxLineBytes), "!g.txt:100: .*too long", Options{}},
-		{"a long unused field g.csv", "src,dst,note\n1,2," + strings.Repeat("x", MaxLineBytes-9) + "\n2,3,\n", "1>2 2>3", Options{}},
+		{"a long first line g.txt", strings.Repeat("x", 3*stream.MaxLineBytes), "!g.txt:1: .*too long", Options{}},
+		{"a long later line g.txt", strings.Repeat("1 2\n", 99) + strings.Repeat("x", 2*stream.MaxLineBytes), "!g.txt:100: .*too long", Options{}},
+		{"a long unused field g.csv", "src,dst,note\n1,2," + strings.Repeat("x", stream.MaxLineBytes-9) + "\n2,3,\n", "1>2 2>3", Options{}},
 	})
 }

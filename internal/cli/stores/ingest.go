@@ -130,6 +130,7 @@ func DescribeGraph(line func(string, ...any), dir string, info ooc.Info) {
 	if info.Input.Format != "" {
 		line("Read as %s.", info.Input)
 	}
+	describeNotes(line, info.Input)
 	switch first := info.FirstText; {
 	case !info.TextIDs:
 		line("Ids are integers, and sort as numbers.")
@@ -141,12 +142,7 @@ func DescribeGraph(line func(string, ...any), dir string, info ooc.Info) {
 	if info.Repeats > 0 {
 		line("%s an edge.", human.Count(info.Repeats, "row repeated", "rows repeated"))
 	}
-	if info.Skipped > 0 {
-		line("%s skipped:", human.Count(info.Skipped, "bad row was", "bad rows were"))
-	}
-	for _, bad := range info.Bad {
-		line("  %v", bad)
-	}
+	describeLeftOut(line, info)
 }
 
 // DryRun shows how files would be read.
@@ -162,6 +158,7 @@ func DryRun(ctx context.Context, a *app.App, files ooc.Files) error {
 	return app.Answer(a.Console, answer, func(page *app.Page) {
 		page.Line("It would be read as %s.", outlook.Input)
 		page.Line("The graph is %s.", report.Kind(outlook.Directed, outlook.Weighted))
+		describeNotes(page.Line, outlook.Input)
 		if outlook.StoreBytes > 0 {
 			page.Line("%s", diskNeeded(outlook))
 		}

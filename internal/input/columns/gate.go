@@ -1,0 +1,182 @@
+package columns
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/input/number"
+	"github.com/ooc/ooc/internal/input/option"
+	"github.com/ooc/ooc/internal/input/record"
+)
+
+// gate refuses guessed ends that do not look like ids. byPlace says that not even their names told.
+func (t Table) gate(m *record.Mapping, byPlace bool) error {
+	cause := ""
+	if byPlace {
+		cause = cmp.Or(t.doubtNames(m), t.doubtRelation(m))
+	}
+	for _, column := range slices.Concat(m.Source, m.Target) {
+		cause = cmp.Or(cause, t.doubtPunctuation(column))
+	}
+	if cause == "" {
+		return nil
+	}
+	return fault.Invalid("%s: %s; to say which columns are the ends, use %s and %s", t.File, cause, option.SourceColumn, option.TargetColumn)
+}
+
+// doubtNames notices an end that is named like something else, and a partition key that is named like an end.
+func (t Table) doubtNames(m *record.Mapping) string {
+	source, target := t.name(m.Source[0]), t.name(m.Target[0])
+	for _, key := range t.Keys {
+		if name := strings.ToLower(key); IsIDName(key) || isOneOf(key, vertexWords) || isOneOf(key, kindWords) ||
+			t.Names == nil && max(sourceWords[name], targetWords[name]) >= usual {
+			return fmt.Sprintf("the partition key %s may be an end of the edges: %s", edgeio.Quote(key), t.list())
+		}
+	}
+	switch {
+	case isOneOf(source, timeWords) != isOneOf(target, timeWords):
+		return "one of the two columns is a time, and no id: " + t.list()
+	case (IsIDName(source) || isOneOf(source, vertexWords)) && isOneOf(target, traitWords):
+		return "it looks like a list of vertices, and not of edges: " + t.list()
+	}
+	return ""
+}
+
+var arrows = []string{"->", "-->", "--", "=>", "<-", "<->", "→"}
+
+// doubtRelation notices triples, whose second column has a few words that are never at the ends.
+func (t Table) doubtRelation(m *record.Mapping) string {
+	third := m.Target[0] + 1
+	if t.Typed || third >= t.width() || t.Names != nil && t.unnamed() == nil {
+		return ""
+	}
+	sources, relations, thirds := t.values(m.Source[0]), t.values(m.Target[0]), t.values(third)
+	left, middle, right := distinct(sources), distinct(relations), distinct(thirds)
+	isArrow := slices.Contains(arrows, first(relations))
+	apart := !slices.ContainsFunc(relations, number.Is) && !overlap(middle, left) && !overlap(middle, right)
+	alike := kindOf(first(sources)) == kindOf(first(thirds)) && !slices.Contains(thirds, "")
+	few := 2*len(middle) <= len(right)
+	if kindOf(first(sources)) == numberKind {
+		few = few && (len(middle) == 1 || overlap(left, right)) // or else they are ratings of a few named things
+	} else {
+		few = few || overlap(left, right)
+	}
+	if isArrow || apart && alike && few {
+		return fmt.Sprintf("column %d has %s, which looks like a relation between columns %d and %d, and not like a target",
+			m.Target[0]+1, edgeio.Quote(first(relations)), m.Source[0]+1, third+1)
+	}
+	return ""
+}
+
+type kind int
+
+const (
+	textKind kind = iota
+	numberKind
+	// measureKind is a fraction, a date, or a dictionary of attributes.
+	measureKind
+)
+
+var dateOrFraction = regexp.MustCompile(`^(\d{1,4}[-/.]\d\d?[-/.]\d|[-+]?\d*[.,]\d+([eE][-+]?\d+)?$|\{)`)
+
+func kindOf(value string) kind {
+	switch {
+	case dateOrFraction.MatchString(value):
+		return measureKind
+	case number.Is(value):
+		return numberKind
+	}
+	return textKind
+}
+
+func distinct(lists ...[]string) map[string]bool {
+	set := map[string]bool{}
+	for _, value := range slices.Concat(lists...) {
+		set[value] = true
+	}
+	delete(set, "")
+	return set
+}
+
+func overlap(a, b map[string]bool) bool {
+	for value := range a {
+		if b[value] {
+			return true
+		}
+	}
+	return false
+}
+
+// doubtPunctuation notices pieces of another syntax, such as (1 and 2) from a tuple, or 2; from a statement.
+func (t Table) doubtPunctuation(column int) string {
+	if t.Typed {
+		return ""
+	}
+	values := t.values(column)
+	pieces := slices.DeleteFunc(slices.Clone(values), func(value string) bool {
+		bare := strings.TrimRight(value, ",;:")
+		return !(bare != value && number.IsInteger(bare) || hasLoneBracket(bare))
+	})
+	if 2*len(pieces) <= len(values) {
+		return ""
+	}
+	return fmt.Sprintf("most ids in column %d have a bracket or a mark that belongs to no id, such as %s: save the edges as CSV", column+1, edgeio.Quote(pieces[0]))
+}
+
+func hasLoneBracket(value string) bool {
+	for _, pair := range []string{"()", "[]", "{}", "<>"} {
+		opens, closes := pair[:1], pair[1:]
+		if strings.HasPrefix(value, opens) && !strings.Contains(value, closes) || strings.HasSuffix(value, closes) && !strings.Contains(value, opens) {
+			return true
+		}
+	}
+	return false
+}
+
+var unit = regexp.MustCompile(`(?i)^(u?int(eger)?\d*|bigint|long|str(ing)?|text|varchar|id|[(\[<][\pL #-]{1,12}[)\]>])$`)
+
+// units returns the ends of the first row below a header, if they are unlike those of all the others.
+func (t Table) units(m *record.Mapping) (ends [2]string) {
+	const enough = 5
+	if t.Typed || t.Names == nil || t.Commented != nil || len(m.Source) > 1 || len(m.Target) > 1 {
+		return ends
+	}
+	sources, targets := t.values(m.Source[0]), t.values(m.Target[0])
+	if len(sources) < 2 || len(targets) < 2 || number.Is(sources[0]) || number.Is(targets[0]) {
+		return ends
+	}
+	others := slices.Concat(sources[1:], targets[1:])
+	byWords := sources[0] == targets[0] && unit.MatchString(sources[0]) && !slices.ContainsFunc(others, unit.MatchString)
+	if byWords || number.All(others) && (len(sources) > enough || unit.MatchString(sources[0])) {
+		return [2]string{sources[0], targets[0]}
+	}
+	return ends
+}
+
+func (t Table) notes(m *record.Mapping, r Request) (notes Notes) {
+	if m.Weight == none && !r.NoWeights {
+		for column, name := range slices.Backward(t.Names) {
+			if t.Numeric[column] && !isEnd(m, column) && hasWord(name, measureWords) && !IsIDName(name) {
+				notes.MayBeWeight = name
+			}
+		}
+	}
+	if m.Bipartite || r.SharedIDs || len(m.Source) > 1 || len(m.Target) > 1 {
+		return notes
+	}
+	source, target := t.name(m.Source[0]), t.name(m.Target[0])
+	namesKind := func(name string) bool { return len(wordsOf(name)) > 1 && IsIDName(name) || isOneOf(name, kindWords) }
+	names := []string{source, target}
+	if !namesKind(source) || !namesKind(target) || len(NamedEnds(names))+len(LikelyEnds(names)) > 0 || areNumbered(source, target) ||
+		hasWord(target, wordsOf(source)[:1]) || hasWord(source, wordsOf(target)[:1]) {
+		return notes
+	}
+	sources, targets := t.values(m.Source[0]), t.values(m.Target[0])
+	notes.MayBeBipartite = overlap(distinct(sources), distinct(targets)) || !t.Whole && number.All(sources) && number.All(targets)
+	return notes
+}
