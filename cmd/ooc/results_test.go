@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -78,4 +79,25 @@ func TestAnOutputReplacesNoInput(t *testing.T) {
 		s.contains(message, naming)
 	}
 	s.equal(s.read("ids.csv")+s.read("parts/edges.csv"), "id\n1\nsource,target\n1,2\n")
+}
+
+func TestALongListOfSources(t *testing.T) {
+	s := newShell(t)
+	var edges, sources strings.Builder
+	sources.WriteString("note,account\nunknown,nobody\n")
+	for i := range 3000 {
+		fmt.Fprintf(&edges, "from-%d to-%[1]d\n", i)
+		fmt.Fprintf(&sources, "listed,from-%d\n", i)
+	}
+	s.write("edges.txt", edges.String())
+	s.ooc("ingest store edges.txt --no-header")
+	run := s.command("run bfs store --source-file - --id-column account --skip-missing --paths --name job")
+	run.Stdin = strings.NewReader(sources.String())
+	out, err := run.Output()
+	s.must(err)
+	s.contains(string(out), "reached: 6,000 vertices", "missing sources: 1")
+	if info := s.ooc("info store job --json"); len(info) > 2000 {
+		t.Errorf("the run's record has %d bytes", len(info))
+	}
+	s.contains(s.ooc("resume store job --output -"), "id,hops,source,parent\nfrom-0,0,from-0,\n", "\nto-2999,1,from-2999,from-2999\n")
 }

@@ -114,6 +114,9 @@ func quoteIfNeeded(value string) string {
 // AddCommands gives parent a subcommand for each algorithm, which takes arguments such as operands
 // and calls run. Give parent its own flags first.
 func AddCommands(parent *cobra.Command, operands string, run func(*cobra.Command, *Call, []string) error) {
+	if parent.PersistentFlags().Lookup("id-column") == nil {
+		parent.PersistentFlags().String("id-column", "", "the `column` of ids in --source-file (default: the first)")
+	}
 	names := slices.Sorted(maps.Keys(registered))
 	for _, name := range names {
 		a := registered[name]
@@ -123,6 +126,7 @@ func AddCommands(parent *cobra.Command, operands string, run func(*cobra.Command
 			Aliases: slices.DeleteFunc(slices.Clone(a.aliases), func(alias string) bool { return slices.Contains(names, alias) }),
 			Example: strings.TrimRight(fmt.Sprintf("  ooc run %s graph.ooc %s", name, a.example), " "),
 			RunE: func(cmd *cobra.Command, args []string) error {
+				call.command = cmd.Flags()
 				if err := cmp.Or(checkNames(parent, call), call.finish()); err != nil {
 					return err
 				}

@@ -4,6 +4,10 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"strings"
+
+	"github.com/ooc/ooc/internal/cli/app"
+	"github.com/ooc/ooc/internal/fault"
 
 	"github.com/spf13/pflag"
 
@@ -21,13 +25,23 @@ func init() {
 
 func wccFlags(flags *pflag.FlagSet) build {
 	var options algo.WCCOptions
-	flags.Func("min-weight", "use only the edges that have at least this `weight`", func(text string) error {
-		weight, err := strconv.ParseFloat(text, 64)
-		if err != nil || math.IsNaN(weight) || math.IsInf(weight, 0) {
-			return errors.New("give a finite number")
+	flags.Func("min-weight", "use only the edges that have at least this `weight`; several, as in 0.9,0.99, give a column each", func(list string) error {
+		for text := range strings.SplitSeq(list, ",") {
+			weight, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+			if err != nil || math.IsNaN(weight) || math.IsInf(weight, 0) {
+				return errors.New("give a finite number, or several with commas between them")
+			}
+			options.MinWeights = append(options.MinWeights, weight)
 		}
-		options.MinWeight = &weight
 		return nil
 	})
-	return func(*Call) (engine.Job, error) { return algo.WCC(options), nil }
+	repeats := "greatest"
+	app.AddChoice(flags, &repeats, "repeats", "which weight of a repeated edge to hold against --min-weight", "greatest", "sum", "least")
+	return func(*Call) (engine.Job, error) {
+		if flags.Changed("repeats") && len(options.MinWeights) == 0 {
+			return nil, fault.Invalid("--repeats picks the weight that is held against --min-weight, so give that too")
+		}
+		options.Repeats = map[string]engine.Weights{"greatest": engine.GreatestWeight, "sum": engine.TotalWeight, "least": engine.LeastWeight}[repeats]
+		return algo.WCC(options), nil
+	}
 }

@@ -35,7 +35,7 @@ func pageRankFlags(flags *pflag.FlagSet) build {
 		}
 		err := cmp.Or(app.Positive(flags, "damping", options.Damping), app.Positive(flags, "iterations", options.Iterations),
 			app.Positive(flags, "tolerance", options.Tolerance), sources.read(call))
-		options.Sources = sources.ids
+		options.Sources, options.SourceIDs, options.SkipMissing = sources.ids, sources.more, sources.skipMissing
 		return algo.PageRank(options), err
 	}
 }

@@ -3,6 +3,8 @@ package algorithms
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +27,10 @@ type Recipe struct {
 
 func (r *Recipe) add(flag, value string) {
 	r.Flags = append(r.Flags, "--"+flag+"="+quoteIfNeeded(value))
+}
+
+func (r *Recipe) drop(flag string) {
+	r.Flags = slices.DeleteFunc(r.Flags, func(given string) bool { return strings.HasPrefix(given, "--"+flag+"=") })
 }
 
 // ParseRecipe reads a stored Recipe, and reports whether it is of an algorithm that this command has.
@@ -88,9 +94,13 @@ func (r Recipe) describeFlags() string {
 	return strings.Join(words, " ")
 }
 
-// Call builds the job of a Recipe that came from ParseRecipe.
-func (r Recipe) Call() (*Call, error) {
+// Call builds the job of a Recipe that came from ParseRecipe, for a run with no attachment.
+func (r Recipe) Call() (*Call, error) { return r.CallWith(nil) }
+
+// CallWith is Call for a run whose attachment, if it has one, is what attachment opens.
+func (r Recipe) CallWith(attachment func() (io.ReadCloser, error)) (*Call, error) {
 	call := newCall(registered[r.Algorithm])
+	call.Attachment = attachment
 	for _, flag := range r.Flags {
 		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
 		if strings.HasPrefix(value, `"`) {
@@ -107,9 +117,15 @@ func (r Recipe) Call() (*Call, error) {
 type Call struct {
 	Recipe Recipe
 	Job    engine.Job
+	// Attachment, if set, opens what the run must keep beside its recipe: a long list of sources.
+	Attachment func() (io.ReadCloser, error)
+	// IDsFrom and IDsColumn are those of ooc.RunOptions.
+	IDsFrom, IDsColumn string
 
 	flags *pflag.FlagSet
 	build build
+	// command has all the flags and arguments that were typed. It is nil if the call came from a recipe.
+	command *pflag.FlagSet
 }
 
 func newCall(a algorithm) *Call {

@@ -135,6 +135,9 @@ func (m *meter) describe(now reading, at time.Time) string {
 		if run.Superstep > 0 {
 			parts = append(parts, "superstep "+human.Int(run.Superstep))
 		}
+		if run.Pass > 0 && run.Pass < 1 {
+			parts = append(parts, fmt.Sprintf("%.0f%% through the graph", 100*run.Pass))
+		}
 		parts = append(parts, human.Short(float64(run.Active))+" active")
 		if run.Change != 0 {
 			parts = append(parts, fmt.Sprintf("change %.2g", run.Change))

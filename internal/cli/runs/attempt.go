@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/ooc/ooc"
@@ -50,6 +51,9 @@ func Attempt(ctx context.Context, a *app.App, store *ooc.Store, dir string, call
 	if options.Recipe, err = json.Marshal(recipe); err != nil {
 		return err
 	}
+	if call.Attachment != nil {
+		options.Attach = func(to io.Writer) error { return copyAttachment(to, call) }
+	}
 	var started string
 	options.Progress = a.RunProgress
 	options.Started = func(attempt ooc.Attempt) {
@@ -81,6 +85,16 @@ func Attempt(ctx context.Context, a *app.App, store *ooc.Store, dir string, call
 		}
 	}
 	return summarize(ctx, a, result, answerOf(result, dir, recipe, flags.Output), flags.Output)
+}
+
+func copyAttachment(to io.Writer, call *algorithms.Call) error {
+	from, err := call.Attachment()
+	if from == nil {
+		return err
+	}
+	defer from.Close()
+	_, err = io.Copy(to, from)
+	return err
 }
 
 func noteStart(a *app.App, attempt ooc.Attempt) {

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,7 +53,7 @@ func carryOn(a *app.App, cmd *cobra.Command, args []string, flags *Flags) error 
 	}
 	flags.Options.Name, flags.Options.Engine, flags.Options.Scheduler = run.Name, recipe.Engine, recipe.Scheduler
 	return a.WithStore(args[0], func(store *ooc.Store) error {
-		call, err := recipe.Call()
+		call, err := recipe.CallWith(func() (io.ReadCloser, error) { return store.Attachment(run.Name) })
 		if err != nil {
 			return err
 		}
