@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/internal/fault"
@@ -38,4 +39,13 @@ func (s Slot) ShareCheckpoint(id int) (*SharedRun, *checkpoint.Checkpoint, error
 		return nil, nil, cmp.Or(err, shared.Close())
 	}
 	return shared, at, nil
+}
+
+// KeptNames is the fact that a result gains when its groups take the names of an earlier export.
+const KeptNames = "kept_names"
+
+// HasKeptNames reports whether the latest checkpoint has the fact KeptNames. A run whose Record says
+// that it keeps names is not finished until then, though its program has ended.
+func HasKeptNames(status checkpoint.Status) bool {
+	return status.Finished() && slices.ContainsFunc(status.Latest().Facts, func(fact checkpoint.Fact) bool { return fact.Name == KeptNames })
 }

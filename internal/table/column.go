@@ -68,6 +68,16 @@ func isGroup(schema engine.Schema, field engine.Field) bool {
 	return field.Kind == engine.RankField && schema.Fields[0].Kind == engine.RankField && !schema.Distance
 }
 
+// GroupColumns returns the names of a schema's columns of groups.
+func GroupColumns(schema engine.Schema) (names []string) {
+	for _, field := range schema.Fields {
+		if isGroup(schema, field) {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
 // HasGroups reports whether a schema's first column is one of groups, as components and communities are.
 func HasGroups(schema engine.Schema) bool { return isGroup(schema, schema.Fields[0]) }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/ooc/ooc/storage"
+
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 )
@@ -143,27 +145,38 @@ func (r *Reader) countMembers(ctx context.Context, c *column, first uint32, coun
 func (r *Reader) CountSizes(ctx context.Context) (err error) {
 	defer fault.Catch(&err)
 	for _, c := range r.groupColumns() {
-		if c.sizes, err = r.Scratch(); err != nil {
-			return err
-		}
-		out := bufio.NewWriterSize(io.NewOffsetWriter(c.sizes, 0), scanBytes)
-		var next uint32
-		write := func(size uint32) {
-			_, _ = out.Write(little.AppendUint32(out.AvailableBuffer(), size)) // Flush has the error
-			next++
-		}
-		for rank, size := range r.groupSizes(ctx, c, r.work) {
-			for next < rank {
-				write(0)
-			}
-			write(size)
-		}
-		for next%countsPerPage != 0 {
-			write(0)
-		}
-		fault.Throw(out.Flush())
+		c.sizes = r.writeByRank(r.groupSizes(ctx, c, r.work))
 	}
 	return nil
+}
+
+// writeByRank returns a scratch file with a uint32 for each rank, and 0 for those that entries
+// skips. The ranks must ascend. It throws.
+func (r *Reader) writeByRank(entries iter.Seq2[uint32, uint32]) (written storage.File) {
+	file, err := r.Scratch()
+	fault.Throw(err)
+	defer func() {
+		if written == nil {
+			_ = file.Close()
+		}
+	}()
+	out := bufio.NewWriterSize(io.NewOffsetWriter(file, 0), scanBytes)
+	var next uint32
+	write := func(value uint32) {
+		_, _ = out.Write(little.AppendUint32(out.AvailableBuffer(), value)) // Flush has the error
+		next++
+	}
+	for rank, value := range entries {
+		for next < rank {
+			write(0)
+		}
+		write(value)
+	}
+	for next < r.Graph.Vertices || next%countsPerPage != 0 {
+		write(0)
+	}
+	fault.Throw(out.Flush())
+	return file
 }
 
 // A sizeCursor reads the sizes of a column's groups, and is quick if their ranks ascend.

@@ -143,9 +143,11 @@ func (r *Reader) sorted(ctx context.Context, keyed iter.Seq2[uint32, uint64], co
 
 		spill := extsort.NewSpill[uint32](rows, 1)
 		writer := spill.Writer(buffer)
+		var added int
 		for rank, key := range keyed {
 			writer.Add(0, record{Value: rank, Key: key})
-			if rank%(1<<16) == 0 {
+			added++
+			if added%(1<<16) == 0 {
 				fault.Throw(cmp.Or(ctx.Err(), writer.Err()))
 			}
 		}
