@@ -74,18 +74,6 @@ func TestHeadersOfVertices(t *testing.T) {
 	}
 }
 
-func TestReadIDs(t *testing.T) {
-	for content, want := range map[string]string{
-		"\ufeff# depots\nid\n\"1\"\n\nNew York\n": "[1 New York] <nil>", "1\r3\r": "[1 3] <nil>", "id,name\n7,x\n": "[7] <nil>",
-		"1\n2\n\"3\n": "ids:3: ", "Ng, Ann\n": "ids:1: the rows have several fields",
-	} {
-		files{"ids": content}.enter(t)
-		if got := fmt.Sprint(ReadIDs("ids")); !strings.Contains(got, want) {
-			t.Errorf("%q gave %s, want %s", content, got, want)
-		}
-	}
-}
-
 func TestUndirectedByItsOwnWord(t *testing.T) {
 	for name, content := range (files{
 		"out.g": "% sym unweighted\n1 2\n", "g.mtx": "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n",

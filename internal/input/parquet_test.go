@@ -2,12 +2,17 @@ package input
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/ooc/ooc/internal/edgeio"
 )
@@ -82,5 +87,93 @@ func TestParquet(t *testing.T) {
 	expect(t, "!list", Options{SourceColumn: "tags"}, "links")
 	if _, _, err := readAll(Options{}, strings.NewReader(whole), "-"); err == nil || !strings.Contains(err.Error(), "pipe") {
 		t.Errorf("Parquet on standard input gave %v", err)
+	}
+}
+
+func TestParquetIntegersBesideBadRows(t *testing.T) {
+	type edge struct {
+		Src    int64
+		Dst    *int32 `parquet:"dst,optional,dict"`
+		Weight float64
+	}
+	var edges []edge
+	var want []string
+	for i := range 9000 {
+		e := edge{int64(4000 - i), new(int32(i%7 - 1)), float64(i)}
+		switch {
+		case i == 5000:
+			e.Dst = nil
+		case i%2000 == 1:
+			e.Weight = math.Inf(1)
+		default:
+			want = append(want, fmt.Sprintf("%d>%d=%d", e.Src, *e.Dst, i))
+		}
+		edges = append(edges, e)
+	}
+	files{"g": parquetOf(t, edges...)}.enter(t)
+	_, o, err := readAll(Options{}, nil, "g")
+	must(t, err)
+	if !slices.Equal(o.rows, want) || o.skipped != 6 || o.bad[1].Line != 2002 {
+		t.Errorf("%d rows, and the bad rows %v", len(o.rows), o.bad)
+	}
+}
+
+func TestParquetFilters(t *testing.T) {
+	type payment struct {
+		From, To [16]byte
+		Day      int32     `parquet:"day,date"`
+		At       time.Time `parquet:"at,timestamp(microsecond)"`
+		Paid     bool
+	}
+	id := [16]byte([]byte("0123456789abcdef"))
+	noon := time.Date(1970, 1, 2, 12, 0, 0, 0, time.UTC)
+	files{
+		"g":       parquetOf(t, payment{Day: 1, At: noon}, payment{id, id, 1, noon, true}, payment{At: noon, Paid: true}),
+		"doubles": parquetOf(t, struct{ U, V float64 }{1, 1e6}), "strings": parquetOf(t, struct{ U, V string }{"1", "2.0"}),
+	}.enter(t)
+	expect(t, "0123456789abcdef>0123456789abcdef", Options{Where: `paid && day == "1970-01-02" && at == "1970-01-02 12:00"`}, "g")
+	expect(t, "1>1000000", Options{IDs: IDsNumbers}, "doubles")
+	expect(t, "!--ids numbers", Options{}, "strings")
+}
+
+// withFooter returns a Parquet file with its footer changed.
+func withFooter(t *testing.T, content string, change func(*format.FileMetaData)) string {
+	end := len(content) - 8
+	start := end - int(binary.LittleEndian.Uint32([]byte(content[end:])))
+	var footer format.FileMetaData
+	must(t, thrift.Unmarshal(new(thrift.CompactProtocol), []byte(content[start:end]), &footer))
+	change(&footer)
+	changed, err := thrift.Marshal(new(thrift.CompactProtocol), &footer)
+	must(t, err)
+	return content[:start] + string(binary.LittleEndian.AppendUint32(changed, uint32(len(changed)))) + "PAR1"
+}
+
+func TestParquetHalvesAndOldLZ4(t *testing.T) {
+	type edge struct {
+		U, V   int32
+		Weight [2]byte
+	}
+	plain := parquetOf(t, edge{1, 2, [2]byte{0x00, 0x3e}}, edge{2, 3, [2]byte{0x00, 0xb4}})
+	files{
+		"halves": withFooter(t, plain, func(f *format.FileMetaData) { f.Schema[3].LogicalType.Value = &format.Float16Type{} }),
+		"old":    withFooter(t, plain, func(f *format.FileMetaData) { f.RowGroups[0].Columns[0].MetaData.Codec = format.Lz4 }),
+	}.enter(t)
+	expect(t, "1>2=1.5 2>3=-0.25", Options{}, "halves")
+	expect(t, "!old LZ4", Options{}, "old")
+}
+
+// The pages have checksums, so the damage is to the codec: bytes that are not LZ4 are said to be.
+func TestDamagedLZ4IsRefused(t *testing.T) {
+	type edge struct{ U, V int64 }
+	for version := 1; version <= 2; version++ {
+		var whole, plain bytes.Buffer
+		must(t, parquet.Write(&whole, []edge{{-1, 2}}, parquet.Compression(&parquet.Lz4Raw), parquet.DataPageVersion(version)))
+		must(t, parquet.Write(&plain, []edge{{-1, 2}}, parquet.Compression(&parquet.Gzip), parquet.DataPageVersion(version)))
+		files{
+			"whole":   whole.String(),
+			"damaged": withFooter(t, plain.String(), func(f *format.FileMetaData) { f.RowGroups[0].Columns[0].MetaData.Codec = format.Lz4Raw }),
+		}.enter(t)
+		expect(t, "-1>2", Options{}, "whole")
+		expect(t, "!damaged.*declared size", Options{}, "damaged")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/edgeio"
@@ -85,6 +86,9 @@ func (s *sniffer) sniffAll(files []file) error {
 				return err
 			}
 		}
+	}
+	if i := slices.IndexFunc(files, func(f file) bool { return !f.plan.empty && !f.plan.choice.Header }); i >= 0 && s.header != nil && s.list == nil {
+		return fault.Invalid("%s does not fit the header that another file has by itself: %s", files[i].name(), edgeio.Quote(strings.Join(s.header, ",")))
 	}
 	if i := slices.IndexFunc(files, func(f file) bool { return f.plan.doubt }); i >= 0 && !slices.ContainsFunc(files, file.isSure) {
 		return edgeio.InvalidAt(files[i].name(), int64(files[i].lines)+1,

@@ -30,8 +30,8 @@ var (
 		option.Directed, option.Undirected)
 )
 
-// IsDeclaredID matches the column of ids in a list of vertices for Neo4j.
-func IsDeclaredID(name string) bool { return neo4jID.MatchString(name) }
+// DeclaresVertices matches a name that only the header of a list of vertices has, for Neo4j or Splink.
+func DeclaresVertices(name string) bool { return neo4jID.MatchString(name) || name == datasetName }
 
 // neo4jEnds also returns the id spaces, as in :START_ID(Author).
 func neo4jEnds(names []string) (pairs [][2]int, spaces [2]string) {

@@ -44,12 +44,14 @@ func Vertices(t Table, id, label string, edges Choice) (c Choice, err error) {
 
 // idColumn returns the first column, unless that is an index or another is declared to be the id.
 func (t Table) idColumn(edges Choice) int {
-	if column := slices.IndexFunc(t.Names, IsDeclaredID); column >= 0 {
+	if column := slices.IndexFunc(t.Names, neo4jID.MatchString); column >= 0 {
 		return column
 	}
-	if len(t.Names) > 1 && strings.EqualFold(t.Names[0], datasetName) {
-		_, linked, _ := strings.Cut(edges.SourceName, ",")
-		return max(1, IndexOfName(t.Names, strings.TrimSuffix(linked, "_l")))
+	if len(t.Names) > 1 && slices.Contains(t.Names, datasetName) {
+		linked := edges.SourceName[strings.LastIndex(edges.SourceName, ",")+1:]
+		if column := IndexOfName(t.Names, strings.TrimSuffix(linked, "_l")); linked != "" && column != none {
+			return column
+		}
 	}
 	if len(t.Names) > 1 && IsIndexName(t.Names[0]) && (t.Names[0] == "" || IsIDName(t.Names[1])) {
 		return 1

@@ -137,7 +137,7 @@ func (j judge) namesColumns(rows Rows) bool {
 		if j.Bare && len(first) == 1 && !columns.IsIDName(name) {
 			return rows[1:].isAllNumbers(0) && namesVertices(name) // else node may be an id like the others
 		}
-		if slices.ContainsFunc(first, columns.IsDeclaredID) {
+		if slices.ContainsFunc(first, columns.DeclaresVertices) {
 			return true
 		}
 		label := strings.ToLower(rows[0].field(j.LabelColumn))

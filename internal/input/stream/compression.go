@@ -92,7 +92,7 @@ func (s *Stream) openBzip2(stored *bufio.Reader) (io.Reader, error) {
 func (s *Stream) openGzip(stored *bufio.Reader) (io.Reader, error) {
 	s.Memory += gzipBytes
 	if start, _ := stored.Peek(len(bgzipEnd)); isBgzip(start) {
-		return gzip.NewReader(&bgzipFile{Reader: stored})
+		return gzip.NewReader(&endCheck{Reader: stored, isEnd: func(tail []byte) bool { return string(tail) == bgzipEnd }})
 	}
 	return gzip.NewReader(stored)
 }
@@ -106,16 +106,19 @@ func isBgzip(start []byte) bool {
 	return len(start) >= 16 && start[3]&hasExtra != 0 && string(start[12:16]) == bgzipEnd[12:16]
 }
 
-type bgzipFile struct {
+// An endCheck fails where a file ends without its format's last bytes, for decoders that would not notice.
+type endCheck struct {
 	io.Reader
-	tail []byte
+	isEnd func(tail []byte) bool
+	tail  []byte
 }
 
-func (f *bgzipFile) Read(into []byte) (int, error) {
-	n, err := f.Reader.Read(into)
-	f.tail = append(f.tail, into[max(n-len(bgzipEnd), 0):n]...)
-	f.tail = slices.Delete(f.tail, 0, max(len(f.tail)-len(bgzipEnd), 0))
-	if errors.Is(err, io.EOF) && string(f.tail) != bgzipEnd {
+func (c *endCheck) Read(into []byte) (int, error) {
+	const kept = len(bgzipEnd)
+	n, err := c.Reader.Read(into)
+	c.tail = append(c.tail, into[max(n-kept, 0):n]...)
+	c.tail = slices.Delete(c.tail, 0, max(len(c.tail)-kept, 0))
+	if errors.Is(err, io.EOF) && !c.isEnd(c.tail) {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err
@@ -168,5 +171,7 @@ func (s *Stream) openXZ(stored *bufio.Reader) (io.Reader, error) {
 		config.DictCap = int(min(needed.HeaderDictSize, math.MaxInt32))
 	}
 	s.Memory += 2 * int64(config.DictCap) // each block gets a new one, before the last is collected
-	return config.NewReader(stored)
+	// The library takes a cut between two blocks for the end.
+	hasFooter := func(tail []byte) bool { return bytes.HasSuffix(bytes.TrimRight(tail, "\x00"), []byte("YZ")) }
+	return config.NewReader(bufio.NewReader(&endCheck{Reader: stored, isEnd: hasFooter}))
 }
