@@ -16,6 +16,8 @@ func TestIDsThatToolsRespell(t *testing.T) {
 	try(t, []example{
 		{"pandas g.csv", "u,v\n1,2.0\n2,3.0\n", `!g.csv:2: .*"2.0".*--ids numbers`, Options{}},
 		{"as numbers g.csv", "u,v\n1,2.0\n1e+05,-3.00\n007,7.5\n", "1>2 100000>-3 007>7.5", numbers},
+		{"thousands g.csv", "u,v\n1004,\"1,004\"\n", "!1,004.*--ids numbers", Options{}},
+		{"thousands as numbers g.csv", "u,v\n1\u00a0000,\"1,004\"\n", "1000>1004", numbers},
 		{"as text g.csv", "u,v\n1,2.0\n2,NA\n", "1>2.0 2>NA", text},
 		{"a decimal comma g.csv", "u;v\n1;2,0\n", "1>2", numbers},
 		{"a spreadsheet g.csv", "u,v\n1,1.23457E+11\n", "!lost digits", numbers},

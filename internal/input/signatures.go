@@ -96,6 +96,7 @@ func refuseForeign(name string, head []byte, insist bool) error {
 
 var formatOfExtension = map[string]Format{
 	".parquet": Parquet, ".mtx": MatrixMarket, ".graph": METIS, ".metis": METIS, ".adj": Adjacency, ".adjlist": Adjacency, ".sif": SIF,
+	".jsonl": JSONLines, ".ndjson": JSONLines,
 }
 
 // detectFormat returns the empty Format for any table of text. Vertices are always in a table.
@@ -103,7 +104,7 @@ func detectFormat(extension string, head []byte, vertices bool) Format {
 	switch named := formatOfExtension[extension]; {
 	case parquetfile.Is(head), named == Parquet:
 		return Parquet
-	case jsonl.Is(head):
+	case jsonl.Is(head), named == JSONLines && !bytes.HasPrefix(head, []byte("[")):
 		return JSONLines
 	case vertices:
 		return ""

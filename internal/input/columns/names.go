@@ -127,13 +127,15 @@ func NamedEnds(names []string) [][2]int {
 // LikelyEnds is NamedEnds for names that count only if nothing surer does: sender and receiver, or
 // from_account and to_account, but not from_date and to_date.
 func LikelyEnds(names []string) (found [][2]int) {
-	for source, sourceName := range names {
-		words := wordsOf(sourceName)
-		if len(words) == 0 || counterparts[words[0]] == nil || hasWord(sourceName, timeWords) {
+	split := make([][]string, len(names))
+	for column, name := range names {
+		split[column] = wordsOf(name)
+	}
+	for source, words := range split {
+		if len(words) == 0 || counterparts[words[0]] == nil || hasWord(names[source], timeWords) {
 			continue
 		}
-		for target, targetName := range names {
-			others := wordsOf(targetName)
+		for target, others := range split {
 			if len(others) > 0 && slices.Contains(counterparts[words[0]], others[0]) && slices.Equal(words[1:], others[1:]) {
 				found = append(found, [2]int{source, target})
 			}

@@ -22,8 +22,6 @@ const (
 
 type window = [plainWindow]byte
 
-var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
 // isPlain reports whether rows start with the source, the target and any weight, in that order.
 func (p *Parser) isPlain() bool {
 	first := 0
@@ -113,7 +111,7 @@ func (p *Parser) finishPlain(w *window, at uint8, otherSeparator byte, batch *ed
 			if places == 0 || count+places > 15 {
 				return 0
 			}
-			weight = float64(whole*powersOfTen[places]+fraction) / float64(powersOfTen[places])
+			weight = float64(whole*number.PowersOfTen[places]+fraction) / float64(number.PowersOfTen[places])
 		}
 	}
 	if w[at] == ' ' {
@@ -147,7 +145,7 @@ func moreDigits(w *window, start uint8, value uint64) (uint64, uint8) {
 		if n == 0 {
 			return value, count
 		}
-		value = value*powersOfTen[n] + more
+		value = value*number.PowersOfTen[n] + more
 		if n < 8 && count+n <= 19 {
 			return value, count + n
 		}

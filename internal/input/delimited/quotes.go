@@ -30,14 +30,13 @@ func (d *Dialect) quotedField(text []byte, start, end int, r *Row) (int, error) 
 		}
 		r.Breaks += int64(bytes.Count(field, []byte{'\n'}))
 	}
-	if bytes.IndexByte(field, '"') >= 0 {
+	if n := bytes.IndexByte(field, '"'); n >= 0 {
 		from := len(r.unescaped)
-		for i := 0; i < len(field); i++ {
-			r.unescaped = append(r.unescaped, field[i])
-			if field[i] == '"' {
-				i++
-			}
+		for ; n >= 0; n = bytes.IndexByte(field, '"') {
+			r.unescaped = append(r.unescaped, field[:n+1]...)
+			field = field[n+len(`""`):]
 		}
+		r.unescaped = append(r.unescaped, field...)
 		field = r.unescaped[from:]
 	}
 	r.Fields = append(r.Fields, field)
@@ -72,8 +71,8 @@ func (d *Dialect) closeQuote(text []byte, start int) (closing, stop int, ok bool
 // WholeRows returns how much of text, which starts at a row and goes on, is whole rows.
 // It agrees with Split, but visits only the quotes.
 func (d *Dialect) WholeRows(text []byte) int {
-	start := 0
-	for at := 0; ; {
+	start := d.closedLines(text)
+	for at := start; ; {
 		n := bytes.IndexByte(text[at:], '"')
 		if n < 0 || d.Separator == Spaces {
 			n = len(text) - at
@@ -101,6 +100,34 @@ func (d *Dialect) WholeRows(text []byte) int {
 			at = lineEnd(text, at)
 		}
 	}
+}
+
+// closedLines is the fast path of WholeRows. It returns how much of text is lines that surely leave no
+// quote open: their last quote follows plain text, so it either closes a field, or is part of one that
+// has no quotes around it.
+func (d *Dialect) closedLines(text []byte) int {
+	if len(d.Separator) > 1 || d.quotesAreOptional() {
+		return 0
+	}
+	start := 0
+	for {
+		rest := text[start:]
+		first := bytes.IndexByte(rest, '"')
+		if first < 0 {
+			return start
+		}
+		end := lineEnd(rest, first)
+		last := first + bytes.LastIndexByte(rest[first:end], '"')
+		if end == len(rest) || last == first || !d.endsText(rest[last-1]) {
+			return start
+		}
+		start += end + 1
+	}
+}
+
+// endsText reports whether a quote after c can neither open a field nor be the second of a pair.
+func (d *Dialect) endsText(c byte) bool {
+	return c != '"' && c != d.Separator[0] && !d.isPadding(c)
 }
 
 // opensField reports whether a field starts after the given start of a row.

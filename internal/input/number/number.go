@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -47,6 +46,9 @@ func ParseWeight(text []byte, mark byte) (float64, error) {
 
 // Parse reads a number that may have a decimal comma, or marks between its thousands.
 func Parse(text []byte, mark byte) (float64, error) {
+	if value, ok := parseShort(text, mark); ok {
+		return value, nil
+	}
 	var room [32]byte
 	plain := append(room[:0], text...)
 	comma := bytes.IndexByte(plain, ',')
@@ -72,6 +74,30 @@ func Parse(text []byte, mark byte) (float64, error) {
 		return parseGrouped(string(text), ',')
 	}
 	return 0, errNotANumber
+}
+
+// PowersOfTen has those that a float64 holds exactly, beside any number of as many digits.
+var PowersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// parseShort is the fast path, for a few digits and perhaps the file's own decimal mark. Both sides of the
+// division are exact, so it rounds correctly.
+func parseShort(text []byte, mark byte) (value float64, ok bool) {
+	if len(text) == 0 || len(text) >= len(PowersOfTen) {
+		return 0, false
+	}
+	var digits uint64
+	places := 0
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			digits = 10*digits + uint64(c-'0')
+		case c == mark && places == 0 && i+1 < len(text):
+			places = len(text) - i - 1
+		default:
+			return 0, false
+		}
+	}
+	return float64(digits) / float64(PowersOfTen[places]), true
 }
 
 func parseGrouped(text string, mark rune) (float64, error) {
@@ -112,47 +138,4 @@ func DecimalMark(weights []string, separator string) byte {
 		return ','
 	}
 	return '.'
-}
-
-// Mostly reports whether values have a number, and at least half of those that are not missing are.
-func Mostly(values []string) bool {
-	var numbers, others int
-	for _, value := range values {
-		if Is(value) {
-			numbers++
-		} else if value != "" && !IsMissing([]byte(value)) {
-			others++
-		}
-	}
-	return numbers > 0 && numbers >= others
-}
-
-// All reports whether values have a number, and nothing else but empty ones.
-func All(values []string) bool {
-	return slices.ContainsFunc(values, Is) && !slices.ContainsFunc(values, func(value string) bool { return value != "" && !Is(value) })
-}
-
-var missingMarks = []string{"NA", "N/A", "#NA", "#N/A", "<NA>", "NaN", "null", "none", "-", "?", "."}
-
-// IsMissing matches what tools write for a number that they do not have.
-func IsMissing(text []byte) bool {
-	return len(text) <= len("#N/A") && slices.ContainsFunc(missingMarks, func(mark string) bool { return strings.EqualFold(mark, string(text)) })
-}
-
-var floatSpelling = regexp.MustCompile(`^-?(0|[1-9]\d*)([.,]0+|([.,]\d+)?[eE][-+]?\d{1,2})$`)
-
-// Whole reads a whole number that is written as a float, such as 2.0 or 1e+05. exact is false if it may
-// have lost digits: past 2^53, or where a spreadsheet shows only the first few, as in 1.23457E+11.
-func Whole(text []byte) (value int64, exact, ok bool) {
-	if !floatSpelling.Match(text) {
-		return 0, false, false
-	}
-	float, err := strconv.ParseFloat(strings.Replace(string(text), ",", ".", 1), 64)
-	if err != nil || float != math.Trunc(float) {
-		return 0, false, false
-	}
-	mantissa, _, bySpreadsheet := bytes.Cut(bytes.TrimPrefix(text, []byte("-")), []byte("E+"))
-	size := math.Abs(float)
-	rounded := bySpreadsheet && size >= 1e11 && size >= math.Pow10(len(mantissa)-1)
-	return int64(float), size < 1<<53 && !rounded, true
 }

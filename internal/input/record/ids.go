@@ -93,7 +93,7 @@ func (b *Builder) checkNumber(end int, id []byte) ([]byte, error) {
 		return nil, fault.Invalid("the id %s is a number that may have lost digits, so that different ids look alike: "+
 			"export the ids again as text, or keep them as they stand with %s", edgeio.Quote(string(id)), option.TextIDs)
 	case rule == AmongIntegers:
-		return nil, twoSpellings("is a whole number written as a float, beside plain integers", id)
+		return nil, twoSpellings("is a whole number in another spelling than the plain integers beside it", id)
 	}
 	b.ids[end] = strconv.AppendInt(b.ids[end][:0], value, 10)
 	return b.ids[end], nil
