@@ -37,9 +37,14 @@ type Config struct {
 	Memory int64
 	// Threads bounds the workers; 0 stands for every core.
 	Threads int
+	// TextIDs sorts the ids as text, even if all are integers.
+	TextIDs bool
 	// Progress, if set, is called often and from any goroutine, but never twice at once.
 	Progress func(Progress)
 }
+
+// ErrEmpty refuses an input that has no vertex.
+var ErrEmpty = fault.Invalid("the input has no vertex")
 
 // Progress says how far one phase has come. Total is 0 if it is unknown.
 type Progress struct {
@@ -193,6 +198,7 @@ func (b *builder) begin(parts int) {
 	if b.state = b.journal.load(parts); b.state == nil {
 		fault.Throw(b.wipe())
 		b.state = &state{Version: stateVersion, Parts: make([]partState, parts)}
+		b.state.Info.TextIDs = b.TextIDs
 	}
 	fault.Throw(cmp.Or(b.FS.MkdirAll(b.Scratch), b.FS.MkdirAll(shards.TableDir(b.Dir))))
 	b.journal.sweep(b.state)

@@ -29,7 +29,7 @@ func (b *builder) placeVertices() {
 	}
 	roots := b.state.roots()
 	if len(roots) == 0 {
-		fault.Throw(fault.Invalid("the input has no vertex"))
+		fault.Throw(ErrEmpty)
 	}
 	vertices := b.countVertices(b.state.Runs[roots[0]].Run)
 	if vertices <= shards.MaxVertices {
