@@ -81,6 +81,13 @@ func (b *Block) open(stored []byte) {
 	}
 }
 
+// moveTo gives the edges to an empty Block. They last until b is opened again.
+func (b *Block) moveTo(to *Block) {
+	to.Masters, to.Neighbors, to.Weights = b.Masters, b.Neighbors, b.Weights
+	to.Groups, to.Previous, to.format1 = b.Groups, b.Previous, b.format1
+	b.Masters, b.Groups, b.format1 = nil, nil, ungrouped{}
+}
+
 // IsEmpty reports whether every edge is consumed.
 func (b *Block) IsEmpty() bool { return len(b.Masters)+len(b.Groups)+len(b.format1.masters) == 0 }
 

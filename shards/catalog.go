@@ -5,8 +5,10 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
+	"sort"
 
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/storage"
@@ -65,6 +67,8 @@ type Half struct {
 	Lists  Lists
 	// Repeats is what a RepeatWriter wrote.
 	Repeats []storage.Ref
+	// Patch is nil unless an update has changed the half since it was written.
+	Patch *Patch
 }
 
 // Columns are the pages that hold something for each vertex.
@@ -80,13 +84,71 @@ type Catalog struct {
 	Columns Columns
 	// Halves has a Half for each shard: on side In, and on side Out if the graph is directed.
 	Halves [2][]Half
+
+	// Vertices is nil unless an update has changed the vertices since the Columns were written.
+	Vertices *VertexPatch
+	// Layers lists the other graphs whose tables the catalog may refer to, oldest first.
+	Layers []Layer
+	// Drift counts the entries of lists that updates have added or removed since an ingest laid the graph out.
+	Drift int64
+}
+
+// A Layer is the tables of one graph, as a later version shares them. Their numbers are above those
+// of all earlier layers. The Columns, each Half and each Patch lie wholly in one.
+type Layer struct {
+	// Name is that of its directory, which is beside the later graph's.
+	Name string        `json:"name"`
+	Last storage.Table `json:"last_table"`
+	// Size is what Catalog.Live gave for it when it was the newest.
+	Size int64 `json:"size"`
+}
+
+// LayerOf returns the index of the layer that holds a value, or len(c.Layers) if none does.
+func (c *Catalog) LayerOf(ref storage.Ref) int {
+	return sort.Search(len(c.Layers), func(i int) bool { return c.Layers[i].Last >= ref.Table() })
+}
+
+// Live returns for each layer how much of it the catalog refers to, counted in vertices and edges.
+func (c *Catalog) Live() []int64 {
+	live := make([]int64, len(c.Layers)+1)
+	count := func(pages Pages, entries int64) {
+		if len(pages.Refs) > 0 {
+			live[c.LayerOf(pages.Refs[0])] += entries
+		}
+	}
+	count(c.Columns.Ranks, int64(len(c.Columns.Ranks.Refs))*wordsPerPage)
+	for _, halves := range c.Halves {
+		for shard, half := range halves {
+			count(half.Lists.Adjacency, half.Lists.Edges+int64(c.Starts[shard+1]-c.Starts[shard]))
+			if half.Patch != nil {
+				count(half.Patch.Lists, 2*half.Patch.Edits)
+			}
+		}
+	}
+	return live[:len(c.Layers)]
+}
+
+// UsedLayers returns those of the Layers that the catalog refers to.
+func (c *Catalog) UsedLayers() (used []Layer) {
+	for i, live := range c.Live() {
+		if live > 0 {
+			used = append(used, c.Layers[i])
+		}
+	}
+	return used
 }
 
 // seal is the record whose presence says that a graph is whole.
 type seal struct {
-	Info    Info            `json:"info"`
+	Info Info `json:"info"`
+	// Tables are the graph's own, and Shared those of its Layers that it refers to.
 	Tables  []storage.Table `json:"tables"`
+	Shared  []storage.Table `json:"shared_tables,omitempty"`
 	Catalog storage.Blob    `json:"catalog"`
+	Layers  []Layer         `json:"layers,omitempty"`
+	// HasVertexPatch says that the catalog ends with one.
+	HasVertexPatch bool  `json:"vertex_patch,omitempty"`
+	Drift          int64 `json:"drift,omitempty"`
 }
 
 const (
@@ -114,6 +176,9 @@ func Seal(fs storage.FS, dir string, tables []storage.Table, catalog *Catalog) e
 		return fault.Damaged(TableDir(dir), errors.New("a table is missing"))
 	}
 	last := slices.Max(append(tables, 0))
+	for _, layer := range catalog.Layers {
+		last = max(last, layer.Last)
+	}
 	writer := storage.NewWriter(fs, TableDir(dir), func() storage.Table { last++; return last })
 	defer writer.Abort()
 	blob, err := writer.AppendBlob(catalog.write)
@@ -127,7 +192,31 @@ func Seal(fs storage.FS, dir string, tables []storage.Table, catalog *Catalog) e
 	if err := db.Add(TableDir(dir), own); err != nil {
 		return err
 	}
-	return storage.WriteRecord(fs, filepath.Join(dir, SealName), seal{catalog.Info, db.Tables(), blob})
+	return storage.WriteRecord(fs, filepath.Join(dir, SealName), seal{
+		Info: catalog.Info, Tables: db.Tables(), Shared: catalog.sharedTables(), Catalog: blob,
+		Layers: catalog.UsedLayers(), HasVertexPatch: catalog.Vertices != nil, Drift: catalog.Drift,
+	})
+}
+
+// sharedTables returns, in order, the tables of the Layers that the catalog refers to.
+func (c *Catalog) sharedTables() []storage.Table {
+	tables := map[storage.Table]bool{}
+	note := func(lists ...[]storage.Ref) {
+		for _, ref := range slices.Concat(lists...) {
+			if ref != 0 && c.LayerOf(ref) < len(c.Layers) {
+				tables[ref.Table()] = true
+			}
+		}
+	}
+	note(c.Columns.IDs.Refs, c.Columns.Labels.Refs, c.Columns.Positions.Refs, c.Columns.Ranks.Refs)
+	for _, half := range slices.Concat(c.Halves[:]...) {
+		l := half.Lists
+		note(half.Blocks.Edges, half.Blocks.Weights, half.Repeats, l.Adjacency.Refs, l.Weights, l.Degrees, l.Strengths, l.FirstNeighbors)
+		if p := half.Patch; p != nil {
+			note(p.Blocks.Edges, p.Blocks.Weights, p.Repeats, p.Lists.Refs, p.Weights, p.Degrees, p.Strengths, p.FirstNeighbors)
+		}
+	}
+	return slices.Sorted(maps.Keys(tables))
 }
 
 // ReadInfo describes the graph in dir without opening it. It is fs.ErrNotExist until Seal is done.
@@ -145,5 +234,29 @@ func (c *Catalog) write(to io.Writer) error {
 			err = encoder.Encode(&halves[i])
 		}
 	}
+	if err == nil && c.Vertices != nil {
+		err = encoder.Encode(c.Vertices)
+	}
 	return err
+}
+
+// Catalog reads the graph's catalog, for the next version to start from. The graph is the last of its Layers.
+func (g *Graph) Catalog() (*Catalog, error) {
+	c := &Catalog{Info: g.Info, Drift: g.seal.Drift, Layers: append(slices.Clone(g.seal.Layers), Layer{Name: filepath.Base(g.dir), Last: g.LastTable()})}
+	decoder := gob.NewDecoder(g.db.OpenBlob(g.seal.Catalog))
+	err := cmp.Or(decoder.Decode(&c.Starts), decoder.Decode(&c.Columns))
+	for side := range g.distinctSides() {
+		c.Halves[side] = make([]Half, g.Layout.Count())
+		for i := 0; err == nil && i < g.Layout.Count(); i++ {
+			err = decoder.Decode(&c.Halves[side][i])
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if g.vertices != nil {
+		c.Vertices = g.vertices.VertexPatch
+	}
+	c.Layers[len(c.Layers)-1].Size = c.Live()[len(c.Layers)-1]
+	return c, nil
 }

@@ -2,6 +2,7 @@ package shards
 
 import (
 	"github.com/ooc/ooc/cache"
+	"github.com/ooc/ooc/internal/packing"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/storage"
 )
@@ -34,14 +35,14 @@ func (s *sink) Err() error { return s.err }
 
 // A NumberWriter writes a column of integer ids (modulo 2^64), positions or ranks.
 // A page is a count and that many packed integers.
-type NumberWriter[T integer] struct {
+type NumberWriter[T packing.Integer] struct {
 	sink
 	values []T
 	pages  Pages
 }
 
 // NewNumberWriter returns a NumberWriter. Writers on one goroutine may share tables.
-func NewNumberWriter[T integer](tables *storage.Writer) *NumberWriter[T] {
+func NewNumberWriter[T packing.Integer](tables *storage.Writer) *NumberWriter[T] {
 	return &NumberWriter[T]{sink: sink{tables: tables}, values: make([]T, 0, cache.PageBytes/raw.Size[T]())}
 }
 
@@ -55,7 +56,7 @@ func (w *NumberWriter[T]) Add(value T) {
 
 func (w *NumberWriter[T]) flush() {
 	if len(w.values) > 0 {
-		w.put(&w.pages.Refs, appendIntegers(little.AppendUint32(w.buffer[:0], uint32(len(w.values))), w.values))
+		w.put(&w.pages.Refs, packing.AppendIntegers(little.AppendUint32(w.buffer[:0], uint32(len(w.values))), w.values))
 		w.values = w.values[:0]
 	}
 }

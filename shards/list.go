@@ -3,6 +3,7 @@ package shards
 import (
 	"slices"
 
+	"github.com/ooc/ooc/internal/packing"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -25,6 +26,10 @@ type List struct {
 	state     listState
 	weights   []float64
 	repeats   *repeatStream
+
+	// growth is the edges that a patch adds to the half before this list. merger is made when one is first met.
+	growth int64
+	merger *listMerger
 }
 
 type listState uint8
@@ -36,6 +41,8 @@ const (
 	wholeUnread
 	wholeRead
 	exhausted
+	// merging: the master has edits, so the pieces come from the merger.
+	merging
 )
 
 // NewList returns a List.
@@ -48,6 +55,13 @@ func (l *List) Open(s Side, master uint32) {
 		l.state = wholeUnread
 		return
 	}
+	l.growth = 0
+	if !side.patched || !l.openPatched(side, master) {
+		l.openStored(side, master)
+	}
+}
+
+func (l *List) openStored(side *side, master uint32) {
 	lo, hi := side.pageNear[master>>nearBits], side.pageNear[master>>nearBits+1]
 	for lo < hi {
 		if middle := (lo + hi) / 2; side.adjacency.Last[middle] < master {
@@ -63,7 +77,8 @@ func (l *List) Open(s Side, master uint32) {
 func (l *List) Next() bool {
 	for l.state <= atLaterPiece {
 		continues := l.decode(l.reader.pins.Page(l.page))
-		switch l.page++; {
+		l.page++
+		switch {
 		case continues:
 			l.state = atLaterPiece
 		case l.state == atFirstPiece:
@@ -79,7 +94,7 @@ func (l *List) Next() bool {
 		l.state = wholeRead
 		return len(l.Neighbors) > 0
 	}
-	return false
+	return l.state == merging && l.nextMerged()
 }
 
 // decode reads the master's piece from a page, and reports whether the list goes on.
@@ -95,7 +110,7 @@ func (l *List) decode(page []byte) bool {
 	}
 	if len(l.Neighbors) > 0 {
 		start := listHeaderBytes + listEntryBytes*(int(header.Masters)+1) + int(entries[0].Byte)
-		unpackList(page[:cap(page)], uint32(start), l.Neighbors)
+		packing.UnpackList(page[:cap(page)], uint32(start), l.Neighbors)
 	}
 	return header.Continues != 0 && index+1 == int(header.Masters)
 }
@@ -106,6 +121,10 @@ func (l *List) Weights(rule Rule) []float64 {
 		l.weights = resized(l.weights, len(l.Neighbors))
 	}
 	weights, starts := l.weights[:len(l.Neighbors)], l.side.weightStarts
+	if l.state == merging {
+		l.merger.weights(rule, weights)
+		return weights
+	}
 	for edge, rest := l.half().firstEdge+int64(l.firstEdge), weights; len(rest) > 0; {
 		page := int(l.side.weightNear[edge>>nearEdgeBits])
 		for starts[page+1] <= edge {
@@ -137,7 +156,7 @@ func (l *List) Slot(i int, search *List) int64 {
 		side = Out
 	}
 	if neighbor < l.master || neighbor == l.master && side == In {
-		return int64(side)*graph.Ends() + l.half().firstEdge + int64(l.firstEdge) + int64(i)
+		return int64(side)*graph.Ends() + l.half().firstSlot + l.growth + int64(l.firstEdge) + int64(i)
 	}
 	for search.Open(side.Opposite(), neighbor); search.Next(); {
 		if at, found := slices.BinarySearch(search.Neighbors, l.master); found {

@@ -2,6 +2,7 @@ package shards
 
 import (
 	"github.com/ooc/ooc/cache"
+	"github.com/ooc/ooc/internal/packing"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/storage"
 )
@@ -51,7 +52,7 @@ type ListWriter struct {
 
 // NewListWriter returns a ListWriter.
 func NewListWriter(tables *storage.Writer, weighted bool) *ListWriter {
-	return &ListWriter{sink: sink{tables: tables}, weighted: weighted, pending: make([]uint32, 0, groupGaps+1)}
+	return &ListWriter{sink: sink{tables: tables}, weighted: weighted, pending: make([]uint32, 0, packing.GroupGaps+1)}
 }
 
 // Begin starts the Half of the shard with positions from lo up to hi.
@@ -67,7 +68,7 @@ func (w *ListWriter) Add(edges []uint64, weights []Weight) {
 		for w.master != uint32(edges[0]>>32) {
 			w.endMaster()
 		}
-		if len(w.pending) > groupGaps {
+		if len(w.pending) > packing.GroupGaps {
 			w.packGroup()
 		}
 		taken := w.takePending(edges)
@@ -84,7 +85,7 @@ func (w *ListWriter) Add(edges []uint64, weights []Weight) {
 // takePending takes as many of the master's edges as a list's first neighbour and one group have
 // room for, and returns how many.
 func (w *ListWriter) takePending(edges []uint64) int {
-	master, room := w.master, w.pending[len(w.pending):groupGaps+1]
+	master, room := w.master, w.pending[len(w.pending):packing.GroupGaps+1]
 	room = room[:min(len(room), len(edges))]
 	taken := 0
 	for ; taken < len(room) && uint32(edges[taken]>>32) == master; taken++ {
@@ -128,9 +129,9 @@ func (w *ListWriter) packGroup() {
 		w.data = little.AppendUint32(w.data, rest[0])
 		rest = rest[1:]
 	}
-	if group := rest[:min(groupGaps, len(rest))]; len(group) > 0 {
+	if group := rest[:min(packing.GroupGaps, len(rest))]; len(group) > 0 {
 		last := group[len(group)-1]
-		w.data = appendGaps(w.data, group, w.previous)
+		w.data = packing.AppendGaps(w.data, group, w.previous)
 		w.previous = last
 		rest = rest[len(group):]
 	}
@@ -143,7 +144,7 @@ func (w *ListWriter) packGroup() {
 // isFull reports whether one more entry and one more group might not fit.
 func (w *ListWriter) isFull() bool {
 	size := listHeaderBytes + listEntryBytes*(len(w.entries)+2) + len(w.data)
-	return size+groupBytes > cache.PageBytes || w.edges+groupGaps+1 > PieceEdges
+	return size+packing.GroupBytes > cache.PageBytes || w.edges+packing.GroupGaps+1 > PieceEdges
 }
 
 func (w *ListWriter) endMaster() {
@@ -170,14 +171,14 @@ func (w *ListWriter) addToColumns(last bool) {
 	w.degrees = append(w.degrees, w.degree)
 	w.firstNeighbors = append(w.firstNeighbors, w.first)
 	if last || len(w.degrees) == wordsPerPage {
-		w.put(&w.lists.Degrees, appendIntegers(little.AppendUint32(w.buffer[:0], uint32(len(w.degrees))), w.degrees))
+		w.put(&w.lists.Degrees, packing.AppendIntegers(little.AppendUint32(w.buffer[:0], uint32(len(w.degrees))), w.degrees))
 		w.put(&w.lists.FirstNeighbors, appendFirstNeighbors(w.buffer[:0], w.firstNeighbors))
 		w.degrees, w.firstNeighbors = w.degrees[:0], w.firstNeighbors[:0]
 	}
 	if w.weighted {
 		w.strengths = append(w.strengths, w.strength)
 		if last || len(w.strengths) == floatsPerPage {
-			w.put(&w.lists.Strengths, w.weights.floats.append(little.AppendUint32(w.buffer[:0], uint32(len(w.strengths))), w.strengths))
+			w.put(&w.lists.Strengths, w.weights.floats.Append(little.AppendUint32(w.buffer[:0], uint32(len(w.strengths))), w.strengths))
 			w.strengths = w.strengths[:0]
 		}
 	}

@@ -3,10 +3,13 @@ package shards
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"slices"
 	"sort"
 	"strconv"
 
 	"github.com/ooc/ooc/cache"
+	"github.com/ooc/ooc/internal/packing"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/storage"
 )
@@ -25,6 +28,8 @@ type Reader struct {
 
 	firstNeighbors [2]recentWords
 	listed         listedNeighbors
+	// shift is the last that took a rank to the stored columns.
+	shift shift
 	// BytesRead counts what came from the disk, for this Reader and its Sweeps.
 	BytesRead int64
 }
@@ -72,26 +77,41 @@ func (r *Reader) read(ref storage.Ref, buffer []byte) ([]byte, error) {
 func (r *Reader) load(key uint64, frame []byte) ([]byte, error) {
 	sections := r.graph.sections
 	s := sections[sort.Search(len(sections), func(i int) bool { return sections[i].firstKey > key })-1]
-	ref := s.Refs[key-s.firstKey]
-	if s.decode == nil {
-		return r.read(ref, frame)
+	number := key - s.firstKey
+	if s == &r.graph.ranks && r.graph.vertices != nil {
+		return r.loadPatchedRanks(uint32(number), frame)
 	}
-	stored, err := r.read(ref, r.stored)
+	page, err := r.loadStored(s, number, frame)
+	if err != nil || number >= uint64(len(s.changes)) || s.changes[number] == 0 {
+		return page, err
+	}
+	changes, err := r.read(s.changes[number], r.stored)
+	if err == nil {
+		s.apply(changes, page)
+	}
+	return page, err
+}
+
+func (r *Reader) loadStored(s *section, number uint64, frame []byte) ([]byte, error) {
+	if s.decode == nil {
+		return r.read(s.Refs[number], frame)
+	}
+	stored, err := r.read(s.Refs[number], r.stored)
 	if err != nil {
 		return nil, err
 	}
 	return s.decode(stored, frame), nil
 }
 
-func decodeIntegers[T integer](stored, frame []byte) []byte {
+func decodeIntegers[T packing.Integer](stored, frame []byte) []byte {
 	values := raw.View[T](frame, int(little.Uint32(stored)))
-	unpackIntegers(openPacked(stored[4:]), 0, values)
+	packing.Unpack(packing.Open(stored[4:]), 0, values)
 	return raw.Bytes(values)
 }
 
 func decodeFloats(stored, frame []byte) []byte {
 	values := raw.View[float64](frame, int(little.Uint32(stored)))
-	readFloats(stored[4:], 0, values)
+	packing.ReadFloats(stored[4:], 0, values)
 	return raw.Bytes(values)
 }
 
@@ -111,7 +131,11 @@ func (r *Reader) Rank(position uint32) uint32 {
 
 // Position returns the position of the vertex of a rank.
 func (r *Reader) Position(rank uint32) uint32 {
-	return little.Uint32(r.pins.Page(r.graph.positions.firstKey + uint64(rank/wordsPerPage))[rank%wordsPerPage*4:])
+	stored, added := r.locate(rank)
+	if added != nil {
+		return added.Position
+	}
+	return little.Uint32(r.pins.Page(r.graph.positions.firstKey + uint64(stored/wordsPerPage))[stored%wordsPerPage*4:])
 }
 
 // Degree returns the length of a vertex's list.
@@ -134,14 +158,27 @@ func (r *Reader) Strength(s Side, position uint32) float64 {
 
 // Number returns the integer id of a rank, modulo 2^64. It is negative if rank < NegativeIDs.
 func (r *Reader) Number(rank uint32) uint64 {
-	return little.Uint64(r.pins.Page(r.graph.ids.firstKey + uint64(rank/floatsPerPage))[rank%floatsPerPage*8:])
+	stored, added := r.locate(rank)
+	if added != nil {
+		return added.Number
+	}
+	return little.Uint64(r.pins.Page(r.graph.ids.firstKey + uint64(stored/floatsPerPage))[stored%floatsPerPage*8:])
+}
+
+// textID returns the id of a rank in a graph of TextIDs. It is valid until the Reader is next used.
+func (r *Reader) textID(rank uint32) []byte {
+	stored, added := r.locate(rank)
+	if added != nil {
+		return added.Text
+	}
+	return r.text(&r.graph.ids, stored)
 }
 
 // AppendID appends the id of a rank, as it was given.
 func (r *Reader) AppendID(out []byte, rank uint32) []byte {
 	switch {
 	case r.graph.TextIDs:
-		return append(out, r.text(&r.graph.ids, rank)...)
+		return append(out, r.textID(rank)...)
 	case rank < r.graph.NegativeIDs:
 		return strconv.AppendInt(out, int64(r.Number(rank)), 10)
 	}
@@ -150,13 +187,17 @@ func (r *Reader) AppendID(out []byte, rank uint32) []byte {
 
 // AppendLabel appends the label of a rank, in a graph that is Labelled.
 func (r *Reader) AppendLabel(out []byte, rank uint32) []byte {
-	return append(out, r.text(&r.graph.labels, rank)...)
+	stored, added := r.locate(rank)
+	if added != nil {
+		return append(out, added.Label...)
+	}
+	return append(out, r.text(&r.graph.labels, stored)...)
 }
 
 // Find returns the rank of an id.
 func (r *Reader) Find(id string) (rank uint32, found bool) {
 	lo, hi, text := uint32(0), r.graph.Vertices, []byte(id)
-	compare := func(i int) int { return bytes.Compare(text, r.text(&r.graph.ids, lo+uint32(i))) }
+	compare := func(i int) int { return bytes.Compare(text, r.textID(lo+uint32(i))) }
 	if !r.graph.TextIDs {
 		number, _ := strconv.ParseUint(id, 10, 64)
 		if signed, _ := strconv.ParseInt(id, 10, 64); signed < 0 {
@@ -171,3 +212,8 @@ func (r *Reader) Find(id string) (rank uint32, found bool) {
 	rank = lo + uint32(i)
 	return rank, found && bytes.Equal(text, r.AppendID(nil, rank))
 }
+
+var little = binary.LittleEndian
+
+// resized returns a slice of the given length, in the room of buffer if that is enough.
+func resized[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0], length)[:length] }

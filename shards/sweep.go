@@ -14,9 +14,9 @@ const (
 // SweepBytes returns the memory that a Sweep takes from its caller.
 func SweepBytes(weighted bool) int {
 	if weighted {
-		return raw.Room[byte](blockBytes) + blockWeightBytes
+		return raw.Room[byte](blockBytes) + blockWeightBytes + spliceBytes(true)
 	}
-	return raw.Room[byte](blockBytes)
+	return raw.Room[byte](blockBytes) + spliceBytes(false)
 }
 
 // A Sweep streams one side of a shard, going round the cache. Its blocks lie in order, so the system
@@ -31,14 +31,20 @@ type Sweep struct {
 	buffer  []byte
 	weights []float64
 	kept    *Kept
+	// splicer, if the half has a patch, does the reading in place of the above.
+	splicer *splicer
 }
 
 // Sweep starts on a shard, in memory that it carves from space. weights is nil if none are wanted.
 func (r *Reader) Sweep(s Side, shard int, weights *Rule, space *[]byte) Sweep {
-	sweep := Sweep{reader: r, blocks: r.graph.sides[s].halves[shard].Blocks, buffer: raw.Carve[byte](space, blockBytes)}
+	half := &r.graph.sides[s].halves[shard]
+	sweep := Sweep{reader: r, blocks: half.Blocks, buffer: raw.Carve[byte](space, blockBytes)}
 	if weights != nil {
 		sweep.rule = *weights
 		sweep.weights = raw.Carve[float64](space, BlockEdges)
+	}
+	if half.patch != nil {
+		return Sweep{splicer: newSplicer(sweep, half.patch.Blocks, space)}
 	}
 	return sweep
 }
@@ -47,6 +53,9 @@ func (r *Reader) Sweep(s Side, shard int, weights *Rule, space *[]byte) Sweep {
 func (s *Sweep) More() bool {
 	if !s.IsEmpty() {
 		return true
+	}
+	if s.splicer != nil {
+		return s.splicer.fill(&s.Block)
 	}
 	if s.next == len(s.blocks.Edges) {
 		return false
@@ -82,7 +91,12 @@ func NewKept(memory []byte) *Kept { return &Kept{free: memory, values: map[stora
 
 // Keep makes the Sweep take its blocks from kept, and leave there those that it has to read.
 // kept may be nil.
-func (s *Sweep) Keep(kept *Kept) { s.kept = kept }
+func (s *Sweep) Keep(kept *Kept) {
+	if s.splicer != nil {
+		s = &s.splicer.stored
+	}
+	s.kept = kept
+}
 
 func (s *Sweep) read(ref storage.Ref, buffer []byte) []byte {
 	keeps := false
@@ -106,12 +120,14 @@ func (s *Sweep) read(ref storage.Ref, buffer []byte) []byte {
 
 // BlockBytes returns the memory that keeps all the blocks of one side of a shard. It throws.
 func (g *Graph) BlockBytes(s Side, shard int) int {
-	return g.storedBytes(g.sides[s].halves[shard].Edges...)
+	half := &g.sides[s].halves[shard]
+	return g.storedBytes(half.Edges...) + g.storedBytes(half.patchBlocks().Edges...)
 }
 
 // WeightBytes is BlockBytes for their weights.
 func (g *Graph) WeightBytes(s Side, shard int) int {
-	return g.storedBytes(g.sides[s].halves[shard].Weights...)
+	half := &g.sides[s].halves[shard]
+	return g.storedBytes(half.Weights...) + g.storedBytes(half.patchBlocks().Weights...)
 }
 
 func (g *Graph) storedBytes(refs ...storage.Ref) (total int) {

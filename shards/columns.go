@@ -3,6 +3,7 @@ package shards
 import (
 	"math"
 
+	"github.com/ooc/ooc/internal/packing"
 	"github.com/ooc/ooc/internal/raw"
 )
 
@@ -17,7 +18,7 @@ func appendFirstNeighbors(out []byte, neighbors []uint32) []byte {
 	}
 	out = little.AppendUint32(out, uint32(len(neighbors)))
 	at := len(out)
-	out = appendIntegers(out, neighbors)
+	out = packing.AppendIntegers(out, neighbors)
 	*raw.First[uint64](out[at:])--
 	return out
 }
@@ -64,4 +65,29 @@ func (r *Reader) listFirstNeighbors(s Side, position, end uint32) []uint32 {
 		listed.words = append(listed.words, first)
 	}
 	return listed.words
+}
+
+// AppendDegrees appends the lengths of the lists of count vertices, from a position on.
+func (r *Reader) AppendDegrees(out []uint32, s Side, position uint32, count int) []uint32 {
+	for count > 0 {
+		r.Degree(s, position) // makes its page the recent one
+		out, position, count = r.degrees[s].take(out, position, count)
+	}
+	return out
+}
+
+// AppendRanks appends the ranks of count vertices, from a position on.
+func (r *Reader) AppendRanks(out []uint32, position uint32, count int) []uint32 {
+	for count > 0 {
+		r.Rank(position) // makes its page the recent one
+		out, position, count = r.ranks.take(out, position, count)
+	}
+	return out
+}
+
+// take appends up to count words from a position on, and returns the position and count that are left.
+func (p *recentWords) take(out []uint32, position uint32, count int) ([]uint32, uint32, int) {
+	words := p.words[position-p.first:]
+	words = words[:min(len(words), count)]
+	return append(out, words...), position + uint32(len(words)), count - len(words)
 }

@@ -1,6 +1,47 @@
+// Package shards is the part of a store that never changes: ids, edges and weights.
+//
+// A vertex has a rank, its place in id order, and a position, its place in the store. A shard is a
+// range of positions, its masters. For each Side it holds their edges twice: as blocks in order of
+// neighbour, which sweeps stream, and as adjacency pages in order of master, which are read through
+// the cache. docs/architecture.md gives the bytes.
+//
+// A later version of a graph shares the tables of earlier ones, and lays patches over them. Nothing
+// that reads a Graph can tell: positions and ranks are dense, and every order is the same.
+//
+// It may import storage, cache, packing, raw and fault.
 package shards
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
+
+// A Side is one of the two ways to look at an edge. An undirected graph's sides are the same.
+type Side int
+
+// The sides.
+const (
+	// In holds the edges into each master.
+	In Side = iota
+	// Out holds the edges out of each master.
+	Out
+)
+
+// Opposite returns the side from which the neighbour sees the same edge.
+func (s Side) Opposite() Side { return 1 - s }
+
+// A Weight sums up the weights that an edge was given. They differ only if it was repeated.
+type Weight struct{ Least, Greatest, Sum float64 }
+
+// A Rule picks one of a repeated edge's weights.
+type Rule int
+
+// The rules, in the order of Weight's fields.
+const (
+	Least Rule = iota
+	Greatest
+	Sum
+)
 
 const (
 	// MaxVertices is the most that a graph may have.
@@ -47,6 +88,20 @@ func NewLayout(starts []uint32) *Layout {
 		}
 	}
 	return l
+}
+
+// Resized returns the Layout with the same shards for another number of vertices: it adds some at
+// the end or drops some, and the last may change its length. It is nil if that number has another Span.
+func (l *Layout) Resized(vertices uint32) *Layout {
+	if spanBits(vertices) != l.spanBits {
+		return nil
+	}
+	kept, _ := slices.BinarySearch(l.Starts[:l.Count()], vertices)
+	starts, span := slices.Clone(l.Starts[:kept]), uint32(l.Span())
+	for next := starts[kept-1]/span*span + span; next < vertices; next += span {
+		starts = append(starts, next)
+	}
+	return NewLayout(append(starts, vertices))
 }
 
 // Count returns the number of shards.

@@ -1,4 +1,4 @@
-package shards
+package packing
 
 import (
 	"math/bits"
@@ -10,15 +10,15 @@ import (
 // byte that gives their width in bits, and the bits. Where most gaps are zero, as on the web, that
 // byte has skipsZeros set. A bit for each gap then says whether it is stored, and only those follow.
 const (
-	// groupGaps is how many gaps share a width.
-	groupGaps = 32
-	// groupBytes bounds what a list's first neighbour and one group take.
-	groupBytes = 4 + 1 + 4*groupGaps
+	// GroupGaps is how many gaps share a width.
+	GroupGaps = 32
+	// GroupBytes bounds what a list's first neighbour and one group take.
+	GroupBytes = 4 + 1 + 4*GroupGaps
 	skipsZeros = 0x80
 )
 
-// appendGaps appends one group of the neighbours after previous, which it overwrites.
-func appendGaps(out []byte, neighbors []uint32, previous uint32) []byte {
+// AppendGaps appends one group of the neighbours after previous, which it overwrites.
+func AppendGaps(out []byte, neighbors []uint32, previous uint32) []byte {
 	gaps := neighbors
 	var all uint32
 	var stored uint64
@@ -43,13 +43,13 @@ func appendGaps(out []byte, neighbors []uint32, previous uint32) []byte {
 	return appendBits(out[:len(out)-4+flagBytes], kept, 0, uint(width))
 }
 
-// unpackList decodes the list that starts at a byte of a page.
-func unpackList(page []byte, at uint32, neighbors []uint32) {
+// UnpackList decodes the list that starts at a byte of a page.
+func UnpackList(page []byte, at uint32, neighbors []uint32) {
 	previous := uint32(raw.WordAt(page, at))
 	neighbors[0] = previous
 	at += 4
 	for rest := neighbors[1:]; len(rest) > 0; {
-		group := rest[:min(len(rest), groupGaps)]
+		group := rest[:min(len(rest), GroupGaps)]
 		rest = rest[len(group):]
 		if width := uint32(page[at]); width < skipsZeros {
 			at = unpackAllGaps(page, at+1, width, previous, group)

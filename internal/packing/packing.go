@@ -1,0 +1,118 @@
+// Package packing has the codecs of a graph's pages: lists of integers, of floats and of neighbours.
+// It may import only raw.
+package packing
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/ooc/ooc/internal/raw"
+)
+
+// Decoders load whole words, so they may look up to seven bytes past the length of their input,
+// into its capacity. storage.Envelope promises that room.
+
+var little = binary.LittleEndian
+
+// Integer is what can be packed.
+type Integer interface{ uint32 | uint64 }
+
+// widestPacked is the widest field that one unaligned load reaches at any bit offset.
+const widestPacked = 56
+
+// appendBits appends each value less base in width bits, low bits first, padded to a byte.
+func appendBits[T Integer](out []byte, values []T, base T, width uint) []byte {
+	at, size := len(out), (len(values)*int(width)+7)/8
+	out = slices.Grow(out, size+8)[:at+size+8]
+	var pending uint64
+	var filled uint
+	for _, value := range values {
+		pending |= uint64(value-base) << (filled & 63)
+		filled += width
+		little.PutUint64(out[at:], pending)
+		at += int(filled >> 3)
+		pending >>= filled &^ 7
+		filled &= 7
+	}
+	return out[:len(out)-8]
+}
+
+// AppendIntegers appends their least value, a width in bits, and their differences from it.
+func AppendIntegers[T Integer](out []byte, values []T) []byte {
+	base := slices.Min(values)
+	width := uint(bits.Len64(uint64(slices.Max(values) - base)))
+	if width > widestPacked {
+		width = 64
+	}
+	return appendBits(append(little.AppendUint64(out, uint64(base)), byte(width)), values, base, width)
+}
+
+// Packed is a list that AppendIntegers wrote, which is read where it lies. The compiler keeps a
+// struct in registers only if it is this small.
+type Packed struct{ bytes []byte }
+
+const packedHeader = 9
+
+// Open returns the list that data starts with.
+func Open(data []byte) Packed { return Packed{data[:cap(data)]} }
+
+// After returns the rest of data, which starts with a list of count values.
+func After(data []byte, count int) []byte { return data[packedHeader+(count*int(data[8])+7)/8:] }
+
+// At returns the i-th value.
+func (p Packed) At(i int) uint64 {
+	width := uint32(p.bytes[8])
+	bit := 8*packedHeader + uint32(i)*width
+	return raw.WordAt(p.bytes, 0) + raw.WordAt(p.bytes, bit/8)>>(bit%8)&(1<<width-1)
+}
+
+// Unpack fills into with a list's values from the start-th on. Floats get them as whole numbers.
+func Unpack[T Integer | float64](list Packed, start int, into []T) {
+	base, width := raw.WordAt(list.bytes, 0), uint32(list.bytes[8])
+	bit, mask := 8*packedHeader+uint32(start)*width, uint64(1)<<width-1
+	for i := range into {
+		into[i] = T(int64(base + raw.WordAt(list.bytes, bit/8)>>(bit%8)&mask))
+		bit += width
+	}
+}
+
+// The first byte of a list of floats says what its packed integers are.
+const (
+	wholeNumbers = iota
+	floatBits
+)
+
+// IsWhole reports whether a float is stored as a whole number.
+func IsWhole(value float64) bool {
+	return !math.Signbit(value) && value <= 1<<53 && value == math.Trunc(value)
+}
+
+// FloatPacker appends lists of floats, as whole numbers where that is exact.
+type FloatPacker struct{ whole []uint64 }
+
+// Append appends one list.
+func (p *FloatPacker) Append(out []byte, values []float64) []byte {
+	p.whole = p.whole[:0]
+	for _, value := range values {
+		if !IsWhole(value) {
+			return AppendIntegers(append(out, floatBits), raw.View[uint64](raw.Bytes(values), len(values)))
+		}
+		p.whole = append(p.whole, uint64(value))
+	}
+	return AppendIntegers(append(out, wholeNumbers), p.whole)
+}
+
+// ReadFloats fills into from a list of floats, from its start-th on.
+func ReadFloats(data []byte, start int, into []float64) {
+	list := Open(data[1:])
+	if data[0] == wholeNumbers {
+		Unpack(list, start, into)
+	} else {
+		Unpack(list, start, raw.View[uint64](raw.Bytes(into), len(into)))
+	}
+}
+
+// AfterFloats is After for a list of floats.
+func AfterFloats(data []byte, count int) []byte { return After(data[1:], count) }
