@@ -4,6 +4,8 @@
 // one, and [Open] opens it. [Store.Run] runs a job, from package algo or your own engine.Program,
 // and returns a [Result] to read by id, iterate or export.
 //
+// [Update] makes the next version of the graph, [Rollback] undoes that, and [Compact] lays it out afresh.
+//
 // Every call that writes can be stopped, by its context or by the death of the process, and the same
 // call then carries on. One that had finished returns what it stored.
 //

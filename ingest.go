@@ -3,6 +3,7 @@ package ooc
 import (
 	"context"
 	"io"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -213,4 +214,22 @@ func Preview(ctx context.Context, files Files, edges int) (Outlook, []Edge, erro
 	outlook := outlookOf(in.Input, in.Description(), true)
 	first, err := in.Preview(edges)
 	return outlook, first, err
+}
+
+// An Edge joins two ids, its Source and its Target. Its Weight counts only in a Stream that is Weighted.
+type Edge = edgeio.Edge
+
+// A Stream is a graph that a program supplies. Each of its iterators is used once, and may be nil.
+type Stream struct {
+	// Edges ends the ingest with the first error that it yields.
+	Edges iter.Seq2[Edge, error]
+	// Vertices yields the ids of further vertices, which need have no edge.
+	Vertices             iter.Seq2[string, error]
+	Undirected, Weighted bool
+}
+
+// IngestEdges is [Ingest] from iterators. Like any stream they are never the same input twice, so
+// it needs Replace on a store that has a graph, and starts again if it was stopped.
+func IngestEdges(ctx context.Context, dir string, stream Stream, options IngestOptions) (Ingested, error) {
+	return makeStore(ctx, dir, originOf(edgeio.Stream(stream), Description{}, false, options), options)
 }

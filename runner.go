@@ -174,6 +174,9 @@ func (r *runner) work(ctx context.Context) (*catalog.Run, error) {
 	for _, run := range predecessors {
 		_ = r.removeRun(run.Slot) // one that is being read stays, hidden by this run's later turn
 	}
+	if len(predecessors) > 0 {
+		_ = r.dropUnusedVersions() // else the next update does
+	}
 	return r.slot.Read()
 }
 

@@ -245,7 +245,15 @@ func (s *Store) Remove(name string) error {
 	for i := 0; err == nil && i < len(slots); i++ {
 		err = s.removeRun(slots[i])
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.dropUnusedVersions()
+}
+
+// dropUnusedVersions deletes those that were kept only for a run that is gone.
+func (s *Store) dropUnusedVersions() error {
+	return s.snapshot.DropUnused(func(version catalog.Version) bool { return s.opened(version) == nil })
 }
 
 func (s *Store) removeRun(slot catalog.Slot) error {

@@ -148,7 +148,7 @@ func (b *Builder) tidy(from Origin) {
 	if b.marker.Pending != nil {
 		_ = b.abandon()
 	} else {
-		_ = b.commit(b.marker)
+		_ = b.commit(b.marker) // which spares an update that was stopped
 	}
 }
 

@@ -35,17 +35,15 @@ type Generation struct {
 	Options *input.Options `json:"options,omitempty"`
 	// Summary is that of a pending generation whose graph is sealed. In format 1 it is version 1's.
 	Summary ingest.Summary `json:"summary,omitzero"`
-	// Scratch is where pending work has its temporary files, relative to the store.
+	// Scratch is where a pending generation has its temporary files, relative to the store.
 	Scratch string `json:"scratch,omitempty"`
 
 	// Versions lists those that are kept, oldest first.
 	Versions []Version `json:"versions,omitempty"`
-	// LastSerial is the greatest Serial that was ever given out.
+	// LastSerial is the greatest Serial that any version has had.
 	LastSerial int `json:"last_serial,omitempty"`
 	// Updates lists all that led to the newest version.
 	Updates []appliedUpdate `json:"updates,omitempty"`
-	// Change identifies the update or compaction that is building the version of LastSerial.
-	Change *fingerprint.Print `json:"change,omitempty"`
 }
 
 // A Version is one state of a graph.

@@ -116,7 +116,7 @@ func (s Slot) Remove() error {
 	if err := checkpoint.Remove(s.store.FS, s.Dir); err != nil {
 		return err
 	}
-	return s.store.FS.RemoveAll(s.Dir)
+	return s.store.remove(s.Dir)
 }
 
 // A SharedRun is open for reading, and cannot change until it is closed.
@@ -166,15 +166,11 @@ func CheckpointIDs(status checkpoint.Status) string {
 // Fork makes a run in the empty slot to, of the same version, from one of r's checkpoints.
 // The caller holds to's lock.
 func (r *Run) Fork(ctx context.Context, checkpointID int, to Slot) (err error) {
-	shared, err := r.Share()
+	shared, from, err := r.ShareCheckpoint(checkpointID)
 	if err != nil {
 		return err
 	}
 	defer shared.Close()
-	from, err := FindCheckpoint(r.Name, shared.Status(), checkpointID)
-	if err != nil {
-		return err
-	}
 	settings, err := r.Settings()
 	if err != nil {
 		return err

@@ -51,6 +51,10 @@ func (w *writer) strays() (paths []string) {
 		return nil
 	}
 	var needed []string
+	change := w.pendingChange()
+	if change != nil {
+		needed = append(needed, change.Scratch)
+	}
 	for _, g := range []*Generation{w.marker.Current, w.marker.Previous, w.marker.Pending} {
 		if g != nil {
 			needed = append(needed, g.name(), g.Scratch)
@@ -64,8 +68,10 @@ func (w *writer) strays() (paths []string) {
 	}
 	if g := w.marker.Current; g != nil {
 		names, _ = w.FS.List(w.join(g.name()))
-		for _, name := range slices.DeleteFunc(names, g.needs) {
-			paths = append(paths, w.join(g.name(), name))
+		for _, name := range names {
+			if !g.needs(name) && !change.needs(name) {
+				paths = append(paths, w.join(g.name(), name))
+			}
 		}
 	}
 	return paths
@@ -79,43 +85,29 @@ func (g *Generation) needs(entry string) bool {
 	if kind != graphName && kind != runsName && kind != locksName {
 		return true
 	}
-	if g.Change != nil && strings.HasPrefix(name+"-", withSerial(graphName, g.LastSerial)+"-") {
-		return true
-	}
 	return slices.ContainsFunc(g.Versions, func(v Version) bool {
 		return name == v.Graph || slices.Contains(v.Shared, name) || kind != graphName && name == withSerial(kind, v.Serial)
 	})
 }
 
-// abandon drops the ingest or the change that was stopped, if there is one.
+// abandon drops the ingest, update or compaction that was stopped, if there is one.
 func (w *writer) abandon() error {
-	next := w.marker
-	if !next.hasPendingWork() {
+	if err := w.removeChange(); err != nil {
+		return err
+	}
+	next, pending := w.marker, w.marker.Pending
+	if pending == nil {
 		return w.removeStrays()
 	}
-	if pending := next.Pending; pending != nil {
-		if err := w.remove(w.scratchDir(pending.Scratch)); err != nil {
-			return err
-		}
-		next.Pending = nil
-		if w.rescuing {
-			w.marker = next
-			return cmp.Or(w.remove(w.join(pending.name())), w.remove(w.join(rescueName)))
-		}
+	if err := w.remove(w.scratchDir(pending.Scratch)); err != nil {
+		return err
 	}
-	if next.Current != nil && next.Current.Change != nil {
-		current := *next.Current
-		if err := w.remove(w.scratchDir(current.Scratch)); err != nil {
-			return err
-		}
-		current.Change, current.Scratch = nil, ""
-		next.Current = &current
+	next.Pending = nil
+	if w.rescuing {
+		w.marker = next
+		return cmp.Or(w.remove(w.join(pending.name())), w.remove(w.join(rescueName)))
 	}
 	return w.commit(next)
-}
-
-func (m marker) hasPendingWork() bool {
-	return m.Pending != nil || m.Current != nil && m.Current.Change != nil
 }
 
 // checkTempDir refuses a place for temporary files that is not a directory.

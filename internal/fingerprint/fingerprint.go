@@ -40,6 +40,18 @@ func (p Print) Equal(other Print) bool { return p.Digest != "" && p.Digest == ot
 // IsStream reports whether p is the Print of a stream.
 func (p Print) IsStream() bool { return p.Digest == "" }
 
+// Join returns one Print for several, and for settings. It is a stream's if any of them is.
+func Join(settings string, prints ...Print) Print {
+	var digests []byte
+	for _, print := range prints {
+		if print.IsStream() {
+			return Print{}
+		}
+		digests = fmt.Appendln(digests, print.Digest)
+	}
+	return Print{Digest: digest([]byte(settings), digests)}
+}
+
 // A Survey is what the file system said of some files at one moment.
 type Survey struct {
 	// Bytes is the size of all the files.

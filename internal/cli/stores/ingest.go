@@ -36,7 +36,7 @@ type IngestFlags struct {
 // AddIngestFlags gives the flags to cmd and its subcommands.
 func AddIngestFlags(cmd *cobra.Command) *IngestFlags {
 	f := &IngestFlags{ReadingFlags: AddReadingFlags(cmd), all: pflag.NewFlagSet("ingest", pflag.ContinueOnError)}
-	f.all.StringVar(&f.tempDir, "temp-dir", "", "a `directory` for temporary files (default: the store)")
+	f.all.StringVar(&f.tempDir, "temp-dir", "", tempDirUsage)
 	f.all.BoolVar(&f.DryRun, "dry-run", false, "show how the input would be read, and its first edges")
 	f.all.AddFlagSet(f.set)
 	cmd.PersistentFlags().AddFlagSet(f.all)

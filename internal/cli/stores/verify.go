@@ -20,6 +20,9 @@ type verified struct {
 	Damage []string `json:"damage"`
 	Runs   []string `json:"runs"`
 	Busy   []string `json:"busy,omitempty"`
+	// Error and Kind are those of any command that fails.
+	Error string `json:"error,omitempty"`
+	Kind  string `json:"kind,omitempty"`
 }
 
 func verifyCommand(a *app.App) *cobra.Command {
@@ -36,6 +39,11 @@ func verifyCommand(a *app.App) *cobra.Command {
 				a.Warn("%s", fault.ForCommand(damage))
 				answer.Damage = append(answer.Damage, fault.ForCommand(damage))
 			}
+			failure := fmt.Errorf("%s has damage in %s: ingest --replace mends a graph, and run --fresh a run",
+				args[0], human.Count(len(verdict.Damage), "place", "places"))
+			if !answer.Whole {
+				answer.Error, answer.Kind = failure.Error(), "damaged"
+			}
 			err = app.Answer(a.Console, answer, func(page *app.Page) {
 				if answer.Whole {
 					page.Line("%s is whole: its graph and %s.", args[0], human.Count(len(verdict.Runs), "run", "runs"))
@@ -45,8 +53,7 @@ func verifyCommand(a *app.App) *cobra.Command {
 				}
 			})
 			if err == nil && !answer.Whole {
-				return fmt.Errorf("%s has damage in %s: ingest --replace mends a graph, and run --fresh a run",
-					args[0], human.Count(len(verdict.Damage), "place", "places"))
+				return failure
 			}
 			return err
 		}),
