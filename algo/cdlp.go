@@ -11,63 +11,114 @@ import (
 // A label starts as the vertex's own id. In each iteration every vertex takes the commonest label
 // among its in- and out-neighbours, where a mutual one counts twice, and the least id on a tie.
 // The run has converged if an iteration changed no label. Some graphs never settle.
+// The fact modularity is that of the result, with direction, weights and self-loops ignored.
 func CDLP(iterations int) engine.Job {
 	if iterations < 1 {
 		return engine.Refuse(fmt.Errorf("cdlp cannot make %d iterations", iterations))
 	}
-	return engine.Program[engine.Rank, vote, int64]{
-		Name: "cdlp", Version: 1, TrustVersion: true, Params: fmt.Sprintf("iterations=%d", iterations),
+	const voting, measuring, squaring = 0, 1, 2
+	type gather = engine.Gather[engine.Rank, engine.Rank, poll]
+	return engine.Program[engine.Rank, engine.Rank, poll]{
+		Name: "cdlp", Version: 2, TrustVersion: true, Params: fmt.Sprintf("iterations=%d", iterations),
 		Output: engine.Output{Name: "community"},
-		Init:   func(v *voter) { v.Value = v.Rank() },
-		Apply: func(v *voter) {
-			if winner := commonestLabel(v); winner != v.Value {
-				v.Value = winner
-				*v.Tally++
-			}
-			if v.Superstep() <= int64(iterations) {
-				v.Scatter(vote{v.Value, v.Position()})
-			}
+		Init: func(v *voter) {
+			v.Value = v.Rank()
+			v.Emit(v.Value)
 		},
-		Scatter: engine.Scatter[engine.Rank, vote, int64]{Edges: engine.All},
-		SortKey: func(cast vote) uint32 { return uint32(cast.label) },
-		Reduce:  func(changes *int64, part int64) { *changes += part },
-		Between: func(step *engine.Step[int64]) {
-			if done := step.Number - 1; done > 0 { // the first superstep only sends
-				step.Change, step.Done = float64(step.Total), float64(done)/float64(iterations)
-				if step.Total == 0 || done == int64(iterations) {
-					step.Stop(step.Total == 0)
+		Gather:    gather{Edges: engine.All, List: takeCommonestLabel},
+		ApplyPage: func(p *engine.Page[engine.Rank, engine.Rank, poll]) { copy(p.Emitted(), p.Values) },
+		Phases: []engine.Phase[engine.Rank, engine.Rank, poll]{
+			{Gather: gather{Edges: engine.Neighbors, List: countInside}, Apply: sendDegree},
+			{Apply: squareVolume},
+		},
+		Reduce: (*poll).add,
+		Between: func(step *engine.Step[poll]) {
+			if step.Phase != voting {
+				step.Global.add(step.Total)
+				step.Phase = squaring
+				if step.Quiet {
+					step.Stop(step.Global.changes == 0)
 				}
+				return
+			}
+			step.WakeAll()
+			step.Change, step.Done = float64(step.Total.changes), float64(step.Number)/float64(iterations)
+			if step.Number > 0 && step.Total.changes == 0 || step.Number == int64(iterations) {
+				step.Global = step.Total
+				step.Phase = measuring
 			}
 		},
-		Summary: func(step *engine.Step[int64]) []engine.Fact {
-			return []engine.Fact{{Name: "unsettled", Value: float64(step.Total)}}
+		Summary: func(step *engine.Step[poll]) []engine.Fact {
+			ends := float64(max(step.Global.ends, 1))
+			modularity := float64(step.Global.inside)/ends - step.Global.squares/ends/ends
+			return []engine.Fact{{Name: "unsettled", Value: float64(step.Global.changes)}, {Name: "modularity", Value: modularity}}
 		},
 	}
 }
 
-// A vote says who cast it, so that one that came over a self-loop can be left out.
-type vote struct {
-	label engine.Rank
-	from  engine.Position
+type voter = engine.Vertex[engine.Rank, engine.Rank, poll]
+
+// A poll counts the labels that changed. At the end it counts the ends of edges, and those inside a
+// community, and adds up the square of each community's ends.
+type poll struct {
+	changes, ends, inside int64
+	squares               float64
 }
 
-type voter = engine.Vertex[engine.Rank, vote, int64]
+func (p *poll) add(part poll) {
+	p.changes += part.changes
+	p.ends += part.ends
+	p.inside += part.inside
+	p.squares += part.squares
+}
 
-// commonestLabel needs no table, however many votes there are, because they arrive sorted.
-func commonestLabel(v *voter) engine.Rank {
-	winner, most := v.Value, 0
-	previous, streak := winner, 0
-	for cast := range v.Messages() {
-		label := cast.label
-		if cast.from == v.Position() {
-			continue
+func takeCommonestLabel(v *voter, list *engine.List[engine.Rank]) {
+	// Most vertices soon agree with most of their neighbours, which is seen without a table.
+	// A self-loop has added up to two votes that do not count.
+	if same, all := countLabel(list, v.Value); same == all || 2*same-2 > all {
+		return
+	}
+	winner, most := v.Value, 0.0
+	list.SumByKey(func(label engine.Rank) uint32 { return uint32(label) }, func(label engine.Rank, votes float64) {
+		if votes > most || votes == most && label < winner {
+			winner, most = label, votes
 		}
-		if label != previous {
-			previous, streak = label, 0
-		}
-		if streak++; streak > most {
-			winner, most = label, streak
+	})
+	if winner != v.Value {
+		v.Value = winner
+		v.Tally.changes++
+	}
+}
+
+func countLabel(list *engine.List[engine.Rank], label engine.Rank) (same, all int) {
+	for list.Next() {
+		all += len(list.Values)
+		for _, other := range list.Values {
+			if other == label {
+				same++
+			}
 		}
 	}
-	return winner
+	return same, all
+}
+
+func countInside(v *voter, list *engine.List[engine.Rank]) {
+	same, all := countLabel(list, v.Value)
+	v.Tally.inside += int64(same)
+	v.Tally.ends += int64(all)
+}
+
+// sendDegree has one vertex for each label add up the degrees in its community.
+func sendDegree(v *voter) {
+	if degree := v.Degree(engine.Neighbors); degree > 0 {
+		v.Send(engine.Position(v.Value), engine.Rank(degree))
+	}
+}
+
+func squareVolume(v *voter) {
+	var volume float64
+	for degree := range v.Messages() {
+		volume += float64(degree)
+	}
+	v.Tally.squares += volume * volume
 }

@@ -24,7 +24,7 @@ func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
 	spec := &program.Spec{
 		Name: p.Name, Version: p.Version, Params: p.Params, TrustVersion: p.TrustVersion,
 		Value: reflect.TypeFor[V](), Message: reflect.TypeFor[M](), Aggregate: reflect.TypeFor[A](),
-		Output: program.Output{Name: p.Output.Name, Columns: p.ColumnNames, Distance: p.Output.Distance},
+		Output: program.Output{Name: p.Output.Name, Columns: p.ColumnNames, Distance: p.Output.Distance, Edges: p.Output.Edges},
 		Order:  program.Order(p.Order), Scheduler: string(p.Scheduler),
 		Weights: rules[p.Weights], NonNegative: p.NonNegative,
 		Sources: allSources(p.Sources, p.SourceIDs), SkipMissing: p.SkipMissing,
@@ -97,6 +97,7 @@ type outline struct {
 	program.Phase
 	gathers                            int
 	hasApply, hasApplyPage, hasSortKey bool
+	hasGroups                          bool
 }
 
 func (p *Phase[V, M, A]) outline() outline {
@@ -111,9 +112,14 @@ func (p *Phase[V, M, A]) outline() outline {
 		Merge: p.Merge.fold.Untyped(),
 	}
 	o.noteGather(program.FoldGather, gather.Fold.isSet())
+	o.noteGather(program.ListGather, gather.List != nil)
 	o.noteGather(program.FuncGather, gather.Func != nil)
 	o.noteGather(program.TrianglesGather, gather.Triangles != nil)
 	o.noteGather(program.ComponentsGather, gather.Components.Func != nil)
+	if gather.Groups != nil {
+		o.hasGroups = true
+		o.Gather.Groups = gather.Groups.grouping(nil, nil)
+	}
 	return o
 }
 
@@ -140,8 +146,12 @@ func (o *outline) problem(spec *program.Spec) string {
 		return "has Edges that are none of the directions"
 	case o.gathers > 1:
 		return "sets more than one kind of Gather"
-	case (gather.Edges != 0) != (gather.Kind == program.FoldGather):
-		return "must set Gather.Edges and Gather.Fold together"
+	case (gather.Edges != 0) != (gather.Kind == program.FoldGather || gather.Kind == program.ListGather):
+		return "must set Gather.Edges and Gather.Fold together, or Gather.Edges and Gather.List"
+	case o.hasGroups && gather.Groups == nil:
+		return "has Groups that lack one of Give, Add, Ask and Take"
+	case o.hasGroups && !lockstep:
+		return "has Groups, which need the Order Lockstep"
 	case gather.Joining != program.Joining{} && gather.Kind != program.ComponentsGather:
 		return "has Gather.Components with no Func"
 	case gather.Kind == program.TrianglesGather && !lockstep:

@@ -106,12 +106,19 @@ type Phase[V, M, A any] struct {
 	SortKey func(message M) uint32
 }
 
-// Gather says how a vertex learns about its neighbours. Set Edges and Fold, or one of the others.
+// Gather says how a vertex learns about its neighbours. Set Edges with Fold or List, or one of
+// Func, Triangles and Components. Groups goes with any of them, or alone.
 type Gather[V, M, A any] struct {
 	// Edges and Fold fold what the neighbours last gave Vertex.Emit, in order of position. This
 	// streams from disk at full speed, however little fits in memory.
 	Edges Direction
 	Fold  Fold[M]
+	// List, in place of Fold, is given the neighbours' values themselves. It streams too. It runs
+	// before Apply, and keeps what it learns in Vertex.Value, which it may change.
+	List func(v *Vertex[V, M, A], list *List[M])
+	// Groups, if set, is a [Groups] that comes first in each superstep of the phase, and covers every
+	// vertex, whether it runs or not. Only the sync engine can do that, on one machine.
+	Groups Grouping[V, M]
 	// Func computes anything else, from Vertex.Edges, Vertex.ValueOf and EdgeData. Those are random
 	// reads, which are slow when they do not fit in memory.
 	Func func(v *Vertex[V, M, A]) M

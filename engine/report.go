@@ -15,6 +15,8 @@ type Progress struct {
 	// Pass is how far the engine has come in its pass over the graph, from 0 to 1. It shows that a
 	// long superstep advances.
 	Pass float64
+	// Stage names the step that a Pipeline is at, and is empty for a Program.
+	Stage string
 	// Checkpoint is the id of the one that has just become durable, or 0.
 	Checkpoint int
 }
@@ -55,6 +57,8 @@ type Schema struct {
 	Fields []Field `json:"fields"`
 	// Distance is Output.Distance.
 	Distance bool `json:"distance"`
+	// Edges is Output.Edges.
+	Edges bool `json:"edges,omitempty"`
 }
 
 // A Field is one column of a result: Size little-endian bytes, at Offset in each value.

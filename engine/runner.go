@@ -6,7 +6,6 @@ import (
 
 	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
-	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
@@ -77,6 +76,8 @@ type runner[V, M, A any] struct {
 	instance *instance[V, M, A]
 	worker   *program.Worker
 	edges    *edgeAccess
+	list     List[M]
+	values   List[V]
 	messages *msglog.ClientOf[M]
 	// visited is the value as it was before a function that must not change it.
 	visited []byte
@@ -164,34 +165,17 @@ func (r *runner[V, M, A]) endReading() {
 
 // gather does a Gather for the visited vertex, through its adjacency lists.
 func (r *runner[V, M, A]) gather(gather *Gather[V, M, A], mirrors *paged.Cursor) M {
+	if gather.List != nil {
+		r.gatherList(gather)
+		return *new(M)
+	}
 	if gather.Func != nil {
 		r.beginReading(inGather)
 		gathered := gather.Func(&r.vertex)
 		r.endReading()
 		return gathered
 	}
-	// A declared fold starts from Empty, as it does in a sweep, so that the two agree to the bit.
-	fold := &gather.Fold.fold
-	total, started := fold.Empty, fold.Declared != nil
-	edges := r.worker.Walker.Open(r.vertex.position, walk.Direction(gather.Edges))
-	for edges.Next() {
-		for i, neighbor := range edges.Neighbors {
-			value, crosses := program.Load[M](mirrors, int(neighbor), r.worker.Guard), true
-			if fold.Along != nil {
-				value, crosses = fold.Along(value, edges.Weights()[i])
-			}
-			if !crosses {
-				continue
-			}
-			if started {
-				value = fold.Combine(total, value)
-			}
-			total = value
-			started = true
-		}
-	}
-	r.worker.Walker.Close()
-	return total
+	return r.list.open(r.worker, r.vertex.position, gather.Edges, mirrors).reader.Fold(&gather.Fold.fold)
 }
 
 // scatter calls a Scatter.Func on edges of the visited vertex.

@@ -71,4 +71,7 @@ type Output struct {
 	// Distance says that the first column is one: the least values matter most, and the greatest
 	// that its type can hold stands for a vertex that was not reached.
 	Distance bool
+	// Edges says that the rows are edges, of which each vertex holds at most one. The first two columns
+	// are Ranks, its source and its target. A vertex in which they are equal holds none.
+	Edges bool
 }

@@ -14,7 +14,7 @@ import (
 // A Vertex is what a program's functions see of the vertex that they run on. It is valid only
 // during the call.
 type Vertex[V, M, A any] struct {
-	// Value is the vertex's own. Only Init and Apply may change it.
+	// Value is the vertex's own. Only Init, Gather.List and Apply may change it.
 	Value V
 	// Message merges what was sent to the vertex, if Signalled. Otherwise it is zero, as it always
 	// is in Scatter.Func.
@@ -47,6 +47,7 @@ type call uint8
 const (
 	inInit call = 1 << iota
 	inGather
+	inList
 	inApply
 	inApplyPage
 	inScatter

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/engine/lists"
+	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
@@ -61,6 +63,12 @@ func NewDemand(job *Job) Demand {
 	d.Columns += d.Column(d.vertices, spec.ValueSize())
 	if spec.Emits() {
 		d.Columns += d.Column(d.vertices, spec.MessageSize())
+	}
+	if spec.Emits() || spec.Gathers(program.FuncGather) {
+		d.Heap += lists.ReaderBytes
+	}
+	if spec.Gathers(program.ListGather) || spec.Gathers(program.FuncGather) {
+		d.Heap += int64(lists.SumsBytes(graph.Vertices))
 	}
 	if spec.Sends() {
 		d.Columns += d.Column(d.vertices, spec.MessageSize()) // the inbox

@@ -19,7 +19,7 @@ func schemaOf(spec *program.Spec) (engine.Schema, error) {
 	if err != nil {
 		return engine.Schema{}, err
 	}
-	schema := engine.Schema{Layout: layout, Size: spec.ValueSize(), Distance: output.Distance}
+	schema := engine.Schema{Layout: layout, Size: spec.ValueSize(), Distance: output.Distance, Edges: output.Edges}
 	if value.Kind() == reflect.Struct {
 		addFields(&schema, value, "", 0)
 	} else {
@@ -33,6 +33,16 @@ func schemaOf(spec *program.Spec) (engine.Schema, error) {
 	}
 	if len(output.Columns) > 0 {
 		schema.Fields = schema.Fields[:len(output.Columns)]
+	}
+	if output.Edges && (len(schema.Fields) < 2 || schema.Fields[0].Kind != engine.RankField || schema.Fields[1].Kind != engine.RankField) {
+		return schema, fault.Invalid("the rows of %s are edges, so its first two columns must be of type engine.Rank", spec.Name)
+	}
+	for _, phase := range spec.Phases {
+		if phase.Gather.Groups != nil {
+			if _, err := LayoutOf(phase.Gather.Groups.Total()); err != nil {
+				return schema, err
+			}
+		}
 	}
 	for i, name := range output.Columns {
 		schema.Fields[i].Name = name

@@ -52,6 +52,8 @@ type Runner interface {
 	// Gather does a gather through the members' adjacency lists, into the column of what is
 	// gathered. A fold reads the neighbours' entries in mirrors.
 	Gather(batch *Batch, mirrors *paged.Cursor)
+	// GatherLists does a gather that ReadsLists, through the worker's Fetched.
+	GatherLists(batch *Batch)
 	// GatherTriangles and GatherComponents do the same from a figure for each vertex of the shard.
 	GatherTriangles(batch *Batch, counts []Triangles)
 	GatherComponents(batch *Batch, least []uint32)

@@ -59,6 +59,7 @@ type Output struct {
 	Name     string
 	Columns  []string
 	Distance bool
+	Edges    bool
 }
 
 // An Order is an engine.Order.
@@ -103,17 +104,26 @@ const (
 	FuncGather
 	TrianglesGather
 	ComponentsGather
+	ListGather
 )
 
 // A Gather is an engine.Gather.
 type Gather struct {
 	Kind GatherKind
-	// Edges and Fold belong to a FoldGather.
+	// Edges belongs to a FoldGather or a ListGather, and Fold to the first.
 	Edges walk.Direction
 	Fold  *kernel.Untyped
 	// Joining belongs to a ComponentsGather.
 	Joining Joining
+	// Groups is nil if the phase has none.
+	Groups Grouping
 }
+
+// HasResult reports whether the gather fills in Vertex.Gathered.
+func (g *Gather) HasResult() bool { return g.Kind != NoGather && g.Kind != ListGather }
+
+// ReadsLists reports whether supersteps do the gather a list at a time, however wide the frontier.
+func (g *Gather) ReadsLists() bool { return g.Kind == ListGather || g.Edges == walk.Neighbors }
 
 // Joining says which edges join vertices into a component: see engine.Components.
 type Joining struct {
@@ -139,7 +149,9 @@ func (s *Spec) Gathers(kind GatherKind) bool {
 }
 
 // Emits reports whether vertices have mirrors, which Vertex.Emit sets.
-func (s *Spec) Emits() bool { return s.Gathers(FoldGather) }
+func (s *Spec) Emits() bool {
+	return s.AnyPhase(func(p Phase) bool { return p.Gather.Edges != 0 || p.Gather.Groups != nil })
+}
 
 // Sends reports whether the program declares messages. Vertex.Send needs no declaration.
 func (s *Spec) Sends() bool {

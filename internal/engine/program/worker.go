@@ -29,6 +29,7 @@ type Worker struct {
 	Walker *walk.Walker
 	// Mirrors and EdgeData are nil if the program has none.
 	Values, Inbox, Mirrors, EdgeData *paged.Cursor
+	Fetched                          Fetched
 
 	// The sync engine sets these. WakeAt is Vertex.WakeAt.
 	Outbox, Gathered *paged.Cursor

@@ -12,7 +12,7 @@ import (
 func (e *Engine) batchOf(set *bitmap.Set, shard int, w *worker) *program.Batch {
 	w.batch = program.Batch{
 		Phase: e.run.Step.Phase, Lo: e.layout.Starts[shard], Members: e.membersOf(set, shard, w),
-		Gathers: e.run.Phase().Gather.Kind != program.NoGather, Merged: e.Sender().Merge != nil,
+		Gathers: e.run.Phase().Gather.HasResult(), Merged: e.Sender().Merge != nil,
 		Scatters: w.scatters, Wakes: w.wakes, Retired: e.retired,
 	}
 	return &w.batch

@@ -161,6 +161,7 @@ func (e *Engine) do(stage exec.Stage) {
 		}
 	case activating:
 		e.activate()
+		e.group()
 	case wholeGraph:
 		e.computeWholeGraph()
 	case gathering:

@@ -30,6 +30,8 @@ func (e *Engine) gather() {
 		e.components.Deliver(exec.Over(e.current), func(w *exec.Worker, shard int, least []uint32) {
 			w.Runner.GatherComponents(e.batchOf(e.current, shard, e.workers[w.Number]), least)
 		})
+	case program.ListGather:
+		e.gatherLists(gather.Edges)
 	case program.FuncGather:
 		e.gatherFromLists()
 	case program.FoldGather:
@@ -39,7 +41,9 @@ func (e *Engine) gather() {
 
 func (e *Engine) gatherFold(gather *program.Gather) {
 	switch {
-	case gather.Edges == walk.Neighbors || !e.gatherSweeps(gather.Edges):
+	case gather.ReadsLists():
+		e.gatherLists(gather.Edges)
+	case !e.gatherSweeps(gather.Edges):
 		e.gatherFromLists()
 	case e.canFuse(gather):
 		e.saved.Fused = true

@@ -11,6 +11,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/sweep"
 	"github.com/ooc/ooc/internal/engine/walk"
+	"github.com/ooc/ooc/internal/engine/windows"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
 )
@@ -29,7 +30,7 @@ func Demand(job *exec.Job) exec.Demand {
 		d.Columns += d.Column(vertices, size)
 	}
 	// A fused gather has a window in place of the column of what is gathered.
-	if spec.AnyPhase(func(p program.Phase) bool { return p.Gather.Kind != program.NoGather }) {
+	if spec.AnyPhase(func(p program.Phase) bool { return p.Gather.HasResult() }) {
 		d.Scratch = d.Column(vertices, size) + vertices/8
 	}
 	if spec.AnyPhase(func(p program.Phase) bool { return p.Gather.Kind == program.FoldGather || canPull(&p) }) {
@@ -44,6 +45,7 @@ func Demand(job *exec.Job) exec.Demand {
 	if spec.AnyPhase(func(p program.Phase) bool { return logsMessages(&p) }) {
 		d.Messages = 2 * (2*graph.Ends() + vertices) * int64(spec.Log.RecordBytes)
 	}
+	windows.AddDemand(&d, job)
 	if spec.Gathers(program.TrianglesGather) {
 		join.AddDemand(&d, graph)
 	}

@@ -57,6 +57,12 @@ func New(graph *shards.Graph, reader *shards.Reader, rule *shards.Rule) *Walker 
 	return &Walker{graph: graph, reader: reader, rule: rule}
 }
 
+// Twin returns a Walker like w, whose walks need not nest with those of w.
+func (w *Walker) Twin() *Walker { return New(w.graph, w.reader, w.rule) }
+
+// HasWeights reports whether the Walker has a rule.
+func (w *Walker) HasWeights() bool { return w.rule != nil }
+
 // MustHaveWeights panics, as a program's own mistake, unless the Walker has a rule.
 func (w *Walker) MustHaveWeights() {
 	if w.rule == nil {

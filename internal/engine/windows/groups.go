@@ -1,0 +1,206 @@
+package windows
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/exec"
+	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/internal/raw"
+)
+
+// The streams of a window of groups: the groups and parts that are given, the groups that are asked
+// for, and their totals.
+const (
+	givenGroups = iota
+	givenParts
+	askedGroups
+	askedTotals
+	groupStreams
+)
+
+// grouper is one use of a program.Grouping.
+type grouper struct {
+	run      *exec.Run
+	grouping program.Grouping
+	size     int
+	// table is the window that is in memory, and length the groups in a full one.
+	table  program.Table
+	length uint32
+	// batch is how many vertices are handled at once. No batch crosses a page.
+	batch int
+	// spills is nil if there is one window. The first has no use for the streams of what is given.
+	spills []spill
+}
+
+type spill struct {
+	columns [groupStreams]*paged.Column
+	streams [groupStreams]program.Stream
+}
+
+// Group gives every vertex the total of its group, and stores what it emits. It takes no checkpoint.
+func Group(run *exec.Run, grouping program.Grouping) {
+	g := &grouper{run: run, grouping: grouping, size: int(grouping.Total().Size())}
+	g.length = windowLength(run, g.size, groupStreams)
+	g.batch = paged.PageLen(max(run.Spec.ValueSize(), run.Spec.MessageSize(), g.size, 4))
+	g.table = program.Table{Bytes: run.Lend(raw.Room[byte](int(g.length) * g.size)), Count: g.length}
+	clear(g.table.Bytes)
+	if g.length == run.Graph.Vertices {
+		run.Parallel(1, g.give)
+		run.Spread(run.Own, func(w *exec.Worker, shard int) {
+			lo, hi := run.Layout.Range(shard)
+			g.take(w, lo, hi)
+		})
+		return
+	}
+	g.openSpills()
+	run.Parallel(1, func(w *exec.Worker) {
+		g.give(w)
+		for window := range g.spills {
+			g.answer(window)
+		}
+		g.take(w, 0, run.Graph.Vertices)
+	})
+	for i := range g.spills {
+		g.spills[i].discard(askedTotals)
+	}
+}
+
+func (g *grouper) openSpills() {
+	g.spills = make([]spill, (g.run.Graph.Vertices-1)/g.length+1)
+	for window := range g.spills {
+		s := &g.spills[window]
+		for i, size := range [groupStreams]int{4, g.size, 4, g.size} {
+			s.columns[i] = g.run.Pool.Column(fmt.Sprint("groups ", window, i, size), size)
+			s.streams[i].Cursor = s.columns[i].Cursor(1)
+		}
+	}
+}
+
+func (s *spill) discard(streams ...int) {
+	for _, i := range streams {
+		s.streams[i].Cursor.Release()
+		fault.Throw(s.columns[i].Discard())
+	}
+}
+
+// rewind returns the length of a stream, and makes it ready to be read.
+func (s *spill) rewind(stream int) (length int) {
+	length = s.streams[stream].Next
+	s.streams[stream].Next = 0
+	return length
+}
+
+// buffers returns room for the groups of a batch, and for its parts or totals.
+func (g *grouper) buffers() (groups []uint32, totals []byte) {
+	return make([]uint32, g.batch), raw.Bytes(make([]uint64, (g.batch*g.size+7)/8))
+}
+
+// batches calls do for the positions from lo up to hi, a batch at a time.
+func (g *grouper) batches(lo, hi uint32, do func(first uint32, count int)) {
+	for lo < hi {
+		count := min(g.batch-int(lo)%g.batch, int(hi-lo))
+		do(lo, count)
+		lo += uint32(count)
+	}
+}
+
+// at makes a position the one that a panic names, and returns where that is kept.
+func at(w *exec.Worker, position uint32) *uint32 {
+	current := w.Runner.Current()
+	*current = position
+	return current
+}
+
+// check refuses a group that is out of range. groups are those of the positions from first on.
+func (g *grouper) check(w *exec.Worker, first uint32, groups []uint32) {
+	vertices := g.run.Graph.Vertices
+	i := slices.IndexFunc(groups, func(group uint32) bool { return group >= vertices && group != engine.NoGroup })
+	at(w, first+uint32(max(i, 0)))
+	if i >= 0 {
+		panic(fmt.Sprintf("there is no group %d in a graph of %d vertices", groups[i], vertices))
+	}
+}
+
+// give adds up the first window, and spills what is given to the others, and all that is asked.
+func (g *grouper) give(w *exec.Worker) {
+	groups, parts := g.buffers()
+	g.batches(0, g.run.Graph.Vertices, func(first uint32, count int) {
+		values, groups := w.Values.Read(int(first)), groups[:count]
+		g.grouping.Give(values, groups, parts, at(w, first))
+		g.check(w, first, groups)
+		g.grouping.Add(g.table, groups, parts)
+		if g.spills == nil {
+			return
+		}
+		for i, group := range groups {
+			if group >= g.length && group != engine.NoGroup {
+				streams := &g.spills[group/g.length].streams
+				streams[givenGroups].Append(raw.BytesOf(&groups[i]))
+				streams[givenParts].Append(parts[i*g.size:][:g.size])
+			}
+		}
+		g.grouping.Ask(values, groups, at(w, first))
+		g.check(w, first, groups)
+		for i, group := range groups {
+			if group != engine.NoGroup {
+				g.spills[group/g.length].streams[askedGroups].Append(raw.BytesOf(&groups[i]))
+			}
+		}
+	})
+}
+
+// answer adds up a window, unless it is the first, and spills the totals that are asked of it.
+func (g *grouper) answer(window int) {
+	s := &g.spills[window]
+	groups, totals := g.buffers()
+	if window > 0 {
+		g.table.First = uint32(window) * g.length
+		clear(g.table.Bytes)
+	}
+	s.rewind(givenParts)
+	for left := s.rewind(givenGroups); left > 0; left -= g.batch {
+		count := min(left, g.batch)
+		s.streams[givenGroups].Read(raw.Bytes(groups[:count]), 4)
+		s.streams[givenParts].Read(totals[:count*g.size], g.size)
+		g.grouping.Add(g.table, groups[:count], totals)
+	}
+	s.discard(givenGroups, givenParts)
+	for done, asked := 0, s.rewind(askedGroups); done < asked; done += g.batch {
+		count := min(asked-done, g.batch)
+		s.streams[askedGroups].Read(raw.Bytes(groups[:count]), 4)
+		g.grouping.Look(g.table, groups[:count], totals)
+		_, err := s.columns[askedTotals].WriteAt(totals[:count*g.size], int64(done)*int64(g.size))
+		fault.Throw(err)
+	}
+	s.discard(askedGroups)
+}
+
+// take hands the positions from lo up to hi their totals.
+func (g *grouper) take(w *exec.Worker, lo, hi uint32) {
+	groups, totals := g.buffers()
+	g.batches(lo, hi, func(first uint32, count int) {
+		values, groups := w.Values.Write(int(first)), groups[:count]
+		g.grouping.Ask(values, groups, at(w, first))
+		g.check(w, first, groups)
+		if g.spills == nil {
+			g.grouping.Look(g.table, groups, totals)
+		} else {
+			g.readTotals(groups, totals)
+		}
+		g.grouping.Take(values, count, totals, w.Mirrors.Write(int(first)), at(w, first))
+	})
+}
+
+func (g *grouper) readTotals(groups []uint32, totals []byte) {
+	for i, group := range groups {
+		if total := totals[i*g.size:][:g.size]; group == engine.NoGroup {
+			clear(total)
+		} else {
+			g.spills[group/g.length].streams[askedTotals].Read(total, g.size)
+		}
+	}
+}
