@@ -146,6 +146,15 @@ func (g *Graph) EdgeSlots() int64 {
 	return g.Ends()
 }
 
+// OwnSlot returns the place of the piece's i-th entry among those of all lists: side In's, and then side Out's.
+func (l *List) OwnSlot(i int) int64 {
+	graph, slot := l.reader.graph, l.half().firstSlot+l.growth+int64(l.firstEdge)+int64(i)
+	if l.side != graph.sides[In] {
+		return graph.Ends() + slot
+	}
+	return slot
+}
+
 // Slot returns the place in an edge column of the piece's i-th edge, which is the same from both
 // its ends: that of its entry in the list of the end with the greater position. That end has the
 // lesser degree, so the other finds the entry quickly, with the help of search.
@@ -156,7 +165,7 @@ func (l *List) Slot(i int, search *List) int64 {
 		side = Out
 	}
 	if neighbor < l.master || neighbor == l.master && side == In {
-		return int64(side)*graph.Ends() + l.half().firstSlot + l.growth + int64(l.firstEdge) + int64(i)
+		return l.OwnSlot(i)
 	}
 	for search.Open(side.Opposite(), neighbor); search.Next(); {
 		if at, found := slices.BinarySearch(search.Neighbors, l.master); found {

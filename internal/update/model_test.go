@@ -240,9 +240,8 @@ func checkLists(t *testing.T, graph *shards.Graph, reader *shards.Reader, side s
 			if len(list.piece) > shards.PieceEdges {
 				t.Fatalf("a piece has %d edges", len(list.piece))
 			}
-			// An entry whose master has the greater position has its own place in the lists as its slot.
-			if first := list.piece[0]; first < master && list.list.Slot(0, nil) != int64(side)*graph.Ends()+int64(len(got)) {
-				t.Fatalf("entry %d of side %d has the slot %d", len(got), side, list.list.Slot(0, nil))
+			if slot := list.list.OwnSlot(0); slot != int64(side)*graph.Ends()+int64(len(got)) {
+				t.Fatalf("entry %d of side %d has the slot %d", len(got), side, slot)
 			}
 			list.each(func(neighbor uint32, value shards.Value) {
 				got = append(got, entry{master, neighbor, value})
