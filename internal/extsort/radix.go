@@ -28,7 +28,8 @@ func Radix[V any](records, spare []Record[V], mask uint64) (sorted, other []Reco
 	}
 	first, differing, least := records[0].Key, uint64(0), uint64(math.MaxUint64)
 	for i := range records {
-		differing, least = differing|(records[i].Key^first), min(least, records[i].Key&mask)
+		differing |= records[i].Key ^ first
+		least = min(least, records[i].Key&mask)
 	}
 	differing &= mask
 	oneDigit := differing>>bits.TrailingZeros64(differing) < 1<<8
@@ -59,7 +60,8 @@ func partition[V any](from, to []Record[V], mask, least uint64) *counters {
 	for _, record := range from {
 		start := &starts[logDigit(record.Key&mask-least)]
 		at := *start
-		to[at], *start = record, at+1
+		to[at] = record
+		*start = at + 1
 	}
 	return &starts
 }
@@ -91,14 +93,16 @@ func distribute[V any](from, to []Record[V], shift uint, digit uint64) {
 	for _, record := range from {
 		start := &starts[record.Key>>shift&digit]
 		at := *start
-		to[at], *start = record, at+1
+		to[at] = record
+		*start = at + 1
 	}
 }
 
 func countsToStarts(counts []uint32) {
 	var total uint32
 	for i, count := range counts {
-		counts[i], total = total, total+count
+		counts[i] = total
+		total += count
 	}
 }
 
@@ -109,5 +113,21 @@ func insertionSort[V any](records []Record[V], mask uint64) {
 			records[j] = records[j-1]
 		}
 		records[j] = record
+	}
+}
+
+// ByLowBits sorts records stably into to, by the low 16 bits of their keys, in one pass. Those bits
+// are below len(counts), which is its scratch.
+func ByLowBits[V any](from, to []Record[V], counts []uint32) {
+	clear(counts)
+	for i := range from {
+		counts[uint16(from[i].Key)]++
+	}
+	countsToStarts(counts)
+	for _, record := range from {
+		start := &counts[uint16(record.Key)]
+		at := *start
+		to[at] = record
+		*start = at + 1
 	}
 }

@@ -12,6 +12,9 @@ const splitBits = 6
 type Sorter[V any] struct {
 	front, back []Record[V]
 	scratch     Device
+	// InRuns says that the records come as long sorted runs that seldom overlap, so that merging
+	// them is quicker than a radix sort. Equal keys may then change their order.
+	InRuns bool
 }
 
 // LeastSorter returns the fewest records that a Sorter's buffer may have.
@@ -21,7 +24,7 @@ func LeastSorter[V any]() int { return 2 * max(LeastBuffer[V](), 3<<splitBits) }
 // through scratch, which is the Sorter's alone.
 func NewSorter[V any](buffer []Record[V], scratch Device) *Sorter[V] {
 	half := len(buffer) / 2
-	return &Sorter[V]{buffer[:half], buffer[half:], scratch}
+	return &Sorter[V]{front: buffer[:half], back: buffer[half:], scratch: scratch}
 }
 
 // Sort yields a bucket's records in order of key, in batches that may be changed. Equal keys are in
@@ -35,17 +38,22 @@ func (s *Sorter[V]) sort(spill *Spill[V], bucket Bucket, free int64, yield func(
 	least, greatest := uint64(0), uint64(0)
 	if bucket.Count > int64(len(s.front)-linkRecords[V]()) {
 		var err error
-		if least, greatest, err = s.keyRange(spill, bucket); err != nil {
+		least, greatest, err = s.keyRange(spill, bucket)
+		if err != nil {
 			return err
 		}
 	}
 	if least == greatest {
 		return spill.Scan(bucket, s.front, func(batch []Record[V]) error {
+			if s.InRuns {
+				return yield(mergeRuns(batch, s.back[:len(batch)]))
+			}
 			return yield(Radix(batch, s.back[:len(batch)], math.MaxUint64))
 		})
 	}
 	parts := NewSpill[V](s.scratch, 1<<splitBits)
 	parts.End = free
+	parts.KeyBytes = spill.KeyBytes
 	shift, writer := max(0, bits.Len64(greatest-least)-splitBits), parts.Writer(s.back)
 	err := spill.Scan(bucket, s.front, func(batch []Record[V]) error {
 		for _, record := range batch {

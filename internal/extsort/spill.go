@@ -1,13 +1,15 @@
 // Package extsort sorts more records than fit in memory.
 //
 // Writers deal records into the buckets of a Spill, by ranges of key that the caller chooses. A
-// Sorter then takes one bucket at a time, and splits it further if it is too large. Nothing is ever
-// merged. Records that one Writer gave equal keys keep their order.
+// Sorter then takes one bucket at a time, and splits it further if it is too large. Records that one
+// Writer gave equal keys keep their order. It may import only the leaf packages.
 package extsort
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"sync"
 
@@ -55,8 +57,10 @@ type State struct {
 // A Spill is a set of buckets on a Device.
 type Spill[V any] struct {
 	State
-	device Device
-	mu     sync.Mutex
+	// KeyBytes, if it is not 0, is how many low bytes of a key are stored. The others must be zero.
+	KeyBytes int
+	device   Device
+	mu       sync.Mutex
 }
 
 // NewSpill returns empty buckets, which fill the device from its start.
@@ -70,8 +74,33 @@ func (s *Spill[V]) Reset() {
 	clear(s.Buckets)
 }
 
-// append writes a chunk, whose first linkBytes are left for it to fill in.
+// storedSize returns the bytes that a record takes on the Device.
+func (s *Spill[V]) storedSize() int { return raw.Size[Record[V]]() - 8 + cmp.Or(s.KeyBytes, 8) }
+
+// narrow drops the high bytes of each key, in place. A key is the end of its record.
+func narrow[V any](bytes []byte, count, stored int) {
+	for i, record := range raw.View[Record[V]](bytes, count) {
+		*raw.First[Record[V]](bytes[i*stored:]) = record
+	}
+}
+
+// widen undoes narrow.
+func widen[V any](bytes []byte, count, stored int) {
+	records := raw.View[Record[V]](bytes, count)
+	mask := uint64(math.MaxUint64) >> (8 * (raw.Size[Record[V]]() - stored))
+	for i := len(records) - 1; i >= 0; i-- {
+		record := *raw.First[Record[V]](bytes[i*stored:])
+		record.Key &= mask
+		records[i] = record
+	}
+}
+
+// append writes a chunk, which it overwrites. Its first linkBytes are left for it to fill in.
 func (s *Spill[V]) append(bucket int, chunk []byte, count int) error {
+	if s.KeyBytes != 0 {
+		narrow[V](chunk[linkBytes:], count, s.storedSize())
+		chunk = chunk[:linkBytes+count*s.storedSize()]
+	}
 	s.mu.Lock()
 	chain, offset := &s.Buckets[bucket], s.End
 	copy(chunk, raw.BytesOf(&chain.Last))
@@ -106,7 +135,7 @@ func (s *Spill[V]) Scan(bucket Bucket, buffer []Record[V], yield func([]Record[V
 		if start < lead || start == end {
 			return errDamaged
 		}
-		chunk := bytes[start*size-linkBytes : end*size]
+		chunk := bytes[start*size-linkBytes:][:linkBytes+(end-start)*s.storedSize()]
 		if err := s.read(chunk, link); err != nil {
 			return err
 		}
@@ -114,30 +143,33 @@ func (s *Spill[V]) Scan(bucket Bucket, buffer []Record[V], yield func([]Record[V
 			return errDamaged
 		}
 		copy(raw.BytesOf(&link), chunk)
+		if s.KeyBytes != 0 {
+			widen[V](bytes[start*size:], end-start, s.storedSize())
+		}
 		end = start
 	}
 	return yield(buffer[lead : lead+int(bucket.Count)])
 }
 
-// divide cuts a chain into stretches of at most room records, oldest first.
+// divide cuts a chain into batches of at most room records, oldest first.
 func (s *Spill[V]) divide(bucket Bucket, room int64) ([]Bucket, error) {
-	var stretches []Bucket
+	var batches []Bucket
 	for link, left := bucket.Last, bucket.Count; left > 0; {
 		count := int64(link.Count)
 		if count == 0 || count > min(left, room) {
 			return nil, errDamaged
 		}
-		if len(stretches) == 0 || stretches[len(stretches)-1].Count+count > room {
-			stretches = append(stretches, Bucket{Last: link})
+		if len(batches) == 0 || batches[len(batches)-1].Count+count > room {
+			batches = append(batches, Bucket{Last: link})
 		}
-		stretches[len(stretches)-1].Count += count
+		batches[len(batches)-1].Count += count
 		left -= count
 		if err := s.read(raw.BytesOf(&link), link); err != nil {
 			return nil, err
 		}
 	}
-	slices.Reverse(stretches)
-	return stretches, nil
+	slices.Reverse(batches)
+	return batches, nil
 }
 
 func (s *Spill[V]) read(into []byte, link Link) error {

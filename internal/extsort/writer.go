@@ -35,7 +35,8 @@ func (s *Spill[V]) Writer(buffer []Record[V]) *Writer[V] {
 func (w *Writer[V]) Add(bucket int, record Record[V]) {
 	slot := &w.slots[bucket]
 	w.buffer[slot.next] = record
-	if slot.next++; slot.next == slot.end {
+	slot.next++
+	if slot.next == slot.end {
 		w.flush(bucket)
 	}
 }

@@ -4,103 +4,76 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/extsort"
-	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/ingest/scratch"
-	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
 
-// Each worker buffers between these many bytes for each bucket, memory allowing.
-const (
-	leastBucketBytes = 4 * budget.KiB
-	mostBucketBytes  = 64 * budget.KiB
-)
-
-// dealEdges moves the edges of all stretches into the spill.
+// dealEdges moves the edges of all segments into the spill of side In.
 func dealEdges[W Weight](b *builder) {
 	s := b.state
-	stretches := indexesOf(s.Stretches, func(s stretch) bool { return s.Ends != 0 })
-	if len(stretches) == 0 {
+	segments := indexesOf(s.Segments, func(s segment) bool { return len(s.Files) > 0 })
+	slices.SortFunc(segments, func(x, y int) int { return cmp.Compare(s.Segments[y].left(), s.Segments[x].left()) })
+	if len(segments) == 0 && s.Spills[shards.In].Files != nil {
 		return
 	}
-	left := func(index int) int64 { return s.Stretches[index].Edges - s.Stretches[index].Dealt }
-	slices.SortFunc(stretches, func(x, y int) int { return cmp.Compare(left(y), left(x)) })
 	progress := Progress{Phase: "dealing edges", Done: s.Rows, Total: s.Rows, Unit: "edges"}
 	slots := 0
-	for _, index := range stretches {
-		progress.Done -= left(index)
-		slots = max(slots, s.Stretches[index].Slots)
+	for _, index := range segments {
+		progress.Done -= s.Segments[index].left()
+		slots = max(slots, s.Segments[index].Slots)
 	}
 	b.beginPhase(progress)
+	b.freeDiskEvery(s.Rows)
 
 	desk := scratch.Desk{Dir: b.scratch}
 	defer desk.Clear()
-	d, workers := newDealing[W](b, &desk, stretches, b.usable(), int64(4*slots+4*scratch.BufferBytes))
+	d, workers := newDealing[W](b, &desk, segments, b.usable(), int64(4*slots+4*scratch.BufferBytes))
 	b.work(workers, func() worker {
 		return &dealer[W]{buckets: buckets[W]{dealing: d}, slots: slots, files: scratch.Desk{Dir: b.scratch}}
 	})
 }
 
-// dealing is what the workers that fill the spill share.
+// dealing is what the workers that deal edges share.
 type dealing[W Weight] struct {
 	*builder
 	waiting queue[int]
-	layout  *shards.Layout
-	spills  []*extsort.Spill[W]
-	// buffered is how many records wait for each bucket.
-	buffered int
+	spill   *openSpill[W]
+	// bufferBytes is what each has for its buckets.
+	bufferBytes int64
 }
 
 // newDealing opens the spill, and divides memory among workers that each hold fixed bytes beside
 // their buckets.
 func newDealing[W Weight](b *builder, desk *scratch.Desk, tasks []int, memory, fixed int64) (d *dealing[W], workers int) {
-	d = &dealing[W]{builder: b, waiting: queue[int]{tasks: tasks}, layout: shards.NewLayout(b.state.Starts)}
-	d.openSpill(desk)
-	count := int64(len(b.state.Spill.Encoded))
-	workers = b.workers(memory, fixed+count*leastBucketBytes, len(tasks))
-	size := int64(raw.Size[extsort.Record[W]]())
-	d.buffered = int(max(3, min((memory/int64(workers)-fixed)/count/size, mostBucketBytes/size, b.state.Rows+3)))
+	d = &dealing[W]{builder: b, waiting: queue[int]{tasks: tasks}, spill: fillSpill[W](b, desk, shards.In)}
+	workers = b.workers(memory, fixed+int64(d.spill.layout.Count())*leastBucketBytes, len(tasks))
+	d.bufferBytes = memory/int64(max(workers, 1)) - fixed
 	return d, workers
 }
 
-func (d *dealing[W]) openSpill(desk *scratch.Desk) {
-	spill := &d.state.Spill
-	if spill.Files == nil {
-		if *spill = newSpill(d.layout.Count()); !d.shape.Undirected {
-			*spill = newSpill(2 * d.layout.Count())
-		}
-	}
-	for i, file := range spill.Files {
-		opened := extsort.NewSpill[W](desk.Device(file.Name), 0)
-		opened.State, spill.Files[i].State = *file.State, &opened.State // what it writes shows in the state
-		d.spills = append(d.spills, opened)
-	}
-}
-
-// A dealer is a worker that gives the edges of stretches to the shards of their ends.
+// A dealer is a worker that gives the edges of segments to the shards of their ends.
 type dealer[W Weight] struct {
 	buckets[W]
-	// slots is the most that a stretch has.
+	// slots is the most that a segment has.
 	slots      int
 	positionOf []uint32
+	ends       [2 * sliceRows]uint32
 
-	// The stretch in hand, if any.
-	stretch       *stretch
-	files         scratch.Desk
-	ends, weights *scratch.Reader
+	// The segment that is being dealt, if any, and its first file.
+	segment *segment
+	files   scratch.Desk
+	file    *scratch.Reader
 }
 
 func (d *dealer[W]) step() bool {
-	if d.stretch == nil {
+	if d.segment == nil {
 		index, ok := d.waiting.take()
 		if !ok {
 			return false
 		}
-		d.open(&d.state.Stretches[index])
+		d.open(&d.state.Segments[index])
 	}
-	ends, weights := d.nextBlock()
+	ends, weights := readEdges[W](d.file, &d.ends)
 	translate(ends, d.positionOf)
 	if d.shape.OnlyListed {
 		d.deal(d.dropUnlisted(ends, weights))
@@ -108,40 +81,42 @@ func (d *dealer[W]) step() bool {
 		d.deal(ends, weights)
 	}
 	d.advance(int64(len(weights)))
-	if d.stretch.Dealt += int64(len(weights)); d.stretch.Dealt == d.stretch.Edges {
-		for _, index := range d.stretch.Runs {
-			d.state.Runs[index] = run{Spent: true}
-		}
-		*d.stretch, d.stretch = stretch{}, nil
-		d.files.Clear()
+	d.segment.Dealt += int64(len(weights))
+	if d.segment.Dealt == d.segment.Files[0].Edges {
+		d.nextFile()
 	}
 	return true
 }
 
-func (d *dealer[W]) open(s *stretch) {
+func (d *dealer[W]) open(s *segment) {
 	if d.positionOf == nil {
 		d.positionOf = scratch.Make[uint32](&d.memory, d.slots)
 	}
 	for _, index := range s.Runs {
 		d.state.Runs[index].MapSlots(d.scratch, d.positionOf)
 	}
-	if d.stretch, d.ends = s, d.files.Open(s.Ends); s.Weights != 0 {
-		d.weights = d.files.Open(s.Weights)
-	}
+	d.segment = s
+	d.file = d.files.Open(s.Files[0].Name)
 	for skipped := int64(0); skipped < s.Dealt; {
-		_, weights := d.nextBlock()
+		_, weights := readEdges[W](d.file, &d.ends)
 		skipped += int64(len(weights))
 	}
 }
 
-// nextBlock returns some edges: the slots of each one's source and target, and its weight.
-func (d *dealer[W]) nextBlock() ([]uint32, []W) {
-	block := d.ends.Block()
-	ends := raw.View[uint32](block, len(block)/4)
-	if d.weights != nil {
-		block = d.weights.Block()
+func (d *dealer[W]) nextFile() {
+	s := d.segment
+	d.files.Clear()
+	s.Files = s.Files[1:]
+	s.Dealt = 0
+	if len(s.Files) > 0 {
+		d.file = d.files.Open(s.Files[0].Name)
+		return
 	}
-	return ends, raw.View[W](block, len(ends)/2)
+	for _, index := range s.Runs {
+		d.state.Runs[index] = run{Spent: true}
+	}
+	*s = segment{}
+	d.segment = nil
 }
 
 // dropUnlisted removes, in place, the edges that have an end with no position.
@@ -170,46 +145,25 @@ func (d *dealer[W]) release() {
 	d.buckets.release()
 }
 
-// buckets is one worker's way into the spill.
+// buckets is one worker's way into the spill of side In.
 type buckets[W Weight] struct {
 	*dealing[W]
-	memory  scratch.Desk
-	writers []*extsort.Writer[W]
+	memory scratch.Desk
+	writer *spillWriter[W]
 }
 
-// deal gives edges, as pairs of positions, to the shards of both their ends.
+// deal gives edges, as pairs of positions, to the shards of their targets, and in an undirected
+// graph to those of their sources too.
 func (d *buckets[W]) deal(ends []uint32, weights []W) {
-	if d.writers == nil {
-		buffer := scratch.Make[extsort.Record[W]](&d.memory, d.buffered*len(d.state.Spill.Encoded))
-		for _, spill := range d.spills {
-			share := d.buffered * len(spill.Buckets)
-			d.writers = append(d.writers, spill.Writer(buffer[:share]))
-			buffer = buffer[share:]
-		}
+	if d.writer == nil {
+		d.writer = d.spill.newWriter(&d.memory, d.bufferBytes, d.state.Rows)
 	}
-	d.dealSide(ends, weights, 1, 0)
-	d.dealSide(ends, weights, 0, len(d.state.Spill.Encoded)-d.layout.Count())
-	for _, writer := range d.writers {
-		fault.Throw(writer.Err())
+	d.writer.add(ends, weights, 1, false)
+	if d.shape.Undirected {
+		d.writer.add(ends, weights, 0, true) // a loop is in its bucket already
 	}
+	d.writer.check()
 }
 
-// dealSide gives each edge to the shard of its source (0) or its target (1).
-func (d *buckets[W]) dealSide(ends []uint32, weights []W, end, firstBucket int) {
-	layout, writers, bits := d.layout, d.writers, d.state.Spill.Bits&31
-	skipLoops := d.shape.Undirected && end == 0 // an undirected loop is in its bucket already
-	for i, weight := range weights {
-		if master, neighbor := ends[2*i+end], ends[2*i+1-end]; master != neighbor || !skipLoops {
-			bucket := firstBucket + layout.Of(master)
-			writers[bucket>>bits].Add(bucket&(1<<bits-1), extsort.Record[W]{Value: weight, Key: uint64(neighbor)<<32 | uint64(master)})
-		}
-	}
-}
-
-func (d *buckets[W]) settle() {
-	for _, writer := range d.writers {
-		fault.Throw(writer.Flush())
-	}
-}
-
+func (d *buckets[W]) settle()  { d.writer.flush() }
 func (d *buckets[W]) release() { d.memory.Clear() }

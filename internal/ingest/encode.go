@@ -2,8 +2,8 @@ package ingest
 
 import (
 	"cmp"
-	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/extsort"
@@ -22,47 +22,87 @@ const (
 	turnedBuckets = 16
 )
 
-// An encodedHalf is a shards.Half with the index of its bucket.
+// An encodedHalf is a shards.Half with its place in the graph.
 type encodedHalf struct {
-	Bucket int
-	Half   shards.Half
+	Side  shards.Side
+	Shard int
+	Half  shards.Half
 }
 
-// encodeHalves writes each bucket of the spill as a half.
+// encodeHalves writes each bucket of the spill as a half. Side In, once it is in order of master,
+// is dealt again as side Out, which thus arrives nearly sorted. The disk never holds both spills whole.
 func encodeHalves[W Weight](b *builder) {
-	spill, layout := &b.state.Spill, shards.NewLayout(b.state.Starts)
-	waiting := &queue[int]{tasks: indexesOf(spill.Encoded, func(done bool) bool { return !done })}
-	if len(waiting.tasks) == 0 {
-		return
+	sides := []shards.Side{shards.In, shards.Out}
+	if b.shape.Undirected {
+		sides = sides[:1]
 	}
-	progress, largest := Progress{Phase: "writing shards", Unit: "edge ends"}, int64(0)
-	for i, done := range spill.Encoded {
-		count := spill.bucket(i).Count
-		if progress.Total, largest = progress.Total+count, max(largest, count); done {
-			progress.Done += count
+	progress := Progress{Phase: "writing shards", Unit: "edge ends"}
+	for shard := range b.state.Spills[shards.In].Encoded {
+		progress.Total += int64(len(sides)) * b.state.Spills[shards.In].bucket(shard).Count
+	}
+	for _, side := range sides {
+		for _, shard := range indexesOf(b.state.Spills[side].Encoded, func(done bool) bool { return done }) {
+			progress.Done += b.state.Spills[side].bucket(shard).Count
 		}
 	}
-	b.beginPhase(progress)
+	if slices.ContainsFunc(sides, func(side shards.Side) bool { return !b.state.Spills[side].isEncoded() }) {
+		b.beginPhase(progress)
+		b.freeDiskEvery(progress.Total / int64(len(sides)))
+	}
+	for _, side := range sides {
+		encodeSide[W](b, side)
+	}
+}
 
-	workers := b.workers(b.usable(), encoderBytes+leastSortBytes, len(waiting.tasks))
-	least := int64(extsort.LeastSorter[W]())
-	records := min(b.usable()/int64(workers)-encoderBytes, b.mostSortBytes) / int64(raw.Size[extsort.Record[W]]())
-	records = max(least, min(records, 2*largest+least))
+// encoding is what the encoders of one side share.
+type encoding[W Weight] struct {
+	*builder
+	side    shards.Side
+	spill   *spill
+	layout  *shards.Layout
+	waiting queue[int]
+	// records is the size of each one's sorter.
+	records int
+	// out, unless it is nil, gets the edges reversed, through buffers of outBytes.
+	out      *openSpill[W]
+	outBytes int64
+}
+
+func encodeSide[W Weight](b *builder, side shards.Side) {
+	s := &encoding[W]{builder: b, side: side, spill: &b.state.Spills[side], layout: shards.NewLayout(b.state.Starts)}
+	if s.spill.isEncoded() {
+		return
+	}
+	s.waiting.tasks = indexesOf(s.spill.Encoded, func(done bool) bool { return !done })
+	desk := scratch.Desk{Dir: b.scratch}
+	defer desk.Clear()
+	buckets := int64(0)
+	if side == shards.In && !b.shape.Undirected {
+		s.out = fillSpill[W](b, &desk, shards.Out)
+		buckets = int64(s.layout.Count())
+	}
+	workers := b.workers(b.usable(), encoderBytes+leastSortBytes+buckets*leastBucketBytes, len(s.waiting.tasks))
+	memory := b.usable()/int64(workers) - encoderBytes
+	s.outBytes = min(buckets*mostBucketBytes, max(memory/8, min(memory/2, buckets*leastBucketBytes)))
+	least, largest := int64(extsort.LeastSorter[W]()), int64(0)
+	for _, shard := range s.waiting.tasks {
+		largest = max(largest, s.spill.bucket(shard).Count)
+	}
+	records := min(memory-s.outBytes, b.mostSortBytes) / int64(raw.Size[extsort.Record[W]]())
+	s.records = int(max(least, min(records, 2*largest+least)))
 	b.work(workers, func() worker {
 		tables := b.newTableWriter()
 		return &encoder[W]{
-			builder: b, layout: layout, waiting: waiting, records: int(records), desk: scratch.Desk{Dir: b.scratch},
-			tables: tables, blocks: shards.NewBlockWriter(tables), lists: shards.NewListWriter(tables, b.shape.Weighted),
+			encoding: s, desk: scratch.Desk{Dir: b.scratch}, tables: tables,
+			blocks: shards.NewBlockWriter(tables), lists: shards.NewListWriter(tables, b.shape.Weighted),
 			repeats: shards.NewRepeatWriter(tables), unique: uniter[W]{combine: b.outline.Combine},
 		}
 	})
 }
 
-// An encoder is a worker that sorts buckets of the spill, and writes each as a half.
+// An encoder is a worker that sorts buckets of a spill, and writes each as a half.
 type encoder[W Weight] struct {
-	*builder
-	layout  *shards.Layout
-	waiting *queue[int]
+	*encoding[W]
 	tables  *storage.Writer
 	blocks  *shards.BlockWriter
 	lists   *shards.ListWriter
@@ -70,9 +110,12 @@ type encoder[W Weight] struct {
 	unique  uniter[W]
 	done    []encodedHalf
 
-	records int
-	memory  scratch.Desk
-	buffer  []extsort.Record[W]
+	memory    scratch.Desk
+	buffer    []extsort.Record[W]
+	degrees   []uint32
+	outWriter *spillWriter[W]
+	// reversing says that a part of a half is in outWriter. The state must not be saved then.
+	reversing bool
 
 	// These have scratch files, and so last for one round.
 	desk         scratch.Desk
@@ -82,45 +125,56 @@ type encoder[W Weight] struct {
 }
 
 func (e *encoder[W]) step() bool {
-	index, ok := e.waiting.take()
+	shard, ok := e.waiting.take()
 	if !ok {
 		return false
 	}
+	e.prepare()
+	desk := scratch.Desk{Dir: e.scratch}
+	defer desk.Clear()
+	from, bucket := openSpillFile[W](e.builder, e.device(&desk, e.spill.fileOf(shard).Name)), e.spill.bucket(shard)
+	lo, hi := e.layout.Range(shard)
+	blocks, byMaster := e.writeBlocks(from, bucket, lo, hi)
+	lists := e.writeLists(byMaster, lo, hi)
+	e.done = append(e.done, encodedHalf{e.side, shard, shards.Half{Blocks: blocks, Lists: lists, Repeats: must(e.repeats.Finish())}})
+	e.advance(bucket.Count)
+	return true
+}
+
+func (e *encoder[W]) prepare() {
 	if e.buffer == nil {
 		e.buffer = scratch.Make[extsort.Record[W]](&e.memory, e.records)
+		e.degrees = scratch.Make[uint32](&e.memory, e.layout.Span())
+	}
+	if e.out != nil && e.outWriter == nil {
+		e.outWriter = e.out.newWriter(&e.memory, e.outBytes, e.state.Rows)
 	}
 	if e.sorter == nil {
 		e.sorter = extsort.NewSorter(e.buffer, e.device(&e.desk, scratch.NewFile()))
 		e.turned = extsort.NewSpill[W](e.device(&e.desk, scratch.NewFile()), turnedBuckets)
 		e.turnedWriter = e.turned.Writer(scratch.Make[extsort.Record[W]](&e.desk, turnedBuckets*extsort.LeastBuffer[W]()))
 	}
-	desk := scratch.Desk{Dir: e.scratch}
-	defer desk.Clear()
-	from, bucket := extsort.NewSpill[W](e.device(&desk, e.state.Spill.fileOf(index).Name), 0), e.state.Spill.bucket(index)
-	lo, hi := e.layout.Range(index % e.layout.Count())
-	blocks, byMaster := e.writeBlocks(from, bucket, lo, hi)
-	lists := e.writeLists(byMaster, lo, hi)
-	e.done = append(e.done, encodedHalf{index, shards.Half{Blocks: blocks, Lists: lists, Repeats: must(e.repeats.Finish())}})
-	e.advance(bucket.Count)
-	return true
 }
 
 // writeBlocks sorts a bucket by neighbour. A bucket that fits in memory is then returned in order of
-// master. Any other is left in e.turned, with the two halves of each key swapped.
+// master. Any other is left in e.turned, with the master above the neighbour in each key.
 func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, lo, hi uint32) (_ shards.Blocks, byMaster []extsort.Record[W]) {
 	shift := max(0, bits.Len32(hi-lo-1)-bits.Len32(turnedBuckets-1))
 	e.turned.Reset()
 	e.blocks.Begin(lo)
-	e.unique.begin(e.blocks.Add, nil)
+	e.unique.begin(lo, neighborFirst, e.blocks.Add, nil)
+	e.sorter.InRuns = e.side == shards.Out
 	e.sort(from, bucket, func(batch, spare []extsort.Record[W]) {
-		if e.unique.add(batch, asItIs); int64(len(batch)) == bucket.Count {
-			byMaster, _ = extsort.Radix(batch, spare, math.MaxUint32)
+		e.unique.add(batch)
+		if int64(len(batch)) == bucket.Count {
+			extsort.ByLowBits(batch, spare, e.degrees[:hi-lo])
+			byMaster = spare
 			return
 		}
 		for _, record := range batch {
-			part := int(uint32(record.Key)-lo) >> shift
-			record.Key = bits.RotateLeft64(record.Key, swapped)
-			e.turnedWriter.Add(part, record)
+			master := uint16(record.Key)
+			record.Key = uint64(master)<<32 | record.Key>>masterBits
+			e.turnedWriter.Add(int(master)>>shift, record)
 		}
 	})
 	e.unique.finish()
@@ -130,13 +184,32 @@ func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, 
 
 func (e *encoder[W]) writeLists(byMaster []extsort.Record[W], lo, hi uint32) shards.Lists {
 	e.lists.Begin(lo, hi)
-	e.unique.begin(e.lists.Add, e.repeats)
-	e.unique.add(byMaster, swapped)
+	e.unique.begin(lo, masterFirst, e.lists.Add, e.repeats)
+	e.sorter.InRuns = false
+	e.reversing = e.out != nil
+	e.addToLists(byMaster, lo)
 	for _, part := range e.turned.Buckets {
-		e.sort(e.turned, part, func(batch, _ []extsort.Record[W]) { e.unique.add(batch, asItIs) })
+		e.sort(e.turned, part, func(batch, _ []extsort.Record[W]) {
+			for i, record := range batch {
+				batch[i].Key = uint64(uint32(record.Key))<<masterBits | record.Key>>32
+			}
+			e.addToLists(batch, lo)
+		})
 	}
+	e.reversing = false
 	e.unique.finish()
 	return must(e.lists.Finish())
+}
+
+// addToLists takes a little at a time, so that it is still in the cache when it is reversed.
+func (e *encoder[W]) addToLists(byMaster []extsort.Record[W], lo uint32) {
+	for some := range slices.Chunk(byMaster, 4*unitedEdges) {
+		e.unique.add(some)
+		if e.out != nil {
+			e.outWriter.addReversed(some, lo)
+			e.outWriter.check()
+		}
+	}
 }
 
 func (e *encoder[W]) sort(spill *extsort.Spill[W], bucket extsort.Bucket, use func(batch, spare []extsort.Record[W])) {
@@ -162,6 +235,10 @@ func (c cancellable) ReadAt(into []byte, offset int64) (int, error) {
 }
 
 func (e *encoder[W]) settle() {
+	if e.reversing {
+		fault.Throw(e.ctx.Err()) // it was cancelled, and the round is lost
+	}
+	e.outWriter.flush()
 	e.sorter = nil
 	e.desk.Clear()
 	if len(e.done) == 0 {
@@ -169,9 +246,10 @@ func (e *encoder[W]) settle() {
 	}
 	file, tables := scratch.Put(e.scratch, e.done), e.finishTables(e.tables)
 	e.update(func(s *state) {
-		s.Halves, s.Tables = append(s.Halves, file), append(s.Tables, tables...)
+		s.Halves = append(s.Halves, file)
+		s.Tables = append(s.Tables, tables...)
 		for _, half := range e.done {
-			s.Spill.markEncoded(half.Bucket)
+			e.spill.markEncoded(half.Shard)
 		}
 	})
 	e.done = nil

@@ -29,7 +29,7 @@ func DiskEstimate(source edgeio.Source) (store, scratch int64) {
 	}
 	largest := slices.MaxFunc(parts, func(a, b edgeio.Part) int { return cmp.Compare(a.Size, b.Size) })
 	rows, text, bytes := sample(source, slices.Index(parts, largest))
-	// Few of the ids that are read are distinct; scratch holds them once for each stretch.
+	// Few of the ids that are read are distinct; scratch holds them once for each segment.
 	store, scratch = storeBytes*rows+text/8, scratchBytes*rows+text/2
 	if source.Shape().Weighted {
 		store, scratch = store+storeWeightBytes*rows, scratch+scratchWeightBytes*rows

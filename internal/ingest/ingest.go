@@ -1,8 +1,8 @@
 // Package ingest turns a stream of edges into a sealed graph, in bounded memory, and carries on
 // where it was stopped.
 //
-// Its phases each have a file. read.go parses the input into stretches, which name vertices by
-// their slots in a small hash table. merge.go unites the ids of all stretches, place.go gives them
+// Its phases each have a file. read.go parses the input into segments, which name vertices by
+// their slots in a small hash table. merge.go unites the ids of all segments, place.go gives them
 // positions, and merge.go hands those back. deal.go sends each edge to the shards of its ends, and
 // encode.go sorts and writes each shard. A phase finds what is left for it to do in the state, which
 // journal.go saves between rounds of work. assembly.go is a way in for a graph that needs no reading.
@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -92,6 +93,8 @@ type tuning struct {
 	firstCells, mostCells int
 	fanIn                 int
 	mostSortBytes         int64
+	// fileEdges is the most edges in a file of a segment. No round ends to free less than leastFreed.
+	fileEdges, leastFreed int64
 	// A round is a tenth of the work so far, within these bounds.
 	shortestRound, longestRound time.Duration
 	syncEvery                   time.Duration
@@ -99,6 +102,7 @@ type tuning struct {
 
 var tuned = tuning{
 	firstCells: 1 << 15, mostCells: dictionary.MaxCells, fanIn: dictionary.MaxFanIn, mostSortBytes: 1024 * budget.MiB,
+	fileEdges: 1 << 21, leastFreed: 32 * budget.MiB,
 	shortestRound: 1500 * time.Millisecond, longestRound: 10 * time.Second, syncEvery: 30 * time.Second,
 }
 
@@ -118,6 +122,10 @@ type builder struct {
 	state     *state
 	progress  Progress
 	lastTable atomic.Uint32
+
+	// A round ends once its work, in the units of the phase, reaches roundLimit.
+	roundWork  atomic.Int64
+	roundLimit int64
 }
 
 func (t tuning) build(ctx context.Context, source edgeio.Source, config Config) (Summary, error) {
@@ -136,7 +144,7 @@ func (t tuning) attempt(ctx context.Context, parts []edgeio.Part, outline Outlin
 	}
 	once := slices.ContainsFunc(parts, func(part edgeio.Part) bool { return part.Once })
 	for {
-		b := &builder{tuning: t, Config: config, ctx: ctx, outline: outline, shape: outline.Shape}
+		b := &builder{tuning: t, Config: config, ctx: ctx, outline: outline, shape: outline.Shape, roundLimit: math.MaxInt64}
 		b.scratch = scratch.Dir{FS: config.FS, Path: config.Scratch}
 		b.journal = &journal{dir: b.scratch, disabled: once}
 		summary, err := b.run(len(parts), fill)
@@ -151,7 +159,7 @@ func (t tuning) attempt(ctx context.Context, parts []edgeio.Part, outline Outlin
 		if err != nil && (once || damaged || b.isHopeless(err)) {
 			_ = b.wipe()
 		} else if err != nil && b.state != nil {
-			_ = catch(func() { b.journal.sweep(&state{}) }) // what was not saved may be filling the disk
+			_ = catch(func() { b.journal.tidy(&state{}) }) // what was not saved may be filling the disk
 		}
 		return summary, err
 	}
@@ -195,13 +203,14 @@ func (b *builder) ingest() {
 
 // begin takes up the saved state, or else clears the way for a new one.
 func (b *builder) begin(parts int) {
-	if b.state = b.journal.load(parts); b.state == nil {
+	b.state = b.journal.load(parts)
+	if b.state == nil {
 		fault.Throw(b.wipe())
 		b.state = &state{Version: stateVersion, Parts: make([]partState, parts)}
 		b.state.Info.TextIDs = b.TextIDs
 	}
 	fault.Throw(cmp.Or(b.FS.MkdirAll(b.Scratch), b.FS.MkdirAll(shards.TableDir(b.Dir))))
-	b.journal.sweep(b.state)
+	b.journal.tidy(b.state)
 	for _, table := range b.state.Tables {
 		b.lastTable.Store(max(b.lastTable.Load(), uint32(table)))
 	}
@@ -231,14 +240,17 @@ func (b *builder) update(change func(*state)) {
 
 func (b *builder) beginPhase(progress Progress) {
 	b.progress = progress
+	b.roundLimit = math.MaxInt64
 	b.advance(0)
 }
 
 func (b *builder) advance(done int64) {
+	b.roundWork.Add(done)
 	if b.Progress != nil {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.progress.Done += done; b.progress.Total > 0 {
+		b.progress.Done += done
+		if b.progress.Total > 0 {
 			b.progress.Done = min(b.progress.Done, b.progress.Total)
 		}
 		b.Progress(b.progress)

@@ -21,9 +21,9 @@ import (
 	"github.com/ooc/ooc/storage"
 )
 
-// cramped makes many stretches and levels of merges, and sorts in the least memory.
+// cramped makes many segments and levels of merges, and sorts in the least memory.
 var cramped = tuning{
-	firstCells: 64, mostCells: 512, fanIn: 3, mostSortBytes: 8 * budget.KiB,
+	firstCells: 64, mostCells: 512, fanIn: 3, mostSortBytes: 8 * budget.KiB, fileEdges: 10,
 	shortestRound: time.Hour, longestRound: time.Hour, syncEvery: time.Hour,
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/ingest/scratch"
 	"github.com/ooc/ooc/storage"
@@ -43,11 +45,16 @@ func (j *journal) load(parts int) (newest *state) {
 		return nil
 	}
 	if saved := j.readRecord(syncedName, parts); saved != nil {
-		newest, j.resumedFrom, j.synced = saved, syncedName, saved.files()
+		newest = saved
+		j.resumedFrom = syncedName
+		j.synced = saved.files()
 		j.savedAt, j.syncedAt = saved.Worked, saved.Worked
 	}
 	if saved := j.readRecord(recentName, parts); saved != nil {
-		newest, j.resumedFrom, j.recent, j.savedAt = saved, recentName, saved.files(), saved.Worked
+		newest = saved
+		j.resumedFrom = recentName
+		j.recent = saved.files()
+		j.savedAt = saved.Worked
 	}
 	return newest
 }
@@ -85,14 +92,16 @@ func (j *journal) checkRecent() {
 // count adds the time since the last call to the work done.
 func (j *journal) count(s *state) {
 	now := time.Now()
-	s.Worked, j.counted = s.Worked+now.Sub(j.counted), now
+	s.Worked += now.Sub(j.counted)
+	j.counted = now
 }
 
 // save writes the recent record.
 func (j *journal) save(s *state) {
 	if !j.disabled {
 		fault.Throw(storage.WriteRecord(j.dir.FS, j.path(recentName), s))
-		j.recent, j.savedAt = s.files(), s.Worked
+		j.recent = s.files()
+		j.savedAt = s.Worked
 	}
 }
 
@@ -101,10 +110,9 @@ func (j *journal) sync(s *state) {
 	if j.disabled {
 		return
 	}
-	files := s.files()
+	files, growing := s.files(), s.spillFiles()
 	for file := range files {
-		grows := slices.ContainsFunc(s.Spill.Files, func(f spillFile) bool { return f.Name == file })
-		if grows || !j.synced[file] {
+		if slices.Contains(growing, file) || !j.synced[file] {
 			fault.Throw(j.dir.Sync(file))
 		}
 	}
@@ -112,17 +120,47 @@ func (j *journal) sync(s *state) {
 	fault.Throw(j.dir.FS.RemoveAll(j.path(recentName)))
 	fault.Throw(j.dir.FS.SyncDir(j.dir.Path))
 	fault.Throw(storage.WriteRecord(j.dir.FS, j.path(syncedName), s))
-	j.recent, j.synced, j.savedAt, j.syncedAt = nil, files, s.Worked, s.Worked
+	j.recent, j.synced = nil, files
+	j.savedAt, j.syncedAt = s.Worked, s.Worked
 }
 
-// sweep deletes the files that neither the state nor a record needs.
-func (j *journal) sweep(s *state) {
+// tidy deletes the files that neither the state nor a record needs.
+func (j *journal) tidy(s *state) {
 	files, err := j.dir.List()
 	fault.Throw(err)
 	live := s.files()
+	var removals errgroup.Group
+	removals.SetLimit(mostRemovals)
 	for _, file := range files {
 		if !live[file] && !j.recent[file] && !j.synced[file] {
-			fault.Throw(j.dir.Remove(file))
+			removals.Go(func() error { return j.dir.Remove(file) })
 		}
 	}
+	fault.Throw(removals.Wait())
+}
+
+// mostRemovals is how many files are removed at once. The workers wait while the system frees them.
+const mostRemovals = 4
+
+// wastes reports whether a record keeps much on the disk that the state is done with.
+func (j *journal) wastes(record fileSet, s *state, least int64) bool {
+	live := s.files()
+	var spent, needed int64
+	for file := range record {
+		if !live[file] {
+			spent += j.size(file)
+		}
+	}
+	if spent < least {
+		return false
+	}
+	for file := range live {
+		needed += j.size(file)
+	}
+	return spent > needed/10
+}
+
+func (j *journal) size(file scratch.File) int64 {
+	size, _ := j.dir.FS.Size(j.dir.PathOf(file)) // whoever reads the file gets the error
+	return size
 }

@@ -42,20 +42,20 @@ func (b *builder) beginIDPhase(name string, runs []int) {
 
 // spellNumbers sorts as text the ids that were read before the first that is no integer.
 func (b *builder) spellNumbers() {
-	stretches := indexesOf(b.state.Stretches, func(s stretch) bool { return len(s.Runs) > 0 && !b.state.Runs[s.Runs[0]].Text })
-	if !b.state.Info.TextIDs || len(stretches) == 0 {
+	segments := indexesOf(b.state.Segments, func(s segment) bool { return len(s.Runs) > 0 && !b.state.Runs[s.Runs[0]].Text })
+	if !b.state.Info.TextIDs || len(segments) == 0 {
 		return
 	}
 	b.beginIDPhase("sorting ids as text", indexesOf(b.state.Runs, func(r run) bool { return !r.Spent && !r.Text }))
-	workers := b.workers(b.usable(), 2*leastTableBytes, len(stretches))
+	workers := b.workers(b.usable(), 2*leastTableBytes, len(segments))
 	memory := min(b.usable()/int64(workers)-budget.MiB, b.mostSortBytes)
-	each(b, workers, stretches, func(desk *scratch.Desk, index int) {
-		stretch := &b.state.Stretches[index]
-		numbers := b.runsAt(stretch.Runs...)[0]
+	each(b, workers, segments, func(desk *scratch.Desk, index int) {
+		segment := &b.state.Segments[index]
+		numbers := b.runsAt(segment.Runs...)[0]
 		texts := numbers.AsText(desk, b.shape.Labelled, int(memory))
 		b.update(func(s *state) {
-			s.Runs[stretch.Runs[0]] = run{Spent: true}
-			stretch.Runs = s.addRuns(texts...)
+			s.Runs[segment.Runs[0]] = run{Spent: true}
+			segment.Runs = s.addRuns(texts...)
 		})
 		b.advance(numbers.Count)
 	})

@@ -88,8 +88,11 @@ func (p *placer) place() {
 	columns, tables := scratch.Put(p.scratch, p.columns), p.finishTables(p.tables)
 
 	s := p.state
-	s.Info.NegativeIDs, s.Starts, s.Columns, s.Tables = negatives, layout.Starts, columns, tables
-	p.root.Entries, p.root.Positions = 0, positions
+	s.Info.NegativeIDs = negatives
+	s.Starts = layout.Starts
+	s.Columns, s.Tables = columns, tables
+	p.root.Entries = 0
+	p.root.Positions = positions
 }
 
 // survey returns the first position of each group, and counts the negative ids.
@@ -99,7 +102,8 @@ func (p *placer) survey() (starts [groups]uint32, negatives uint32) {
 		if p.drops(&ids.Entry) {
 			continue
 		}
-		if sizes[groupOf(ids.Degree)]++; ids.Negative {
+		sizes[groupOf(ids.Degree)]++
+		if ids.Negative {
 			negatives++
 		}
 		if rank%dictionary.TickEntries == 0 {
@@ -133,7 +137,8 @@ func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 		group := groupOf(ids.Degree)
 		positions.Add(next[group])
 		out.Uint32(next[group])
-		if next[group]++; p.members[group] == nil {
+		next[group]++
+		if p.members[group] == nil {
 			p.members[group] = p.desk.Create()
 		}
 		p.members[group].Uint32(rank)
@@ -143,7 +148,8 @@ func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 			p.tick()
 		}
 	}
-	if p.columns.IDs = must(numbers.Finish()); p.root.Text {
+	p.columns.IDs = must(numbers.Finish())
+	if p.root.Text {
 		p.columns.IDs = must(texts.Finish())
 	}
 	p.columns.Labels, p.columns.Positions = must(labels.Finish()), must(positions.Finish())

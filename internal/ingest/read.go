@@ -31,7 +31,7 @@ type reading struct {
 	refused atomic.Bool
 }
 
-// read parses the parts into stretches.
+// read parses the parts into segments.
 func (b *builder) read() {
 	unread, readerBytes := b.unreadParts()
 	if len(unread) == 0 {
@@ -51,7 +51,7 @@ func (b *builder) read() {
 	defer r.feed.stop()
 	r.text.Store(b.state.Info.TextIDs)
 	err := catch(func() {
-		b.work(workers, func() worker { return &parser{reading: r, stretch: newStretchWriter(b, int(tableBytes))} })
+		b.work(workers, func() worker { return &parser{reading: r, segment: newSegmentWriter(b, int(tableBytes))} })
 	})
 	fault.Throw(cmp.Or(r.refusal(), err))
 }
@@ -78,11 +78,11 @@ func (b *builder) unreadParts() (unread []unreadPart, readerBytes int64) {
 	return unread, readerBytes
 }
 
-// A parser is a worker that turns pieces into stretches.
+// A parser is a worker that turns pieces into segments.
 type parser struct {
 	*reading
 	batch   edgeio.Batch
-	stretch *stretchWriter
+	segment *segmentWriter
 }
 
 func (p *parser) step() bool {
@@ -107,22 +107,24 @@ func (p *parser) parseNext() bool {
 		return false
 	}
 	var bytes int64
-	if p.batch.Reset(); next.err == nil {
-		bytes, next.err = next.chunk.Bytes, next.chunk.Parse(&p.batch)
+	p.batch.Reset()
+	if next.err == nil {
+		bytes = next.chunk.Bytes
+		next.err = next.chunk.Parse(&p.batch)
 	}
 	p.update(func(*state) { p.record(next, &p.batch) })
 	if next.chunk != nil {
 		p.feed.spare <- next.chunk
 	}
 	if !p.refused.Load() {
-		p.stretch.add(&p.batch, p.text.Load())
+		p.segment.add(&p.batch, p.text.Load())
 	}
 	p.advance(bytes)
 	return true
 }
 
-func (p *parser) settle()  { p.stretch.finish() }
-func (p *parser) release() { p.stretch.desk.Clear() }
+func (p *parser) settle()  { p.segment.finish() }
+func (p *parser) release() { p.segment.release() }
 
 // record notes a piece in the state. By the end of the round, all before it are noted too.
 func (r *reading) record(p piece, batch *edgeio.Batch) {
@@ -131,8 +133,10 @@ func (r *reading) record(p piece, batch *edgeio.Batch) {
 	case p.isEnd():
 		part.Done = true
 	case p.err == nil:
-		if part.Bytes += p.chunk.Bytes; p.serial > r.serials[p.part] {
-			r.serials[p.part], part.Place = p.serial, p.chunk.End
+		part.Bytes += p.chunk.Bytes
+		if p.serial > r.serials[p.part] {
+			r.serials[p.part] = p.serial
+			part.Place = p.chunk.End
 		}
 	case r.failed.err == nil || cmp.Or(p.part-r.failed.part, p.serial-r.failed.serial) < 0:
 		r.failed = p
@@ -154,7 +158,8 @@ func (r *reading) record(p piece, batch *edgeio.Batch) {
 	}
 	slices.SortStableFunc(s.Bad, compareRows)
 	s.Bad = s.Bad[:min(len(s.Bad), badRowsKept)]
-	if s.Skipped += batch.Skipped; s.Skipped > r.shape.MaxBadRows {
+	s.Skipped += batch.Skipped
+	if s.Skipped > r.shape.MaxBadRows {
 		r.refuseFrom(s.Bad[0].Part)
 	}
 }

@@ -39,6 +39,10 @@ func (b *builder) workers(memory, each int64, tasks int) int {
 	return min(budget.Workers(b.Threads, memory, each), mostWorkers, tasks)
 }
 
+// freeDiskEvery ends the rounds of this phase after a sixth of so many edges at most. Scratch files
+// go only between rounds, so that bounds the disk that holds an edge twice.
+func (b *builder) freeDiskEvery(edges int64) { b.roundLimit = max(edges/6, b.leastFreed/edgeBytes) }
+
 // work runs workers in rounds until all are done. The state is saved between rounds, at rest.
 func (b *builder) work(count int, newWorker func() worker) {
 	workers := make([]worker, count)
@@ -51,13 +55,15 @@ func (b *builder) work(count int, newWorker func() worker) {
 		more = b.round(workers, time.Now().Add(length))
 		b.journal.count(b.state)
 		stopped := b.ctx.Err()
-		switch {
-		case stopped == nil && b.state.Worked-b.journal.syncedAt >= b.syncEvery:
-			b.journal.sync(b.state)
-		case stopped != nil || b.state.Worked-b.journal.savedAt >= length/4:
-			b.journal.save(b.state)
+		switch j, s := b.journal, b.state; {
+		case stopped != nil:
+			j.save(s)
+		case s.Worked-j.syncedAt >= b.syncEvery || j.wastes(j.synced, s, b.leastFreed):
+			j.sync(s)
+		case s.Worked-j.savedAt >= length/4 || j.wastes(j.recent, s, b.leastFreed):
+			j.save(s)
 		}
-		b.journal.sweep(b.state)
+		b.journal.tidy(b.state)
 		fault.Throw(stopped)
 	}
 }
@@ -67,11 +73,12 @@ func (b *builder) round(workers []worker, deadline time.Time) bool {
 	var group sync.WaitGroup
 	var failed, unfinished atomic.Bool
 	errs := make([]error, len(workers))
+	b.roundWork.Store(0)
 	for i, w := range workers {
 		group.Go(func() {
 			err := catch(func() {
 				for w.step() {
-					if failed.Load() || b.ctx.Err() != nil || !time.Now().Before(deadline) {
+					if failed.Load() || b.ctx.Err() != nil || !time.Now().Before(deadline) || b.roundWork.Load() >= b.roundLimit {
 						unfinished.Store(true)
 						return
 					}
@@ -80,7 +87,8 @@ func (b *builder) round(workers []worker, deadline time.Time) bool {
 			if err == nil || errors.Is(err, errCancelled) {
 				err = catch(w.settle)
 			}
-			if errs[i] = err; err != nil {
+			errs[i] = err
+			if err != nil {
 				failed.Store(true)
 			}
 		})
@@ -96,7 +104,7 @@ func catch(work func()) (err error) {
 	return nil
 }
 
-// A queue hands out tasks in order, each once.
+// A queue gives out tasks in order, each once.
 type queue[T any] struct {
 	tasks []T
 	taken atomic.Int64

@@ -14,7 +14,7 @@ func (b *builder) seal() Summary {
 	s, catalog := b.state, b.catalog()
 	// Sealing removes the tables that this state does not name, so no older state may be taken up again.
 	b.journal.sync(s)
-	b.journal.sweep(s)
+	b.journal.tidy(s)
 	fault.Throw(shards.Seal(b.FS, b.Dir, s.Tables, catalog))
 	fault.Throw(b.FS.RemoveAll(b.Scratch))
 	fault.Throw(b.FS.SyncDir(filepath.Dir(b.Scratch)))
@@ -31,22 +31,23 @@ func (b *builder) seal() Summary {
 
 func (b *builder) catalog() *shards.Catalog {
 	s, count := b.state, len(b.state.Starts)-1
-	halves := make([]shards.Half, len(s.Spill.Encoded))
+	halves := [2][]shards.Half{make([]shards.Half, count), make([]shards.Half, len(s.Spills[shards.Out].Encoded))}
 	for _, file := range s.Halves {
 		for _, encoded := range scratch.Get[[]encodedHalf](b.scratch, file) {
-			halves[encoded.Bucket] = encoded.Half
+			halves[encoded.Side][encoded.Shard] = encoded.Half
 		}
 	}
 	info, loops := s.Info, int64(0)
 	info.Directed, info.Weighted, info.Labelled = !b.shape.Undirected, b.shape.Weighted, b.shape.Labelled
-	for _, half := range halves[:count] {
-		info.Edges, loops = info.Edges+half.Lists.Edges, loops+half.Lists.Loops
+	for _, half := range halves[shards.In] {
+		info.Edges += half.Lists.Edges
+		loops += half.Lists.Loops
 	}
 	if b.shape.Undirected {
 		info.Edges = (info.Edges + loops) / 2
 	}
 	return &shards.Catalog{
 		Info: info, Starts: s.Starts, Columns: scratch.Get[shards.Columns](b.scratch, s.Columns),
-		Halves: [2][]shards.Half{shards.In: halves[:count], shards.Out: halves[count:]},
+		Halves: halves,
 	}
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ooc/ooc/internal/edgeio"
@@ -11,7 +12,7 @@ import (
 )
 
 // stateVersion changes with the layout of the state or of any scratch file.
-const stateVersion = 2
+const stateVersion = 3
 
 // state is all that has been done. A scratch file lives for as long as the state names it.
 type state struct {
@@ -25,9 +26,9 @@ type state struct {
 	Left      LeftOut
 	Bad       []partRow[edgeio.BadRow]
 	FirstText partRow[edgeio.TextID]
-	Stretches []stretch
+	Segments  []segment
 
-	// Runs is the tree of merges. Its leaves belong to stretches.
+	// Runs is the tree of merges. Its leaves belong to segments.
 	Runs []run
 
 	// Info is filled in by one phase after another.
@@ -37,7 +38,8 @@ type state struct {
 
 	Notes Notes
 
-	Spill spill
+	// Spills has the records of each side. Those of side Out are dealt as side In is written.
+	Spills [2]spill
 	// Halves are lists of encodedHalf.
 	Halves []scratch.File
 	Tables []storage.Table
@@ -56,16 +58,6 @@ type partRow[T any] struct {
 	Row  T
 }
 
-// A stretch is the edges that one worker read while it filled one table of ids.
-type stretch struct {
-	// Ends holds the two slots of each edge, and Weights its weight.
-	Ends, Weights scratch.File `json:",omitempty"`
-	Slots         int
-	Runs          []int
-	// Dealt of its Edges are in the spill.
-	Edges, Dealt int64
-}
-
 type run struct {
 	dictionary.Run
 	Children []int `json:",omitempty"`
@@ -76,7 +68,8 @@ type run struct {
 // addRuns returns the indexes that the new runs get.
 func (s *state) addRuns(runs ...dictionary.Run) (indexes []int) {
 	for _, added := range runs {
-		indexes, s.Runs = append(indexes, len(s.Runs)), append(s.Runs, run{Run: added})
+		indexes = append(indexes, len(s.Runs))
+		s.Runs = append(s.Runs, run{Run: added})
 	}
 	return indexes
 }
@@ -93,15 +86,24 @@ func indexesOf[T any](items []T, wanted func(T) bool) (indexes []int) {
 	return indexes
 }
 
+func (s *state) spillFiles() (files []scratch.File) {
+	for _, file := range slices.Concat(s.Spills[shards.In].Files, s.Spills[shards.Out].Files) {
+		files = append(files, file.Name)
+	}
+	return files
+}
+
 type fileSet map[scratch.File]bool
 
 func (s *state) files() fileSet {
 	files := fileSet{s.Columns: true, s.Notes.Members: true, s.Notes.Map: true}
-	for _, file := range s.Spill.Files {
-		files[file.Name] = true
+	for _, file := range s.spillFiles() {
+		files[file] = true
 	}
-	for _, stretch := range s.Stretches {
-		files[stretch.Ends], files[stretch.Weights] = true, true
+	for _, segment := range s.Segments {
+		for _, file := range segment.Files {
+			files[file.Name] = true
+		}
 	}
 	for _, run := range s.Runs {
 		for _, file := range run.Files() {

@@ -3,6 +3,7 @@ package ingest
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ooc/ooc/internal/exact"
 	"github.com/ooc/ooc/internal/extsort"
@@ -14,7 +15,7 @@ import (
 const (
 	// unitedEdges is how many edges a uniter passes on at a time.
 	unitedEdges = 2048
-	// noEdge is no key, since no vertex has the greatest position.
+	// noEdge is the key of no record.
 	noEdge = math.MaxUint64
 )
 
@@ -25,6 +26,9 @@ type uniter[W Weight] struct {
 	yield   func(edges []uint64, weights []shards.Weight)
 	// repeats, if set, is told of each edge that had several rows.
 	repeats *shards.RepeatWriter
+
+	lo       uint32
+	rotation int
 
 	edges   [unitedEdges]uint64
 	weights []shards.Weight
@@ -39,49 +43,61 @@ type uniter[W Weight] struct {
 	repeat shards.Repeat
 }
 
-func (u *uniter[W]) begin(yield func([]uint64, []shards.Weight), repeats *shards.RepeatWriter) {
+// How far a uniter rotates neighbour<<32|master, to make the edge that it yields.
+const neighborFirst, masterFirst = 0, 32
+
+// begin starts on the records of the shard whose first position is lo.
+func (u *uniter[W]) begin(lo uint32, rotation int, yield func([]uint64, []shards.Weight), repeats *shards.RepeatWriter) {
+	u.lo = lo
+	u.rotation = rotation
 	u.yield, u.repeats = yield, repeats
 	u.key = noEdge
 	u.yielded = 0
 }
 
-// How far add rotates each key.
-const asItIs, swapped = 0, 32
+func edgeOf(key uint64, lo uint32, rotation int) uint64 {
+	return bits.RotateLeft64(key>>masterBits<<32|uint64(lo+uint32(uint16(key))), rotation)
+}
 
-func (u *uniter[W]) add(records []extsort.Record[W], rotation int) {
+func (u *uniter[W]) add(records []extsort.Record[W]) {
 	switch records := any(records).(type) {
 	case []extsort.Record[struct{}]:
-		u.addPlain(raw.View[uint64](raw.Bytes(records), len(records)), rotation)
+		u.addPlain(raw.View[uint64](raw.Bytes(records), len(records)))
 	case []extsort.Record[float64]:
 		for _, record := range records {
-			u.addTerm(bits.RotateLeft64(record.Key, rotation), Term{record.Value, 1})
+			u.addTerm(record.Key, Term{record.Value, 1})
 		}
 	case []extsort.Record[Term]:
 		for _, record := range records {
-			u.addTerm(bits.RotateLeft64(record.Key, rotation), record.Value)
+			u.addTerm(record.Key, record.Value)
 		}
 	}
 }
 
-func (u *uniter[W]) addPlain(keys []uint64, rotation int) {
-	for len(keys) > 0 {
-		take, count, last := min(len(keys), unitedEdges), 0, u.key
-		for _, key := range keys[:take] {
-			key = bits.RotateLeft64(key, rotation)
-			u.edges[count%unitedEdges] = key
-			if key != last {
-				count++
-			}
-			last = key
-		}
-		if count < take && u.repeats != nil {
-			u.countRepeats(keys[:take], bits.RotateLeft64(u.key, -rotation))
+func (u *uniter[W]) addPlain(all []uint64) {
+	for keys := range slices.Chunk(all, unitedEdges) {
+		count := distinctEdges(&u.edges, keys, u.key, u.lo, u.rotation)
+		if count < len(keys) && u.repeats != nil {
+			u.countRepeats(keys, u.key)
 		}
 		u.yield(u.edges[:count], nil)
 		u.yielded += int64(count)
-		u.key = last
-		keys = keys[take:]
+		u.key = keys[len(keys)-1]
 	}
+}
+
+// distinctEdges stores the edge of each key that differs from the one before, and returns how many.
+// The first follows last. Inlined, its loop would not keep its variables in registers.
+//
+//go:noinline
+func distinctEdges(edges *[unitedEdges]uint64, keys []uint64, last uint64, lo uint32, rotation int) int {
+	count := uint(0)
+	for _, key := range keys {
+		edges[count%unitedEdges] = edgeOf(key, lo, rotation)
+		count += uint((key ^ last | -(key ^ last)) >> 63)
+		last = key
+	}
+	return int(count)
 }
 
 // countRepeats notes the keys that equal the one before. The first follows last.
@@ -135,7 +151,7 @@ func (u *uniter[W]) endWeighted() {
 		u.endRepeated()
 	}
 	u.rows = 0
-	u.edges[len(u.weights)] = u.key
+	u.edges[len(u.weights)] = edgeOf(u.key, u.lo, u.rotation)
 	u.weights = append(u.weights, u.weight)
 	if len(u.weights) == unitedEdges {
 		u.yieldWeighted()

@@ -29,10 +29,12 @@ func Merge(desk *scratch.Desk, runs []Run, tick func()) Run {
 			entry := t.leader()
 			holders |= 1 << t.winner.cursor()
 			merged.Listed = merged.Listed || entry.Listed
-			if merged.Degree += entry.Degree; prefers(entry.Label, merged.Label) {
+			merged.Degree += entry.Degree
+			if prefers(entry.Label, merged.Label) {
 				merged.Label = append(merged.Label[:0], entry.Label...)
 			}
-			if read++; read%TickEntries == 0 {
+			read++
+			if read%TickEntries == 0 {
 				tick()
 			}
 		}

@@ -1,8 +1,8 @@
 // Package dictionary finds the distinct ids of an input, however many there are.
 //
-// A Table gives each id of one stretch of input a slot, and is written out as a sorted Run. Runs
+// A Table gives each id of one segment of input a slot, and is written out as a sorted Run. Runs
 // merge, as a tree, into one that holds every id in order. Once those have positions, the positions
-// are handed down the tree again, until each stretch can map its slots to them.
+// are handed down the tree again, until each segment can map its slots to them.
 //
 // Errors are thrown: see fault.Catch.
 package dictionary

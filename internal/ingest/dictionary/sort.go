@@ -36,7 +36,8 @@ func (t *Table) inOrder(yield func(entry *Entry, slot uint32)) {
 	var entry Entry
 	if t.text {
 		t.sortText(cells, spare, 0)
-		for _, cell := range cells {
+		for i, cell := range cells {
+			t.warm(cells, i)
 			entry.Text, entry.Degree = t.textOf(cell.Value.tag), uint64(cell.Value.degree)
 			yield(&entry, t.slotOf(cell.Value.tag))
 		}
@@ -53,6 +54,7 @@ func (t *Table) inOrder(yield func(entry *Entry, slot uint32)) {
 	yieldSorted(cells[:negatives])
 	entry.Negative = false
 	for number, degree := range t.small {
+		degree += uint32(t.recent[number])
 		if degree != 0 {
 			entry.Number, entry.Degree = uint64(number), uint64(degree&^present)
 			yield(&entry, uint32(number))
@@ -97,9 +99,11 @@ func (t *Table) sortText(cells, spare []cell, depth int) {
 	longest := 0
 	if len(cells) > fewCells {
 		shared := rest(cells[0])
-		for _, cell := range cells {
-			text := rest(cell)
-			shared, longest = shared[:sharedPrefix(shared, text)], max(longest, len(text))
+		for i := 0; i < len(cells) && (len(shared) > 0 || longest == 0); i++ {
+			t.warm(cells, i)
+			text := rest(cells[i])
+			shared = shared[:sharedPrefix(shared, text)]
+			longest = max(longest, len(text))
 		}
 		depth += len(shared)
 	}
@@ -108,6 +112,7 @@ func (t *Table) sortText(cells, spare []cell, depth int) {
 		return
 	}
 	for i, cell := range cells {
+		t.warm(cells, i)
 		cells[i].Key = firstWord(rest(cell))
 	}
 	sortCells(cells, spare)
@@ -125,6 +130,9 @@ func (t *Table) sortText(cells, spare []cell, depth int) {
 
 // firstWord returns the first eight bytes of text, padded with zeros, as a number that sorts alike.
 func firstWord(text []byte) uint64 {
+	if len(text) >= 8 {
+		return binary.BigEndian.Uint64(text)
+	}
 	var word [8]byte
 	copy(word[:], text)
 	return binary.BigEndian.Uint64(word[:])

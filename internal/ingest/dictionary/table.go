@@ -53,8 +53,11 @@ type Table struct {
 	text bool
 	// small has the degrees of the least integers from 0, each of which is its own slot.
 	small []uint32
+	// recent holds a further part of each of those degrees. Being small, it stays in the cache.
+	recent []uint8
 	// cells is a hash table, at most half full, of all other ids. Their slots come next.
 	cells  []cell
+	warmed uint32 // keeps the compiler from dropping reads that only fill the cache
 	used   int
 	labels []uint32 // a note for each slot, if there are labels
 	arena  []byte
@@ -67,7 +70,7 @@ type Kind struct{ Text, Labelled bool }
 // NewTable returns a Table of at most so many cells, in about so many bytes of the desk's.
 func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
 	// For each cell: so many small ids, so many bytes outside the arena, and a guess at those in it.
-	small, fixed, guess := smallPerCell, raw.Size[cell]()+4*smallPerCell, 0
+	small, fixed, guess := smallPerCell, raw.Size[cell]()+5*smallPerCell, 0
 	if kind.Text {
 		small, fixed, guess = 0, raw.Size[cell](), 8
 	}
@@ -76,7 +79,8 @@ func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
 	}
 	cells = 1 << (bits.Len(uint(max(16, min(cells, MaxCells, memory/(fixed+guess))))) - 1)
 	t := &Table{text: kind.Text, seed: maphash.MakeSeed()}
-	t.small, t.cells = scratch.Make[uint32](desk, small*cells), scratch.Make[cell](desk, cells)
+	t.small, t.recent = scratch.Make[uint32](desk, small*cells), scratch.Make[uint8](desk, small*cells)
+	t.cells = scratch.Make[cell](desk, cells)
 	if kind.Labelled {
 		t.labels = scratch.Make[uint32](desk, t.Slots())
 	}
@@ -84,6 +88,18 @@ func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
 		t.arena = scratch.Make[byte](desk, max(2*rowBytes, min(memory-fixed*cells, 256*cells)))[:1] // no note is 0
 	}
 	return t
+}
+
+// Reset empties the table. That is quicker than the page faults of a new one.
+func (t *Table) Reset() {
+	if t.used > 0 {
+		clear(t.cells)
+	}
+	clear(t.small)
+	clear(t.recent)
+	clear(t.labels)
+	t.used = 0
+	t.arena = t.arena[:min(1, len(t.arena))]
 }
 
 // Slots returns one more than the greatest slot.
@@ -107,8 +123,10 @@ func (t *Table) Add(batch *edgeio.Batch, from int, slots []uint32, degree uint32
 	switch {
 	case batch.Text.Len() > 0:
 		t.addTexts(&batch.Text, from, slots, degree)
-	case !t.text && len(batch.Negative) == 0:
-		t.addNatural(batch.Numbers[from:], slots, degree)
+	case !t.text && len(batch.Negative) == 0 && degree == 1:
+		for at := 0; at < len(slots); at += touched {
+			t.addNatural(batch.Numbers[from+at:], slots[at:min(at+touched, len(slots))])
+		}
 	default:
 		for i := range slots {
 			slots[i] = t.addInteger(batch.Numbers[from+i], len(batch.Negative) > 0 && batch.Negative[from+i], degree)
@@ -121,7 +139,8 @@ func (t *Table) addInteger(number uint64, isNegative bool, degree uint32) uint32
 	case t.text:
 		text := make([]byte, 0, len("-9223372036854775808"))
 		if isNegative {
-			text, number = append(text, '-'), -number
+			text = append(text, '-')
+			number = -number
 		}
 		text = strconv.AppendUint(text, number, 10)
 		return t.addText(text, maphash.Bytes(t.seed, text), degree)
@@ -134,24 +153,62 @@ func (t *Table) addInteger(number uint64, isNegative bool, degree uint32) uint32
 	return uint32(number)
 }
 
-// addNatural is addInteger for the commonest case. It first only touches the cells of large ids, so
-// that those cache misses overlap.
-func (t *Table) addNatural(numbers []uint64, slots []uint32, degree uint32) {
-	small, mask, numbers := t.small, uint32(len(t.cells)-1), numbers[:len(slots)]
-	var large [touched]int
-	for i := 0; i < len(numbers); {
-		count := 0
-		for ; i < len(numbers) && count < len(large); i++ {
-			if number := numbers[i]; number < uint64(len(small)) {
-				small[number], slots[i] = (small[number]+degree)|present, uint32(number)
-			} else {
-				large[count], slots[i] = i, t.cells[home(number, mask)].Value.tag
-				count++
-			}
+// addNatural is addInteger for the commonest case, and at most touched ids. It first only touches
+// the cells of the large ones, so that those cache misses overlap.
+func (t *Table) addNatural(numbers []uint64, slots []uint32) {
+	numbers = numbers[:len(slots)]
+	done := t.addSmall(numbers, slots)
+	if done == len(numbers) {
+		return
+	}
+	// They are parted with no branch, as none could be predicted.
+	var small, large [touched]uint8
+	var smalls, larges uint
+	for i := done; i < len(numbers); i++ {
+		small[smalls%touched], large[larges%touched] = uint8(i), uint8(i)
+		_, isSmall := bits.Sub64(numbers[i], uint64(len(t.small)), 0)
+		smalls += uint(isSmall)
+		larges += 1 - uint(isSmall)
+	}
+	for _, i := range small[:smalls] {
+		slots[i] = uint32(numbers[i])
+		t.count(numbers[i])
+	}
+	for _, i := range large[:larges] {
+		slots[i] = home(numbers[i], uint32(len(t.cells)-1))
+	}
+	cells, tags := t.cells, uint32(0)
+	for _, i := range large[:larges] {
+		tags += cells[slots[i]].Value.tag
+	}
+	t.warmed = tags
+	for _, i := range large[:larges] {
+		if cell := &cells[slots[i]]; cell.Key == numbers[i] && cell.Value.tag == nonNegative {
+			cell.Value.degree++
+			slots[i] += uint32(len(t.small))
+		} else {
+			slots[i] = t.addHashed(numbers[i], nonNegative, 1)
 		}
-		for _, at := range large[:count] {
-			slots[at] = t.addHashed(numbers[at], nonNegative, degree)
+	}
+}
+
+// addSmall counts numbers up to the first that is not small, and returns how many.
+func (t *Table) addSmall(numbers []uint64, slots []uint32) int {
+	for i, number := range numbers {
+		if number >= uint64(len(t.recent)) {
+			return i
 		}
+		slots[i] = uint32(number)
+		t.count(number)
+	}
+	return len(numbers)
+}
+
+func (t *Table) count(small uint64) {
+	count := t.recent[small] + 1
+	t.recent[small] = count
+	if count == 0 {
+		t.small[small] += 1 << 8
 	}
 }
 
@@ -165,23 +222,28 @@ func scramble(number uint64) uint32 {
 	return uint32((high ^ low) * 0xbf58476d1ce4e5b9 >> 32)
 }
 
-// addHashed probes in strides that differ by number, since dense ids fill long rows of cells.
+// addHashed tries the cells of one cache line, and then strides to another. Strides differ by number,
+// since dense ids fill long rows of cells.
 func (t *Table) addHashed(number uint64, sign, degree uint32) uint32 {
+	const lineCells = 4
 	mask := uint32(len(t.cells) - 1)
-	for at := home(number, mask); ; at = (at + (scramble(^number) | 1)) & mask {
-		cell := &t.cells[at]
-		if cell.Value.tag == 0 {
-			cell.Key, cell.Value.tag = number, sign
-			t.used++
-		}
-		if cell.Key == number && cell.Value.tag == sign {
-			cell.Value.degree += degree
-			return uint32(len(t.small)) + at
+	for first := home(number, mask); ; first = (first + (scramble(^number)|1)*lineCells) & mask {
+		for i := range uint32(lineCells) {
+			cell := &t.cells[first^i]
+			if cell.Value.tag == 0 {
+				cell.Key, cell.Value.tag = number, sign
+				t.used++
+			}
+			if cell.Key == number && cell.Value.tag == sign {
+				cell.Value.degree += degree
+				return uint32(len(t.small)) + (first ^ i)
+			}
 		}
 	}
 }
 
-// addTexts first touches the cells of some texts, so that those cache misses overlap.
+// addTexts first touches the cells of some texts, and then their notes,
+// so that those cache misses overlap.
 func (t *Table) addTexts(texts *edgeio.Strings, from int, slots []uint32, degree uint32) {
 	var hashes [touched]uint64
 	for some := range slices.Chunk(slots, touched) {
@@ -191,6 +253,7 @@ func (t *Table) addTexts(texts *edgeio.Strings, from int, slots []uint32, degree
 		for i := range some {
 			some[i] = t.cells[int(hashes[i])&(len(t.cells)-1)].Value.tag
 		}
+		t.warmNotes(some)
 		for i := range some {
 			some[i] = t.addText(texts.At(from+i), hashes[i], degree)
 		}
@@ -242,6 +305,31 @@ func (t *Table) note(slot uint32, text []byte) uint32 {
 	t.arena = binary.LittleEndian.AppendUint16(t.arena, uint16(len(text)))
 	t.arena = append(t.arena, text...)
 	return note
+}
+
+// warmNotes brings the start of some notes into the cache. The misses overlap here.
+func (t *Table) warmNotes(notes []uint32) {
+	const lineBytes = 64
+	arena, sum := t.arena, byte(0)
+	for _, note := range notes {
+		sum += arena[note] + arena[min(int(note)+lineBytes/2+noteHeader, len(arena)-1)]
+	}
+	t.warmed = uint32(sum)
+}
+
+// warm is warmNotes for the cell at an index and those after it, if the index starts a batch.
+func (t *Table) warm(cells []cell, index int) {
+	if index%touched == 0 {
+		t.warmCells(cells[index:min(index+touched, len(cells))])
+	}
+}
+
+func (t *Table) warmCells(cells []cell) {
+	var notes [touched]uint32
+	for i := range cells {
+		notes[i] = cells[i].Value.tag
+	}
+	t.warmNotes(notes[:len(cells)])
 }
 
 func (t *Table) slotOf(note uint32) uint32 { return binary.LittleEndian.Uint32(t.arena[note:]) }

@@ -17,7 +17,7 @@ type tournament struct {
 }
 
 // A head stands for a cursor's entry. As one number of 128 bits it is a class in two bits, the
-// integer id, and last the index of the cursor. Text has the id 0.
+// integer id or the first eight bytes of a text id, and last the index of the cursor.
 type head struct{ high, low uint64 }
 
 const (
@@ -55,17 +55,21 @@ func (t *tournament) next(index int) head {
 	} else if cursor.Negative {
 		class = belowZero
 	}
-	return head{class | cursor.Number>>2, cursor.Number<<62 | uint64(index)}
+	id := cursor.Number
+	if t.text {
+		id = firstWord(cursor.Text)
+	}
+	return head{class | id>>2, id<<62 | uint64(index)}
 }
 
 // play takes a challenger up from one node to another, and returns the winner.
-// Integers play without a branch, as none could be predicted.
+// Heads that differ play without a branch, as none could be predicted.
 func (t *tournament) play(from, to int, winner head) head {
 	for node := from; node >= to; node >>= 1 {
 		loser := &t.losers[node%MaxFanIn]
 		_, upset := bits.Sub64(loser.low, winner.low, 0)
 		_, upset = bits.Sub64(loser.high, winner.high, upset)
-		if t.text && loser.high == winner.high {
+		if t.text && loser.ties(winner) {
 			upset = uint64(bytes.Compare(t.cursors[loser.cursor()].Text, t.cursors[winner.cursor()].Text)) >> 63
 		}
 		high, low := (loser.high^winner.high)&-upset, (loser.low^winner.low)&-upset

@@ -77,12 +77,19 @@ func (w *Writer) Text(text []byte) {
 	w.used += size + copy(room[size:], text)
 }
 
-// Bytes appends data, which may be cut at any multiple of eight. Files that hold nothing else are
-// cut into blocks alike.
+// Reserve appends an item of a size, less than a block, and returns it for the caller to fill.
+func (w *Writer) Reserve(size int) []byte {
+	item := w.room(size)[:size]
+	w.used += size
+	return item
+}
+
+// Bytes appends data, which may be cut at any multiple of eight.
 func (w *Writer) Bytes(data []byte) {
 	for len(data) > 0 {
 		size := copy(w.room(8), data)
-		w.used, data = w.used+size, data[size:]
+		w.used += size
+		data = data[size:]
 	}
 }
 
@@ -127,7 +134,8 @@ func (r *Reader) read(length uint32) {
 		err = fault.Damaged(r.path, io.ErrUnexpectedEOF)
 	}
 	fault.Throw(err)
-	r.at, r.end, r.header = 0, int(length), binary.LittleEndian.Uint64(r.buffer[length:])
+	r.at, r.end = 0, int(length)
+	r.header = binary.LittleEndian.Uint64(r.buffer[length:])
 }
 
 func (r *Reader) nextBlock() bool {
@@ -169,6 +177,13 @@ func (r *Reader) Text() []byte {
 	length := int(r.Uvarint())
 	r.at += length
 	return r.buffer[r.at-length : r.at]
+}
+
+// Item returns what Writer.Reserve took. It is valid until the next call.
+func (r *Reader) Item(size int) []byte {
+	r.More()
+	r.at += size
+	return r.buffer[r.at-size : r.at]
 }
 
 // Block returns the rest of the current block, and nothing at the end. It is valid until the next call.
