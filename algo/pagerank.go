@@ -128,12 +128,14 @@ func (p pageRank) between(step *engine.Step[rankTotals]) {
 	}
 }
 
-// progress returns how far the change has come down, from its greatest possible value to the tolerance.
-func (p pageRank) progress(change float64) float64 {
-	if change <= p.Tolerance {
+func (p pageRank) progress(change float64) float64 { return convergence(change, p.Tolerance) }
+
+// convergence returns how far an L1 change has come down, from 2 to the tolerance.
+func convergence(change, tolerance float64) float64 {
+	if change <= tolerance {
 		return 1
 	}
-	return max(0, math.Log(change/2)/math.Log(p.Tolerance/2))
+	return max(0, math.Log(change/2)/math.Log(tolerance/2))
 }
 
 func waysOut[V, A any](v *engine.Vertex[V, float64, A], weighted bool) float64 {

@@ -58,4 +58,11 @@ func (f Fold[M]) Along(along func(value M, weight float64) (M, bool)) Fold[M] {
 	return f
 }
 
+// InAnyOrder promises that the order of the values cannot change a bit of the fold, as with a union
+// or a sum of integers. Messages then need not be sorted.
+func (f Fold[M]) InAnyOrder() Fold[M] {
+	f.fold.AnyOrder = true
+	return f
+}
+
 func (f *Fold[M]) isSet() bool { return f.fold.Combine != nil }

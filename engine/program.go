@@ -155,6 +155,8 @@ type Step[A any] struct {
 	Number int64
 	// Vertices is the number of vertices in the graph, and Sources how many of them are sources.
 	Vertices, Sources int64
+	// Directed is false if the graph is undirected.
+	Directed bool
 	// Total is the sum of what the vertices tallied since Between was last called.
 	Total A
 	// Quiet says that nothing is woken or on its way: the run ends, converged, unless WakeAll is called.

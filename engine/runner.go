@@ -40,7 +40,7 @@ func mustBeUntallied(part []byte) {
 // show brings the typed Step up to date.
 func (n *instance[V, M, A]) show(step *program.Step) {
 	n.step = Step[A]{
-		Number: step.Number, Vertices: step.Vertices, Sources: step.Sources, Total: n.step.Total, Quiet: step.Quiet,
+		Number: step.Number, Vertices: step.Vertices, Sources: step.Sources, Directed: step.Directed, Total: n.step.Total, Quiet: step.Quiet,
 		Global: n.step.Global, Phase: step.Phase, Change: step.Change, Done: step.Done,
 	}
 }

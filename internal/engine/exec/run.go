@@ -89,7 +89,7 @@ func NewRun(job *Job, config Config, shares Shares, pool *paged.Pool) (*Run, err
 		Job: job, Spec: spec, Graph: graph, Layout: graph.Layout, Config: config, Shares: shares, Pool: pool,
 		Shared:   program.Shared{Graph: graph, Sources: job.Sources, SourceCount: sources},
 		Instance: spec.NewInstance(), Own: Range{0, graph.Layout.Count()},
-		Step: program.Step{Vertices: int64(graph.Vertices), Sources: sources},
+		Step: program.Step{Vertices: int64(graph.Vertices), Sources: sources, Directed: graph.Directed},
 		ctx:  context.Background(), cache: pages, tallies: make([]byte, graph.Layout.Count()*spec.AggregateSize()),
 	}
 	r.Reduce = r.Instance.Reduce
