@@ -111,7 +111,7 @@ func TestCentralitiesConform(t *testing.T) {
 	}
 }
 
-func TestBetweennessFromAllVerticesAndFromASample(t *testing.T) {
+func TestBetweennessFromAllVertices(t *testing.T) {
 	s := draw(sample{vertices: 150, undirected: true}, 7, hubs)
 	all := make([]int, s.vertices)
 	for v := range all {
@@ -121,10 +121,31 @@ func TestBetweennessFromAllVerticesAndFromASample(t *testing.T) {
 	for _, c := range []contract{
 		{job: algo.Betweenness(algo.BetweennessOptions{Exact: true}), slack: 1e-7, facts: map[string]float64{"sources": 150, "scaled_by": 1}},
 		{job: algo.Betweenness(algo.BetweennessOptions{}), slack: 1e-7, facts: map[string]float64{"sources": 150, "scaled_by": 1}},
-		{job: algo.Betweenness(algo.BetweennessOptions{Samples: 75}), slack: sum(want) / 5, facts: map[string]float64{"sources": 75, "scaled_by": 2}},
 	} {
 		c.want, c.engines = columns(want), onlySync
 		c.check(t, s, store, ooc.RunOptions{Engine: engine.Sync}, false)
+	}
+}
+
+// On a cycle every source adds the same to the total, so a sample that is scaled rightly has the exact total.
+func TestASampleOfBetweennessIsScaledUp(t *testing.T) {
+	const vertices = 40
+	s := &sample{vertices: vertices}
+	for v := range vertices {
+		s.edges = append(s.edges, edge{from: v, to: (v + 1) % vertices})
+	}
+	store := s.open(t)
+	var drawn [2][]float64
+	for seed := range drawn {
+		result, err := store.Run(t.Context(), algo.Betweenness(algo.BetweennessOptions{Samples: 5, Seed: uint64(seed)}), ooc.RunOptions{})
+		must(t, err)
+		drawn[seed] = s.read(t, result)[0]
+		if got, want := sum(drawn[seed]), float64(vertices*(vertices-1)*(vertices-2)/2); got != want {
+			t.Errorf("the total is %v, want %v", got, want)
+		}
+	}
+	if slices.Equal(drawn[0], drawn[1]) {
+		t.Error("two seeds drew the same sample")
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/ooc/ooc/internal/engine/exec"
-	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/walk"
@@ -170,21 +169,30 @@ func (u *uniter) sweep(side shards.Side, shard int) {
 	if u.minWeight != nil {
 		rule = u.finder.run.Spec.Weights
 	}
-	lo, end, retired := u.finder.run.Layout.Starts[shard], u.lo+uint32(len(u.entries)), u.finder.retired
+	lo, end := u.finder.run.Layout.Starts[shard], u.lo+uint32(len(u.entries))
+	filters := u.minWeight != nil || u.skipsRetired || end < u.finder.run.Graph.Vertices
 	space := u.sweeping
-	for blocks := u.worker.Reader.Sweep(side, shard, rule, &space); blocks.More(); {
-		weights, i := blocks.Weights, -1
-		kernel.EachEdge(&blocks.Block, func(member uint16, neighbor uint32) {
-			i++
-			master := lo + uint32(member)
-			switch {
-			case neighbor >= end:
-			case u.minWeight != nil && weights[i] < *u.minWeight:
-			case u.skipsRetired && (retired.Has(master) || retired.Has(neighbor)):
-			default:
-				u.link(master, neighbor)
+	blocks := u.worker.Reader.Sweep(side, shard, rule, &space)
+	for blocks.More() {
+		members, neighbors, weights := blocks.Take()
+		for i, neighbor := range neighbors {
+			master := lo + uint32(members[i])
+			if filters && (neighbor >= end || u.minWeight != nil && weights[i] < *u.minWeight || u.hasRetired(master, neighbor)) {
+				continue
 			}
-		})
+			u.join(master, neighbor)
+		}
+	}
+}
+
+func (u *uniter) hasRetired(a, b uint32) bool {
+	return u.skipsRetired && (u.finder.retired.Has(a) || u.finder.retired.Has(b))
+}
+
+// join is link with a short cut for the commonest case: two vertices with one parent. a is in the block.
+func (u *uniter) join(a, b uint32) {
+	if i := uint(b - u.lo); i >= uint(len(u.entries)) || atomic.LoadUint32(&u.entries[i]) != atomic.LoadUint32(&u.entries[a-u.lo]) {
+		u.link(a, b)
 	}
 }
 
@@ -230,11 +238,12 @@ func commonest(values []uint32) uint32 {
 }
 
 func (u *uniter) linkFirstNeighbors(side shards.Side, shard int) {
-	list := u.worker.Reader.NewList()
-	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; vertex++ {
-		list.Open(side, vertex)
-		if list.Next() {
-			u.link(vertex, list.Neighbors[0])
+	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; {
+		for _, first := range u.worker.Reader.FirstNeighbors(side, vertex) {
+			if first != shards.NoNeighbor {
+				u.join(vertex, first)
+			}
+			vertex++
 		}
 	}
 }

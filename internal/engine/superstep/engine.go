@@ -17,6 +17,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/engine/sweep"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
 )
@@ -76,6 +77,8 @@ type Engine struct {
 
 	saved savedState
 	loan  loan
+	// kept lies in the loan, while its use is fusing.
+	kept *sweep.Kept
 	// uniform is the one value that all of Scattering have in the outbox, or nil.
 	uniform []byte
 	// everyMember is the numbers from 0 up to the span of a shard.
@@ -87,6 +90,7 @@ type worker struct {
 	*exec.Worker
 	messages   msglog.Client
 	oldMirrors *paged.Cursor
+	list       *shards.List
 	members    []uint32
 	// signalled is written in one stage and read in another. The others collect Apply's effects.
 	signalled, scatters, wakes *bitmap.Marks
@@ -117,7 +121,7 @@ func New(run *exec.Run) *Engine {
 		marks := func() *bitmap.Marks { return bitmap.NewMarks(layout.Span()) }
 		e.workers = append(e.workers, &worker{
 			Worker: w, messages: w.Runner.Messages(), oldMirrors: w.NewCursor(e.oldMirrors, 1), members: make([]uint32, layout.Span()),
-			signalled: marks(), scatters: marks(), wakes: marks(),
+			list: w.Reader.NewList(), signalled: marks(), scatters: marks(), wakes: marks(),
 		})
 	}
 	return e

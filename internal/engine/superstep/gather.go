@@ -45,7 +45,7 @@ func (e *Engine) gatherFold(gather *program.Gather) {
 		e.gatherLists(gather.Edges)
 	case !e.gatherSweeps(gather.Edges):
 		e.gatherFromLists()
-	case e.canFuse(gather):
+	case e.canFuse():
 		e.saved.Fused = true
 		e.run.Place.Shard = 0
 	default:
@@ -81,8 +81,8 @@ func (e *Engine) gatherSweep(gather *program.Gather) *sweep.Sweep {
 }
 
 // canFuse also checks that an earlier attempt has not gathered for some of the frontier already.
-func (e *Engine) canFuse(gather *program.Gather) bool {
-	return e.current.Next(0) >= int(e.run.Place.Shard) && e.hasRoomFor(sweep.SharedShape(e.run, gather.Fold.Weighted).Bytes)
+func (e *Engine) canFuse() bool {
+	return e.current.Next(0) >= int(e.run.Place.Shard) && e.hasRoomFor(sweep.SharedShape(e.run, e.run.Spec.Weights != nil).Bytes)
 }
 
 // fusedGather applies each shard straight after its sweep, while its accumulators are in the
@@ -91,8 +91,14 @@ func (e *Engine) canFuse(gather *program.Gather) bool {
 func (e *Engine) fusedGather() {
 	gather := &e.run.Phase().Gather
 	shape := sweep.SharedShape(e.run, gather.Fold.Weighted)
-	space, _ := e.borrow(fusing, shape.Bytes)
+	// Every phase gets the same loan, so that the blocks which are kept in it outlast the superstep.
+	sweeping := sweep.SharedShape(e.run, e.run.Spec.Weights != nil).Bytes
+	space, fresh := e.borrow(fusing, sweeping+e.keepingRoom(sweeping))
+	if fresh {
+		e.kept = sweep.NewKept(space[sweeping:])
+	}
 	s := e.gatherSweep(gather)
+	s.Kept = e.kept
 	s.Use = func(w *exec.Worker, shard int, gathered []byte) { e.applyShard(e.workers[w.Number], shard, gathered) }
 	pass := e.applyPass()
 	pass.BeforePause = func() {

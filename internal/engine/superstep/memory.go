@@ -3,6 +3,7 @@ package superstep
 import (
 	"fmt"
 
+	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/components"
 	"github.com/ooc/ooc/internal/engine/exec"
@@ -46,6 +47,9 @@ func Demand(job *exec.Job) exec.Demand {
 		d.Messages = 2 * (2*graph.Ends() + vertices) * int64(spec.Log.RecordBytes)
 	}
 	windows.AddDemand(&d, job)
+	if keepsBlocks(spec) {
+		d.Scratch += keptBytes(job)
+	}
 	if spec.Gathers(program.TrianglesGather) {
 		join.AddDemand(&d, graph)
 	}
@@ -53,6 +57,39 @@ func Demand(job *exec.Job) exec.Demand {
 		components.AddDemand(&d, graph)
 	}
 	return d
+}
+
+// keepsBlocks reports whether a program's spare memory is best spent on blocks: it only gathers folds,
+// so it has little use for lists or logs.
+func keepsBlocks(spec *program.Spec) bool {
+	return !spec.Sends() && !spec.AnyPhase(func(p program.Phase) bool {
+		return p.Gather.Kind != program.NoGather && (p.Gather.Kind != program.FoldGather || p.Gather.Edges == walk.Neighbors)
+	})
+}
+
+// keptEdgeBytes is about the most that an edge takes in a block, and its weight again.
+const keptEdgeBytes = 4
+
+// keptBytes estimates the room for all the blocks that a job gathers over.
+func keptBytes(job *exec.Job) int64 {
+	var sides [2]int64
+	for _, phase := range job.Spec.Phases {
+		if phase.Gather.Kind != program.FoldGather {
+			continue
+		}
+		for _, side := range phase.Gather.Edges.Sides(job.Graph.Directed) {
+			sides[side] = max(sides[side], job.Graph.Ends()*keptEdgeBytes<<bitmap.Bit(phase.Gather.Fold.Weighted))
+		}
+	}
+	return sides[0] + sides[1]
+}
+
+// keepingRoom returns the bytes that a fused gather may keep blocks in, beside those of its sweep.
+func (e *Engine) keepingRoom(sweeping int) int {
+	if !keepsBlocks(e.run.Spec) {
+		return 0
+	}
+	return int(min(keptBytes(e.run.Job), int64(max(0, e.room()-sweeping-len(e.workers)*exec.SpareEach))))
 }
 
 // canPull reports whether the receivers can fetch what a phase scatters.
@@ -93,10 +130,12 @@ const (
 	markingSenders
 )
 
-// hasRoomFor reports whether borrow can be given so many bytes, with every pinned page left in memory.
-func (e *Engine) hasRoomFor(extra int) bool {
-	return extra+len(e.workers)*(leastBuffers(e.run.Spec, e.layout.Count())+exec.SpareEach/4) <= e.run.SpareRoom()
+// room returns the most extra bytes that borrow can give, with every pinned page left in memory.
+func (e *Engine) room() int {
+	return e.run.SpareRoom() - len(e.workers)*(leastBuffers(e.run.Spec, e.layout.Count())+exec.SpareEach/4)
 }
+
+func (e *Engine) hasRoomFor(extra int) bool { return extra <= e.room() }
 
 // borrow gives each worker its buffers, and returns extra more bytes. Those are as the same use left
 // them, unless they are fresh. Every stage leaves the buffers empty.

@@ -1,8 +1,6 @@
 package superstep
 
 import (
-	"slices"
-
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/kernel"
@@ -49,21 +47,54 @@ func (e *Engine) probe() {
 	phase := e.Sender()
 	direction := phase.ScatterEdges.Reversed()
 	e.forShards(exec.Pass{Next: e.NextUnretired, Work: int64(e.run.Graph.Vertices)}, func(w *worker, shard int) {
-		lo := e.layout.Starts[shard]
-		var words [shards.MaxMasters / 64]uint64
-		reached := slices.DeleteFunc(e.unretired(shard, words[:]).AppendMembers(w.members[:0], 0), func(member uint32) bool {
-			return !hasSender(w.Walker, lo+member, direction, senders)
-		})
+		reached := e.probeShard(w, shard, direction, senders)
 		w.signalled.Load(e.signalled, shard)
-		phase.Merge.Deliver(w.Inbox, lo, reached, kernel.Values{Bytes: e.uniform, Count: 1}, w.signalled)
+		phase.Merge.Deliver(w.Inbox, e.layout.Starts[shard], reached, kernel.Values{Bytes: e.uniform, Count: 1}, w.signalled)
 		w.signalled.MoveTo(e.signalled, shard)
 	})
 }
 
-func hasSender(walker *walk.Walker, vertex uint32, direction walk.Direction, senders bitmap.Dense) (found bool) {
-	for edges := walker.Open(vertex, direction); !found && edges.Next(); {
-		found = slices.ContainsFunc(edges.Neighbors, senders.Has)
+// probeShard returns the vertices of a shard that have not retired, and have a neighbour among senders.
+func (e *Engine) probeShard(w *worker, shard int, direction walk.Direction, senders bitmap.Dense) []uint32 {
+	var openWords, reachedWords [shards.MaxMasters / 64]uint64
+	lo, open := e.layout.Starts[shard], e.unretired(shard, openWords[:])
+	reached, list := bitmap.Dense(reachedWords[:len(open)]), w.list
+	for _, side := range direction.Sides(e.run.Graph.Directed) {
+		// A vertex's first neighbour is its greatest hub, which most often settles it with no list read.
+		members, unsettled := open.AppendMembers(w.members[:0], 0), w.members[:0]
+		var firsts []uint32
+		var from uint32
+		for _, member := range members {
+			if member-from >= uint32(len(firsts)) {
+				from = member
+				firsts = w.Reader.FirstNeighbors(side, lo+member)
+			}
+			switch first := firsts[member-from]; {
+			case first == shards.NoNeighbor:
+			case senders.Has(first):
+				reached.Add(member)
+			default:
+				unsettled = append(unsettled, member)
+			}
+		}
+		for _, member := range unsettled {
+			for list.Open(side, lo+member); list.Next(); {
+				if hasAny(senders, list.Neighbors) {
+					reached.Add(member)
+					break
+				}
+			}
+		}
+		open.Subtract(reached)
 	}
-	walker.Close()
-	return found
+	return reached.AppendMembers(w.members[:0], 0)
+}
+
+func hasAny(set bitmap.Dense, numbers []uint32) bool {
+	for _, number := range numbers {
+		if set.Has(number) {
+			return true
+		}
+	}
+	return false
 }

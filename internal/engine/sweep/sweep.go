@@ -31,6 +31,8 @@ type Sweep struct {
 	Retired            bitmap.Dense
 	// Use, if set, is given the accumulators of each shard, in place of To.
 	Use func(w *exec.Worker, shard int, accumulators []byte)
+	// Kept may be nil.
+	Kept *Kept
 
 	size   int
 	shared *window
@@ -59,6 +61,9 @@ func (s *Sweep) Do(pass exec.Pass, shape Shape, space []byte) {
 	if shape.Shared {
 		s.shared = s.carveWindow(&space, int(run.Graph.Vertices))
 		run.Spread(exec.Range{End: run.Layout.Count()}, func(_ *exec.Worker, shard int) { s.load(s.shared, shard) })
+	}
+	if s.Kept != nil {
+		s.Kept.reserve(run, s.Sides, s.Fold.Weighted)
 	}
 	pass.Work = int64(run.Graph.Vertices)
 	pass.Group = shape.Group
@@ -130,6 +135,9 @@ func (s *Sweep) sweepGroup(w *exec.Worker, group []int, space []byte) {
 		buffers := space
 		for i := range targets {
 			targets[i].blocks = w.Reader.Sweep(side, targets[i].shard, weights, &buffers)
+			if s.Kept != nil {
+				targets[i].blocks.Keep(s.Kept.halves[half{side, targets[i].shard}])
+			}
 		}
 		if sliding == nil {
 			s.fold(w, s.shared, &targets[0])
