@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"math/bits"
+	"slices"
 )
 
 // A Dense set has one bit for each number. Goroutines may change different words of it at once.
@@ -60,6 +61,17 @@ func (d Dense) AppendMembers(out []uint32, offset uint32) []uint32 {
 		}
 	}
 	return out
+}
+
+// AppendAbsent appends those of some numbers that are not members, with no branch on which they are.
+func (d Dense) AppendAbsent(out, numbers []uint32) []uint32 {
+	count := len(out)
+	out = slices.Grow(out, len(numbers))[:count+len(numbers)]
+	for _, number := range numbers {
+		out[count] = number
+		count += int(^d[number/64] >> (number % 64) & 1)
+	}
+	return out[:count]
 }
 
 // WriteShards writes d as a roaring Set for each shard. starts has the first number of each shard,

@@ -174,3 +174,38 @@ func (l *List) Slot(i int, search *List) int64 {
 	}
 	panic("shards: an edge is missing from one of its ends")
 }
+
+// WarmLists brings the starts of some vertices' lists into the processor's cache, as far as their
+// pages are in hand. The vertices are lo plus each of up to 64 ascending members.
+func (r *Reader) WarmLists(s Side, lo uint32, members []uint32) {
+	side := r.graph.sides[s]
+	if side.patched {
+		return
+	}
+	side := r.graph.sides[s]
+	if side.patched {
+		return
+	}
+	var pages [64][]byte
+	var list List
+	changes := r.pins.Changes
+	for i, member := range members {
+		list.openStored(side, lo+member)
+		pages[i] = r.pins.Page(list.page)
+	}
+	if r.pins.Changes != changes { // some of the pages may have gone
+		return
+	}
+	// Three short loops, because each load waits for the one before it on its page.
+	var entries [64]int
+	for i, member := range members {
+		entries[i] = listHeaderBytes + listEntryBytes*int(lo+member-raw.First[listHeader](pages[i]).First)
+	}
+	for i := range members {
+		entries[i] = int(raw.First[listEntry](pages[i][entries[i]:]).Byte)
+	}
+	for i := range members {
+		start := listHeaderBytes + listEntryBytes*(int(raw.First[listHeader](pages[i]).Masters)+1) + entries[i]
+		r.warmed += pages[i][min(start, len(pages[i])-1)]
+	}
+}

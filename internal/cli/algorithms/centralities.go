@@ -28,7 +28,7 @@ func betweennessFlags(flags *pflag.FlagSet) build {
 		if err := cmp.Or(app.Positive(flags, "samples", *samples), sources.read(call)); err != nil {
 			return nil, err
 		}
-		options.Sources = sources.ids
+		options.Sources, options.SourceIDs, options.SkipMissing = sources.ids, sources.more, sources.skipMissing
 		listed := flags.Changed("source") || flags.Changed("source-file")
 		sampled := flags.Changed("samples") || flags.Changed("seed")
 		if options.Exact && listed || sampled && (options.Exact || listed) {

@@ -170,14 +170,16 @@ func (u *uniter) sweep(side shards.Side, shard int) {
 		rule = u.finder.run.Spec.Weights
 	}
 	lo, end := u.finder.run.Layout.Starts[shard], u.lo+uint32(len(u.entries))
-	filters := u.minWeight != nil || u.skipsRetired || end < u.finder.run.Graph.Vertices
+	// An undirected edge is seen from both its ends, and either will do.
+	once := !u.finder.run.Graph.Directed
+	filters := once || u.minWeight != nil || u.skipsRetired || end < u.finder.run.Graph.Vertices
 	space := u.sweeping
 	blocks := u.worker.Reader.Sweep(side, shard, rule, &space)
 	for blocks.More() {
 		members, neighbors, weights := blocks.Take()
 		for i, neighbor := range neighbors {
 			master := lo + uint32(members[i])
-			if filters && (neighbor >= end || u.minWeight != nil && weights[i] < *u.minWeight || u.hasRetired(master, neighbor)) {
+			if filters && (neighbor >= end || once && neighbor > master || u.minWeight != nil && weights[i] < *u.minWeight || u.hasRetired(master, neighbor)) {
 				continue
 			}
 			u.join(master, neighbor)
@@ -207,12 +209,16 @@ const listVertexCost, listEdgeCost = 15, 1
 // lists of the vertices outside it are quicker to read than all the edges of one side.
 func (f *Finder) sample(uniters []*uniter) (largest uint32, skips bool) {
 	graph, sides := f.run.Graph, walk.All.Sides(f.run.Graph.Directed)
-	f.run.Spread(uniters[0].shards, func(w *exec.Worker, shard int) {
+	u := uniters[0]
+	f.run.Spread(u.shards, func(w *exec.Worker, shard int) { uniters[w.Number].adoptFirstNeighbors(shard) })
+	u.skipParents(u.entries)
+	f.run.Spread(u.shards, func(w *exec.Worker, shard int) {
 		for _, side := range sides {
 			uniters[w.Number].linkFirstNeighbors(side, shard)
 		}
 	})
-	u, vertices, roots := uniters[0], make([]uint32, samples), make([]uint32, samples)
+	u.skipParents(u.entries)
+	vertices, roots := make([]uint32, samples), make([]uint32, samples)
 	for i := range vertices {
 		vertices[i] = uint32(uint64(graph.Vertices) * uint64(i) / samples)
 		roots[i] = u.find(vertices[i])
@@ -237,6 +243,19 @@ func commonest(values []uint32) uint32 {
 	return slices.MaxFunc(values, func(a, b uint32) int { return counts[a] - counts[b] })
 }
 
+// adoptFirstNeighbors makes a root's first in-neighbour its parent, if that is the lesser. It changes
+// only the shard's own entries, so while no worker does anything else it needs no atomic instruction.
+func (u *uniter) adoptFirstNeighbors(shard int) {
+	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; {
+		for _, first := range u.worker.Reader.FirstNeighbors(shards.In, vertex) {
+			if u.entries[vertex] == vertex {
+				u.entries[vertex] = min(vertex, first)
+			}
+			vertex++
+		}
+	}
+}
+
 func (u *uniter) linkFirstNeighbors(side shards.Side, shard int) {
 	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; {
 		for _, first := range u.worker.Reader.FirstNeighbors(side, vertex) {
@@ -253,7 +272,7 @@ func (u *uniter) readLists(shard int, largest uint32) {
 	walker := u.worker.Walker
 	largest = u.find(largest)
 	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; vertex++ {
-		if u.find(vertex) == largest {
+		if atomic.LoadUint32(&u.entries[vertex]) == largest || u.find(vertex) == largest {
 			continue
 		}
 		for edges := walker.Open(vertex, walk.All); edges.Next(); {

@@ -133,7 +133,7 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 		fold.Along = nil
 		declared.Laws = Laws{IdentityIsSilent: true, IdentityMeansUnreached: isFloat[M]() || !adds, Idempotent: !adds}
 		if fold.AnyOrder {
-			declared.Push = func(targets []uint32, value M, into *Pushed) { push[M, Op](targets, value, identity, into) }
+			declared.Push = push[M, Op]
 		}
 	case len(weighing) == len(times{}):
 		declared.IdentityIsSilent = adds

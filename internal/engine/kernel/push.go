@@ -11,7 +11,7 @@ const GroupBits = 12
 // Pushed is one worker's accumulators for every vertex of the graph. With its own, a worker folds
 // messages as it walks its lists, and needs neither a log nor an atomic instruction.
 type Pushed struct {
-	// Values holds an accumulator for each position. Those that are not in Reached hold anything.
+	// Values holds an accumulator for each position. Those that are not in Reached are empty.
 	Values  []byte
 	Reached bitmap.Dense
 	// Touched is 1 for each group of positions with a member in Reached, so a few are quick to find.
@@ -27,17 +27,10 @@ func (p *Pushed) Reach(targets []uint32) {
 	}
 }
 
-func push[M Number, Op choice](targets []uint32, value, identity M, into *Pushed) {
-	values := raw.View[M](into.Values, len(into.Values)/raw.Size[M]())
-	reached, touched := into.Reached, into.Touched
+func push[M Number, Op choice](targets []uint32, value M, into *Pushed) {
+	values := raw.All[M](into.Values)
 	for _, target := range targets {
-		word, bit := reached[target/64], uint64(1)<<(target%64)
-		total := values[target]
-		if word&bit == 0 {
-			total = identity
-		}
-		values[target] = combine[M, Op](total, value)
-		reached[target/64] = word | bit
-		touched[target>>GroupBits] = 1
+		values[target] = combine[M, Op](values[target], value)
 	}
+	into.Reach(targets)
 }

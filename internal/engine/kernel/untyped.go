@@ -41,8 +41,9 @@ type Loops interface {
 	// Empty sets each accumulator to the fold of no values.
 	Empty(accumulators Values)
 	// Deliver folds a message into the inbox of each member of the shard that starts at lo, and marks
-	// it as signalled. messages has one for each vertex of the shard, or a single one for all.
-	Deliver(inbox *paged.Cursor, lo uint32, members []uint32, messages Values, signalled *bitmap.Marks)
+	// it as signalled. messages has one for each vertex of the shard, and those that are
+	// delivered are left empty. If it is nil, each gets the uniform message.
+	Deliver(inbox *paged.Cursor, lo uint32, members []uint32, messages, uniform []byte, signalled *bitmap.Marks)
 }
 
 // Untyped returns nil for a Fold that is not set.
@@ -96,8 +97,8 @@ func (l loops[M]) Empty(accumulators Values) {
 	}
 }
 
-func (l loops[M]) Deliver(inbox *paged.Cursor, lo uint32, members []uint32, messages Values, signalled *bitmap.Marks) {
-	from, last := typed[M](messages), uint32(messages.Count-1)
+func (l loops[M]) Deliver(inbox *paged.Cursor, lo uint32, members []uint32, messages, uniform []byte, signalled *bitmap.Marks) {
+	from := raw.All[M](messages)
 	var page []M
 	var first uint32
 	for _, member := range members {
@@ -105,7 +106,13 @@ func (l loops[M]) Deliver(inbox *paged.Cursor, lo uint32, members []uint32, mess
 			first = member
 			page = raw.All[M](inbox.Write(int(lo + member)))
 		}
-		message := from[min(member, last)]
+		var message M
+		if messages == nil {
+			message = *raw.First[M](uniform)
+		} else {
+			message = from[member]
+			from[member] = l.fold.Empty
+		}
 		if signalled.Has(member) {
 			message = l.fold.Combine(page[member-first], message)
 		} else {

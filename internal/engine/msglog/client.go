@@ -19,8 +19,8 @@ type Client interface {
 	WriteTo(log *Log, phase int, lane Lane)
 	Flush()
 
-	// Push logs a message for each edge of a walk, except those to retired vertices, which may be nil.
-	Push(edges *walk.Walk, sender uint32, message []byte, retired bitmap.Dense)
+	// Push logs a message for each edge of a walk.
+	Push(edges *walk.Walk, sender uint32, message []byte)
 	// Add logs a message that was scattered over one edge, which the sender sees from a side.
 	Add(shard int, member uint32, side shards.Side, sender uint32, message []byte)
 	// AddRecords logs whole records, as Scan yields them.
@@ -107,13 +107,13 @@ func (c *ClientOf[M]) Send(sender, to uint32, message M) {
 }
 
 // Push implements [Client].
-func (c *ClientOf[M]) Push(edges *walk.Walk, sender uint32, bytes []byte, retired bitmap.Dense) {
+func (c *ClientOf[M]) Push(edges *walk.Walk, sender uint32, bytes []byte) {
 	value, along := *raw.First[M](bytes), c.rules.Merge.Along
 	for edges.Next() {
 		order := c.order(ScatterLane+Lane(edges.Side), sender, value)
 		for i, to := range edges.Neighbors {
-			message, crosses := value, retired == nil || !retired.Has(to)
-			if crosses && along != nil {
+			message, crosses := value, true
+			if along != nil {
 				message, crosses = along(value, edges.Weights()[i])
 			}
 			if crosses {

@@ -5,6 +5,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/sweep"
 	"github.com/ooc/ooc/internal/engine/walk"
+	"github.com/ooc/ooc/shards"
 )
 
 // What things cost, in edges of a sweep.
@@ -40,7 +41,7 @@ func (l local) Pulls() bool {
 	if push < int64(l.layout.Count())*ListVertexCost { // cheaper than working out the others
 		return false
 	}
-	return l.canProbe() && l.probeCost() < push || l.scatterSweepCost(push) < push
+	return l.scatterSweepCost(push) < push || l.probeCost(push) < push
 }
 
 func (l local) Push() {
@@ -55,18 +56,46 @@ func (local) Activated(*bitmap.Set) {}
 
 func (l local) IsQuiet() bool { return l.IsIdle() }
 
-// probeCost estimates a search from the receivers' side. The chance that a first neighbour sends is
-// taken to be the senders' share of the edges that are still in play.
-func (e *Engine) probeCost() int64 {
-	direction := e.Sender().ScatterEdges
-	var vertices, edges float64
-	for shard := e.NextUnretired(0); shard < e.layout.Count(); shard = e.NextUnretired(shard + 1) {
-		left := float64(e.run.Masters(shard) - e.retiredIn[shard])
-		vertices += left
-		edges += float64(e.shardEdges(shard, direction.Reversed())) * left / float64(e.run.Masters(shard))
+// probeCost estimates a search from the receivers' side, from a sample of each shard. It stops
+// counting once it reaches enough.
+func (e *Engine) probeCost(enough int64) int64 {
+	if !e.canProbe() {
+		return enough
 	}
-	misses := edges / (1 + edges + float64(e.EdgesOf(e.Scattering, direction)))
-	return int64(firstNeighborCost*vertices+misses*(ListVertexCost*vertices+directEdgeCost*edges)) + int64(e.run.Graph.Vertices)/16
+	left := func(shard int) int64 { return int64(e.run.Masters(shard) - e.retiredIn[shard]) }
+	var cost int64
+	for shard := e.run.Own.First; shard < e.run.Own.End; shard++ {
+		cost += firstNeighborCost*left(shard) + int64(e.run.Masters(shard))/16
+	}
+	for shard := e.NextUnretired(e.run.Own.First); cost < enough && shard < e.run.Own.End; shard = e.NextUnretired(shard + 1) {
+		for _, side := range e.Sender().ScatterEdges.Reversed().Sides(e.run.Graph.Directed) {
+			each := ListVertexCost + directEdgeCost*e.run.Graph.ShardEdges(side, shard)/int64(e.run.Masters(shard))
+			cost += int64(e.missRate(side, shard) * float64(each*left(shard)))
+		}
+	}
+	return cost
+}
+
+// probeSamples is how many vertices of a shard are sampled.
+const probeSamples = 32
+
+// missRate samples the vertices of a shard that have not retired, and returns the fraction whose
+// first neighbour does not settle them. The sample lies on one page.
+func (e *Engine) missRate(side shards.Side, shard int) float64 {
+	lo, hi := e.layout.Range(shard)
+	from := lo + (hi-lo)/2
+	firsts, sampled, misses := e.workers[0].Reader.FirstNeighbors(side, from), 0, 0
+	for i := 0; i < len(firsts); i += 1 + len(firsts)/probeSamples {
+		if e.retired.Has(from + uint32(i)) {
+			continue
+		}
+		sampled++
+		if first := firsts[i]; first != shards.NoNeighbor {
+			home := e.layout.Of(first)
+			misses += bitmap.Bit(!e.Scattering.Contains(home, first-e.layout.Starts[home]))
+		}
+	}
+	return float64(misses+1) / float64(sampled+1)
 }
 
 func (e *Engine) scatterSweepCost(enough int64) int64 {

@@ -79,6 +79,8 @@ type Engine struct {
 	loan  loan
 	// kept lies in the loan, while its use is fusing.
 	kept *sweep.Kept
+	// emptiedFor is the fold by which the accumulators of direct pushes are empty, while the loan has those.
+	emptiedFor *kernel.Untyped
 	// uniform is the one value that all of Scattering have in the outbox, or nil.
 	uniform []byte
 	// everyMember is the numbers from 0 up to the span of a shard.

@@ -1,9 +1,10 @@
 package superstep
 
 import (
+	"math"
+
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/exec"
-	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/sweep"
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/raw"
@@ -12,11 +13,9 @@ import (
 
 // pull delivers a wide scatter from the receivers' side.
 func (e *Engine) pull() {
-	if e.canProbe() {
-		if cost := e.probeCost(); cost < e.scatterSweepCost(cost) {
-			e.probe()
-			return
-		}
+	if sweeping := e.scatterSweepCost(math.MaxInt64); e.probeCost(sweeping) < sweeping {
+		e.probe()
+		return
 	}
 	phase := e.Sender()
 	var sides []shards.Side
@@ -49,7 +48,7 @@ func (e *Engine) probe() {
 	e.forShards(exec.Pass{Next: e.NextUnretired, Work: int64(e.run.Graph.Vertices)}, func(w *worker, shard int) {
 		reached := e.probeShard(w, shard, direction, senders)
 		w.signalled.Load(e.signalled, shard)
-		phase.Merge.Deliver(w.Inbox, e.layout.Starts[shard], reached, kernel.Values{Bytes: e.uniform, Count: 1}, w.signalled)
+		phase.Merge.Deliver(w.Inbox, e.layout.Starts[shard], reached, nil, e.uniform, w.signalled)
 		w.signalled.MoveTo(e.signalled, shard)
 	})
 }

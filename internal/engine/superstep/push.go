@@ -10,21 +10,25 @@ import (
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/msglog"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
 
 // PushToLog delivers a thin scatter in order: each sender walks its lists, and logs a message for
-// each edge. Those for retired vertices are dropped, unless retired is nil.
+// each edge. It may leave out those for retired vertices, unless retired is nil.
 func (e *Engine) PushToLog(retired bitmap.Dense) {
 	direction := e.Sender().ScatterEdges
 	pass := e.WritingTo(e.Arrived, e.SendingPhase(), msglog.ScatterLane, e.overEdges(e.Scattering, direction))
+	skipped := retired
+	if merge := e.Sender().Merge; merge != nil && merge.Weighted {
+		skipped = nil // a walk that skips has no weights
+	}
 	e.forShards(pass, func(w *worker, shard int) {
-		for _, member := range e.membersOf(e.Scattering, shard, w) {
-			sender := e.layout.Starts[shard] + member
+		w.Walker.Each(e.layout.Starts[shard], e.membersOf(e.Scattering, shard, w), direction, func(sender uint32) {
 			*w.Runner.Current() = sender
-			w.messages.Push(w.Walker.Open(sender, direction), sender, w.Outbox.Read(int(sender)), retired)
+			w.messages.Push(w.Walker.OpenWithout(sender, direction, skipped), sender, w.Outbox.Read(int(sender)))
 			w.Walker.Close()
-		}
+		})
 	})
 }
 
@@ -51,22 +55,55 @@ func (e *Engine) merge() {
 // uniformValue returns the value that every sender scatters, if that is one value and it counts once
 // however often it arrives. Then it only matters who is reached, as in a breadth-first search.
 func (e *Engine) uniformValue() []byte {
-	phase, w, size := e.Sender(), e.workers[0], e.run.Spec.MessageSize()
+	phase, size := e.Sender(), e.run.Spec.MessageSize()
 	if e.Scattering.Count() == 0 || !pushesDirectly(phase) || !phase.Merge.Idempotent {
 		return nil
 	}
-	var first []byte
-	for shard := range e.Scattering.Occupied() {
-		for _, member := range e.membersOf(e.Scattering, shard, w) {
-			value := w.Outbox.Read(int(e.layout.Starts[shard] + member))[:size]
-			if first == nil {
-				first = bytes.Clone(value)
-			} else if !bytes.Equal(first, value) {
-				return nil
-			}
+	senders := slices.Collect(e.Scattering.Occupied())
+	position := e.layout.Starts[senders[0]] + e.membersOf(e.Scattering, senders[0], e.workers[0])[0]
+	first := bytes.Clone(e.workers[0].Outbox.Read(int(position))[:size])
+	var differs atomic.Bool
+	e.share(senders, e.run.WorkersFor(e.Scattering.Count()/16), func(w *worker, shard int) {
+		if !differs.Load() && !allEqual[size](w.Outbox, e.layout.Starts[shard], e.membersOf(e.Scattering, shard, w), first) {
+			differs.Store(true)
 		}
+	})
+	if differs.Load() {
+		return nil
 	}
 	return first
+}
+
+// allEqual has entriesEqual for each size of number.
+var allEqual = [...]func(*paged.Cursor, uint32, []uint32, []byte) bool{
+	1: entriesEqual[uint8], 2: entriesEqual[uint16], 4: entriesEqual[uint32], 8: entriesEqual[uint64],
+}
+
+// entriesEqual reports whether a column has one value at lo plus each of some ascending members.
+func entriesEqual[T comparable](column *paged.Cursor, lo uint32, members []uint32, value []byte) bool {
+	want := *raw.First[T](value)
+	var page []T
+	var first uint32
+	for _, member := range members {
+		if member-first >= uint32(len(page)) {
+			first = member
+			page = raw.All[T](column.Read(int(lo + member)))
+		}
+		if page[member-first] != want {
+			return false
+		}
+	}
+	return true
+}
+
+// share shares out some shards among so many workers, with no checkpoint.
+func (e *Engine) share(shards []int, workers int, do func(w *worker, shard int)) {
+	var taken atomic.Int64
+	e.run.Parallel(workers, func(w *exec.Worker) {
+		for i := taken.Add(1); i <= int64(len(shards)); i = taken.Add(1) {
+			do(e.workers[w.Number], shards[i-1])
+		}
+	})
 }
 
 // pushedBytes returns the room for a kernel.Pushed with values of a size.
@@ -99,8 +136,29 @@ func (e *Engine) directPushUse() loanUse {
 // pushDirectly delivers a thin scatter whose order cannot change a bit. Each worker folds messages
 // into accumulators of its own, which are then folded into the inbox.
 func (e *Engine) pushDirectly(use loanUse) {
-	vertices, size := e.run.Graph.Vertices, e.pushedSize(use)
+	phase := e.Sender()
+	e.borrowPushed(use)
+	pass := e.overEdges(e.Scattering, phase.ScatterEdges)
+	pass.Join = func() { e.collectPushed(pass.Work) }
+	e.forShards(pass, func(w *worker, shard int) {
+		w.Walker.Each(e.layout.Starts[shard], e.membersOf(e.Scattering, shard, w), phase.ScatterEdges, func(sender uint32) {
+			for edges := w.Walker.OpenWithout(sender, phase.ScatterEdges, e.retired); edges.Next(); {
+				if e.uniform != nil {
+					w.pushed.Reach(edges.Neighbors)
+				} else {
+					phase.Merge.Push(edges.Neighbors, w.Outbox.Read(int(sender)), &w.pushed)
+				}
+			}
+			w.Walker.Close()
+		})
+	})
+}
+
+// borrowPushed gives each worker accumulators that are empty by the sending phase's fold.
+func (e *Engine) borrowPushed(use loanUse) {
+	vertices, size, fold := e.run.Graph.Vertices, e.pushedSize(use), e.Sender().Merge
 	if space, fresh := e.borrow(use, len(e.workers)*pushedBytes(vertices, size)); fresh {
+		e.emptiedFor = nil
 		for _, w := range e.workers {
 			w.pushed.Values = raw.Carve[byte](&space, int(vertices)*size)
 			w.pushed.Reached = raw.Carve[uint64](&space, bitmap.WordsFor(vertices))
@@ -109,34 +167,18 @@ func (e *Engine) pushDirectly(use loanUse) {
 			clear(w.pushed.Touched)
 		}
 	}
-	phase := e.Sender()
-	pass := e.overEdges(e.Scattering, phase.ScatterEdges)
-	pass.Join = func() { e.collectPushed(pass.Work) }
-	e.forShards(pass, func(w *worker, shard int) {
-		for _, member := range e.membersOf(e.Scattering, shard, w) {
-			sender := e.layout.Starts[shard] + member
-			for edges := w.Walker.Open(sender, phase.ScatterEdges); edges.Next(); {
-				if e.uniform != nil {
-					w.pushed.Reach(edges.Neighbors)
-				} else {
-					phase.Merge.Push(edges.Neighbors, w.Outbox.Read(int(sender)), &w.pushed)
-				}
-			}
-			w.Walker.Close()
-		}
-	})
+	if e.uniform == nil && e.emptiedFor != fold {
+		e.emptiedFor = fold
+		e.run.Parallel(len(e.workers), func(w *exec.Worker) {
+			fold.Empty(kernel.Values{Bytes: e.workers[w.Number].pushed.Values, Count: int(vertices)})
+		})
+	}
 }
 
 // collectPushed moves the workers' accumulators to the inbox, and leaves them empty.
 func (e *Engine) collectPushed(work int64) {
 	pushers := e.workers[:e.run.WorkersFor(work)]
-	touched := e.touchedShards(pushers)
-	var taken atomic.Int64
-	e.run.Parallel(len(pushers), func(worker *exec.Worker) {
-		for i := taken.Add(1); i <= int64(len(touched)); i = taken.Add(1) {
-			e.collectShard(e.workers[worker.Number], touched[i-1], pushers)
-		}
-	})
+	e.share(e.touchedShards(pushers), len(pushers), func(w *worker, shard int) { e.collectShard(w, shard, pushers) })
 	for _, pusher := range pushers {
 		clear(pusher.pushed.Touched)
 	}
@@ -170,17 +212,16 @@ func (e *Engine) collectShard(w *worker, shard int, pushers []*worker) {
 			to := min(hi, (from>>kernel.GroupBits+1)<<kernel.GroupBits)
 			if pusher.pushed.Touched[from>>kernel.GroupBits] != 0 {
 				reached := pusher.pushed.Reached.Range(from, to)
-				reached.Subtract(e.retired.Range(from, to))
 				members = reached.AppendMembers(members, from-lo)
 				clear(reached)
 			}
 			from = to
 		}
-		messages := kernel.Values{Bytes: e.uniform, Count: 1}
+		var messages []byte
 		if e.uniform == nil {
-			messages = kernel.Values{Bytes: pusher.pushed.Values[int(lo)*e.run.Spec.MessageSize():], Count: int(hi - lo)}
+			messages = pusher.pushed.Values[int(lo)*e.run.Spec.MessageSize():]
 		}
-		e.Sender().Merge.Deliver(w.Inbox, lo, members, messages, w.signalled)
+		e.Sender().Merge.Deliver(w.Inbox, lo, members, messages, e.uniform, w.signalled)
 	}
 	w.signalled.MoveTo(e.signalled, shard)
 }

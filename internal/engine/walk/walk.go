@@ -86,11 +86,37 @@ func (w *Walker) Open(vertex uint32, direction Direction) *Walk {
 	for _, side := range sides {
 		k.lists[side].Open(side, vertex)
 	}
+	k.skipped = nil
 	k.distinct = direction == Neighbors
 	if k.distinct {
 		k.unmerged = [2][]uint32{}
 	}
 	return k
+}
+
+// OpenWithout is Open for a walk that leaves out the neighbours in a set, and has no weights or origins.
+func (w *Walker) OpenWithout(vertex uint32, direction Direction, skipped bitmap.Dense) *Walk {
+	k := w.Open(vertex, direction)
+	k.skipped = skipped
+	return k
+}
+
+// warmVertices is how many lists are fetched together.
+const warmVertices = 32
+
+// Each calls do for each of some ascending positions, less lo. If they are far apart, it first
+// brings the starts of several of their lists into the processor's cache, so that the misses overlap.
+func (w *Walker) Each(lo uint32, members []uint32, direction Direction, do func(vertex uint32)) {
+	for batch := range slices.Chunk(members, warmVertices) {
+		if len(batch) > 2 && int(batch[len(batch)-1]-batch[0]) > 4*len(batch) {
+			for _, side := range direction.Sides(w.graph.Directed) {
+				w.reader.WarmLists(side, lo, batch)
+			}
+		}
+		for _, member := range batch {
+			do(lo + member)
+		}
+	}
 }
 
 // Close ends the walk that was opened last.
@@ -123,6 +149,9 @@ type Walk struct {
 	vertex  uint32
 	last    shards.Side
 	weights []float64
+	// skipped, if not nil, holds the neighbours to leave out. kept has the rest of each list's piece.
+	skipped bitmap.Dense
+	kept    [2][]uint32
 
 	// In a walk over Neighbors, a piece is merged from what is left of both lists' pieces.
 	distinct bool
@@ -141,21 +170,33 @@ func (k *Walk) Next() bool {
 	if k.distinct {
 		return k.nextMerged()
 	}
-	for !k.lists[k.Side].Next() {
-		if k.Side == k.last {
-			return false
-		}
+	k.Neighbors = k.nextOf(k.Side)
+	if len(k.Neighbors) == 0 && k.Side != k.last {
 		k.Side++
+		k.Neighbors = k.nextOf(k.Side)
 	}
-	k.Neighbors = k.lists[k.Side].Neighbors
-	return true
+	return len(k.Neighbors) > 0
+}
+
+// nextOf returns the next piece of one list, or nil at its end.
+func (k *Walk) nextOf(side shards.Side) []uint32 {
+	for list := k.lists[side]; list.Next(); {
+		if k.skipped == nil {
+			return list.Neighbors
+		}
+		k.kept[side] = k.skipped.AppendAbsent(k.kept[side][:0], list.Neighbors)
+		if len(k.kept[side]) > 0 {
+			return k.kept[side]
+		}
+	}
+	return nil
 }
 
 // nextMerged merges the lists' current pieces until one of them runs out.
 func (k *Walk) nextMerged() bool {
 	for side := shards.In; side <= k.last; side++ {
-		if len(k.unmerged[side]) == 0 && k.lists[side].Next() {
-			k.unmerged[side] = k.lists[side].Neighbors
+		if len(k.unmerged[side]) == 0 {
+			k.unmerged[side] = k.nextOf(side)
 		}
 	}
 	k.before = k.unmerged
