@@ -182,10 +182,6 @@ func (r *Reader) WarmLists(s Side, lo uint32, members []uint32) {
 	if side.patched {
 		return
 	}
-	side := r.graph.sides[s]
-	if side.patched {
-		return
-	}
 	var pages [64][]byte
 	var list List
 	changes := r.pins.Changes

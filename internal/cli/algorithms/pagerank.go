@@ -2,7 +2,6 @@ package algorithms
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/spf13/pflag"
 
@@ -27,14 +26,10 @@ func pageRankFlags(flags *pflag.FlagSet) build {
 	flags.BoolVar(&options.Weighted, "weighted", false, "follow edges in proportion to their weights")
 	sources := addSourceFlags(flags, "a vertex that jumps land on, for personalised ranks")
 	return func(call *Call) (engine.Job, error) {
-		if flags.Changed("iterations") && flags.Changed("tolerance") {
-			return nil, fault.Invalid("--iterations and --tolerance are two ways to stop: give one")
+		if options.Damping > 1 {
+			return nil, fault.Invalid("--damping cannot be above 1")
 		}
-		if options.Damping > 1 || math.IsInf(options.Tolerance, 0) {
-			return nil, fault.Invalid("--damping cannot be above 1, nor --tolerance infinite")
-		}
-		err := cmp.Or(app.Positive(flags, "damping", options.Damping), app.Positive(flags, "iterations", options.Iterations),
-			app.Positive(flags, "tolerance", options.Tolerance), sources.read(call))
+		err := cmp.Or(app.Positive(flags, "damping", options.Damping), checkStopping(flags, options.Iterations, options.Tolerance), sources.read(call))
 		options.Sources, options.SourceIDs, options.SkipMissing = sources.ids, sources.more, sources.skipMissing
 		return algo.PageRank(options), err
 	}
