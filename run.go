@@ -25,6 +25,10 @@ type RunOptions struct {
 	// Engine and Scheduler are chosen from the program and the graph unless they are set.
 	Engine    engine.Kind
 	Scheduler engine.Scheduler
+	// IDsFrom is the path of an earlier export, whose names components or communities are to keep.
+	// A group takes the name of a member that named a group there: that of the largest, and then the
+	// least. IDsColumn is the export's column of names, if it is not called as this run's is.
+	IDsFrom, IDsColumn string
 	// Memory is this run's budget, in bytes. 0 is that of the store's Limits.
 	Memory int64
 	// CheckpointEvery is counted from the end of the last checkpoint. 0 is 30 seconds.
@@ -75,7 +79,7 @@ type Attempt struct {
 // When ctx ends, Run takes a checkpoint and returns ctx's error.
 func (s *Store) Run(ctx context.Context, job engine.Job, options RunOptions) (*Result, error) {
 	began := time.Now()
-	r, err := s.newRunner(job, options)
+	r, err := s.newRunner(ctx, job, options)
 	if err != nil {
 		return nil, err
 	}

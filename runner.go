@@ -5,6 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/ooc/ooc/internal/naming"
+	"github.com/ooc/ooc/internal/table"
+	"github.com/ooc/ooc/storage"
 
 	"github.com/zeebo/xxh3"
 
@@ -31,11 +36,14 @@ type runner struct {
 	slot    catalog.Slot
 	options RunOptions
 	plan    *plan.Plan
-	config  plan.Config
-	attempt Attempt
+	// identity is the plan's, with any export in names added to its parameters.
+	identity plan.Identity
+	names    *naming.Earlier
+	config   plan.Config
+	attempt  Attempt
 }
 
-func (s *Store) newRunner(job engine.Job, options RunOptions) (*runner, error) {
+func (s *Store) newRunner(ctx context.Context, job engine.Job, options RunOptions) (*runner, error) {
 	if job == nil {
 		return nil, fault.Invalid("there is no job to run")
 	}
@@ -56,14 +64,21 @@ func (s *Store) newRunner(job engine.Job, options RunOptions) (*runner, error) {
 	if r.plan, err = plan.New(job, graph, request); err != nil {
 		return nil, err
 	}
+	r.identity = r.plan.Identity
+	if options.IDsFrom != "" {
+		if r.names, err = naming.Open(ctx, options.IDsFrom, options.IDsColumn, r.plan.Schema); err != nil {
+			return nil, err
+		}
+		r.identity.Params = strings.TrimSpace(r.identity.Params + " " + r.names.Params())
+	}
 	name := cmp.Or(options.Name, r.defaultName())
 	r.slot = s.snapshot.Slot(name)
-	r.attempt = Attempt{Run: name, Engine: r.plan.Identity.Engine, Reason: r.plan.Reason}
+	r.attempt = Attempt{Run: name, Engine: r.identity.Engine, Reason: r.plan.Reason}
 	return r, catalog.CheckName(name)
 }
 
 func (r *runner) defaultName() string {
-	id := r.plan.Identity
+	id := r.identity
 	hash := xxh3.HashString(fmt.Sprintf("%q %d %q %q %q", id.Program, id.Version, id.Params, id.Digest, id.Scheduler))
 	name := fmt.Sprintf("%s-%s-%010x", catalog.Slug(id.Program, "run"), id.Engine, hash>>24)
 	if r.Version() > 1 {
@@ -84,7 +99,7 @@ func (r *runner) earlier() (*catalog.Run, error) {
 	case r.supersedes(run.Identity):
 		r.attempt.Restarted = true
 		return nil, nil
-	case run.Identity != r.plan.Identity:
+	case run.Identity != r.identity:
 		return nil, r.refuseName(run)
 	case run.Build == "" || r.plan.TrustVersion || r.options.SameCode || run.Build == thisBuild():
 		return run, nil
@@ -97,13 +112,13 @@ func (r *runner) earlier() (*catalog.Run, error) {
 
 // supersedes reports whether a stored run is this job by an earlier method, whose checkpoints it cannot use.
 func (r *runner) supersedes(stored plan.Identity) bool {
-	wanted := r.plan.Identity
+	wanted := r.identity
 	return r.plan.TrustVersion && stored.Program == wanted.Program && stored.Params == wanted.Params && stored.Version < wanted.Version
 }
 
 func (r *runner) refuseName(holder *catalog.Run) error {
 	difference := "other sources, starting values or types"
-	switch stored, wanted := holder.Identity, r.plan.Identity; {
+	switch stored, wanted := holder.Identity, r.identity; {
 	case stored.Program != wanted.Program:
 		difference = "another program, " + stored.Program
 	case stored.Engine != wanted.Engine:
@@ -190,7 +205,7 @@ func (r *runner) predecessors() (finished []*catalog.Run, err error) {
 	for _, slot := range slices.DeleteFunc(slots, func(slot catalog.Slot) bool { return slot.Dir == r.slot.Dir }) {
 		switch run, err := slot.Read(); {
 		case run == nil && err == nil:
-		case run != nil && run.Status.Finished() && (r.options.Fresh || run.Identity.Program == r.plan.Identity.Program):
+		case run != nil && run.Status.Finished() && (r.options.Fresh || run.Identity.Program == r.identity.Program):
 			finished = append(finished, run)
 		case r.options.Fresh:
 			if err := r.removeRun(slot); err != nil {
@@ -219,7 +234,7 @@ func (r *runner) open(predecessors []*catalog.Run) (*checkpoint.Run, error) {
 		}
 		return checkpoint.Open(r.snapshot.FS, run.Dir)
 	}
-	record := catalog.Record{Identity: r.plan.Identity, Schema: r.plan.Schema, Recipe: r.options.Recipe}
+	record := catalog.Record{Identity: r.identity, Schema: r.plan.Schema, Recipe: r.options.Recipe, KeepsNames: r.names != nil}
 	if !r.plan.TrustVersion {
 		record.Build = thisBuild()
 	}
@@ -237,7 +252,7 @@ func (r *runner) carryOn(ctx context.Context, checkpoints *checkpoint.Run) (err 
 	if latest := checkpoints.Status().Latest(); latest != nil {
 		r.attempt.From = describeCheckpoint(latest)
 	}
-	r.attempt.Stored = checkpoints.Status().Finished()
+	r.attempt.Stored = checkpoints.Status().Finished() && (r.names == nil || catalog.HasKeptNames(checkpoints.Status()))
 	if r.attempt.Stored {
 		return nil
 	}
@@ -252,7 +267,16 @@ func (r *runner) carryOn(ctx context.Context, checkpoints *checkpoint.Run) (err 
 			r.options.Progress(progress)
 		}
 	}
-	if err = r.runPlan(ctx, checkpoints); err == nil {
+	if !checkpoints.Status().Finished() {
+		err = r.runPlan(ctx, checkpoints)
+	}
+	if err == nil && r.names != nil {
+		err = r.names.Apply(ctx, checkpoints, table.Config{
+			Graph: r.graph, Memory: r.config.Memory, Threads: r.config.Threads,
+			Scratch: func() (storage.File, error) { return scratch(r.snapshot.FS, r.slot.Dir) },
+		}, r.config.Keep)
+	}
+	if err == nil {
 		log.Add(history.Finished, progressAt(describeCheckpoint(checkpoints.Status().Latest())))
 	}
 	return err

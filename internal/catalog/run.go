@@ -39,6 +39,8 @@ type Record struct {
 	Turn int `json:"turn,omitempty"`
 	// HasSettings says that the run was made with settings, so that their file must be there.
 	HasSettings bool `json:"has_settings,omitempty"`
+	// KeepsNames says that the run is finished only once [HasKeptNames] is true of it.
+	KeepsNames bool `json:"keeps_names,omitempty"`
 	// Attachment is the checksum of the attachment, if there is one.
 	Attachment string `json:"attachment,omitempty"`
 }
@@ -62,6 +64,9 @@ func (s Slot) Read() (*Run, error) {
 	run := &Run{Slot: s, Status: status}
 	if err := json.Unmarshal(status.Owner, &run.Record); err != nil {
 		return nil, fault.Damaged(s.Dir, err)
+	}
+	if run.KeepsNames && status.Finished() && !HasKeptNames(status) {
+		run.Status.Latest().Final = false
 	}
 	return run, nil
 }
