@@ -18,9 +18,9 @@ import (
 func init() {
 	register(algorithm{
 		name: "wcc", aliases: []string{"components"}, summary: "Find connected components, ignoring direction",
-		example: "--min-weight 0.9", flags: wccFlags,
+		example: "--min-weight 0.9", flags: keepingNames(wccFlags),
 	})
-	register(algorithm{name: "scc", summary: "Find strongly connected components", flags: noFlags(algo.SCC)})
+	register(algorithm{name: "scc", summary: "Find strongly connected components", flags: keepingNames(noFlags(algo.SCC))})
 }
 
 func wccFlags(flags *pflag.FlagSet) build {

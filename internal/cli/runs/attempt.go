@@ -51,6 +51,7 @@ func Attempt(ctx context.Context, a *app.App, store *ooc.Store, dir string, call
 	if options.Recipe, err = json.Marshal(recipe); err != nil {
 		return err
 	}
+	options.IDsFrom, options.IDsColumn = call.IDsFrom, call.IDsColumn
 	if call.Attachment != nil {
 		options.Attach = func(to io.Writer) error { return copyAttachment(to, call) }
 	}
