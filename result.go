@@ -87,7 +87,7 @@ func (r *Result) HasGroups() bool { return table.HasGroups(r.Schema) }
 // ExportOptions say what to write. The zero value is a row for every vertex, in id order.
 type ExportOptions struct {
 	// Top, if above 0, gives that many rows: the greatest in the first column, or the nearest if it
-	// is a distance, least id first on a tie.
+	// is a distance, least id first on a tie. Rows that are edges go by their weight.
 	Top int64
 	// IDs, if not nil, gives the rows of these vertices, in this order.
 	IDs []string
@@ -104,7 +104,10 @@ type ExportOptions struct {
 
 func (o ExportOptions) check(results []*Result) error {
 	sizes, groups := fault.Option("ExportOptions.Sizes", "--sizes"), fault.Option("ExportOptions.Groups", "--groups")
+	edges := slices.IndexFunc(results, func(r *Result) bool { return r.Schema.Edges })
 	switch {
+	case edges >= 0 && (o.IDs != nil || len(results) > 1):
+		return fault.Invalid("the rows of run %s are edges, so they cannot be looked up by a vertex's id, nor joined with another run's", results[edges].Run)
 	case o.IDs != nil && (o.Top > 0 || o.Groups):
 		return fault.Invalid("the rows are chosen by id, so they cannot also be the top ones, or groups")
 	case o.Sizes && o.Groups:
@@ -145,8 +148,10 @@ func (r *Result) ExportTo(ctx context.Context, to io.Writer, extension string, o
 			options.Progress(progress)
 		}
 	}}
+	if options.Groups || r.Schema.Edges {
+		progress.Total = 0 // their count is not known yet
+	}
 	if options.Groups {
-		progress.Total = 0
 		return t.WriteGroups(ctx, out)
 	}
 	if options.Sizes {

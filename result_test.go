@@ -226,3 +226,16 @@ func TestManyGoroutinesReadOneResult(t *testing.T) {
 	}
 	refused(t, last, ooc.ErrInvalid, "closed")
 }
+
+func TestRowsThatAreEdges(t *testing.T) {
+	type link struct {
+		Source, Target engine.Rank
+		Weight         float64
+	}
+	links := []link{{2, 3, 5}, {1, 1, 99}, {0, 2, 1}, {0, 1, 7}}
+	result := run(t, inMemory(t, file(t, "edges.txt", chain(4))), assign(engine.Output{Edges: true}, func(rank int) link { return links[rank] }), ooc.RunOptions{})
+	equal(t, exported(t, result, 0), "source,target,weight\n0,1,7\n0,2,1\n2,3,5\n")
+	equal(t, exported(t, result, 2), "source,target,weight\n0,1,7\n2,3,5\n")
+	equal(t, result.HasGroups(), false)
+	refused(t, result.ExportTo(t.Context(), io.Discard, ".csv", ooc.ExportOptions{IDs: []string{"1"}}), ooc.ErrInvalid, "are edges")
+}

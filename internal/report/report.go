@@ -3,7 +3,7 @@
 //
 // The page is written without html/template, whose use of reflection keeps the linker from dropping
 // any method of the whole program. Every string passes through text.
-// It may import ooc, history and human.
+// It may import ooc, history, human and table.
 package report
 
 import (
@@ -17,6 +17,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ooc/ooc/internal/table"
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/internal/history"
@@ -123,12 +125,13 @@ func (p *page) result(ctx context.Context, store *ooc.Store, run ooc.RunInfo) er
 	}
 	p.figures(Findings(result, summary))
 	p.printf(`<div class="pair">`)
-	if column := result.Schema.Fields[0].Name; summary.Groups != nil {
+	if column := result.Schema.Fields[table.MainField(result.Schema)].Name; summary.Groups != nil {
 		p.histogram("Number of "+plural(column)+" (log scale), by size", summary.Groups.Sizes)
 	} else {
 		var buckets []ooc.Bucket
 		buckets, err = result.Histogram(ctx)
-		p.histogram("Number of vertices (log scale), by "+column, buckets)
+		counted := map[bool]string{false: "vertices", true: "edges"}[result.Schema.Edges]
+		p.histogram("Number of "+counted+" (log scale), by "+column, buckets)
 	}
 	p.table(rows)
 	p.printf("</div>")

@@ -115,6 +115,12 @@ func TopRows(ctx context.Context, result *ooc.Result, count int64) ([][]string, 
 		}
 		rows = append(rows, append(cells, row.Label))
 	}
+	if result.Schema.Edges { // the id and the label are those of the vertex that holds the edge
+		for i, row := range rows {
+			rows[i] = row[1 : len(row)-1]
+		}
+		return rows, nil
+	}
 	return withoutEmptyLabels(rows), nil
 }
 

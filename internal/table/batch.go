@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -41,10 +42,15 @@ type batch struct {
 type rankedRow = extsort.Record[struct{}]
 
 // Each yields rows until yield returns false: all in id order, or if top > 0 so many of those that
-// matter most. A Row is valid during the call.
+// matter most. Where the values are edges, there is a row for each of those. A Row is valid during the call.
 func (r *Reader) Each(ctx context.Context, top int64, yield func(Row) bool) (err error) {
 	defer fault.Catch(&err)
 	rows := int(r.Graph.Vertices)
+	if r.hasEdges() {
+		rows = int(min(cmp.Or(top, int64(rows)), int64(rows)))
+		r.each(ctx, r.sorted(ctx, r.keyedEdges(ctx, top > 0), rows, r.work/2), rows, r.work/2, yield)
+		return nil
+	}
 	if top == 0 || rows == 0 {
 		r.each(ctx, r.allRanks, rows, r.work, yield)
 		return nil

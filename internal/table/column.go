@@ -65,7 +65,7 @@ func newColumn(s *source, field engine.Field, isDistance bool) *column {
 
 // isGroup reports whether a field of a schema puts each vertex in a group that is named after a vertex.
 func isGroup(schema engine.Schema, field engine.Field) bool {
-	return field.Kind == engine.RankField && schema.Fields[0].Kind == engine.RankField && !schema.Distance
+	return field.Kind == engine.RankField && schema.Fields[0].Kind == engine.RankField && !schema.Distance && !schema.Edges
 }
 
 // GroupColumns returns the names of a schema's columns of groups.
@@ -77,6 +77,16 @@ func GroupColumns(schema engine.Schema) (names []string) {
 	}
 	return names
 }
+
+// MainField returns the index of the field that rows are ranked by: the first, or an edge's weight.
+func MainField(schema engine.Schema) int {
+	if schema.Edges && len(schema.Fields) > edgeEnds {
+		return edgeEnds
+	}
+	return 0
+}
+
+func (r *Reader) main() *column { return r.columns[MainField(r.sources[0].Schema)] }
 
 // HasGroups reports whether a schema's first column is one of groups, as components and communities are.
 func HasGroups(schema engine.Schema) bool { return isGroup(schema, schema.Fields[0]) }
@@ -145,9 +155,9 @@ func (r *Reader) rankOf(w *worker, c *column, bits uint64) uint32 {
 	return uint32(bits)
 }
 
-// sortKey maps the first column to keys that are least for the rows that matter most.
+// sortKey maps the main column to keys that are least for the rows that matter most.
 func (r *Reader) sortKey(w *worker, bits uint64) uint64 {
-	c, key := r.columns[0], bits
+	c, key := r.main(), bits
 	switch {
 	case c.kind == export.Float64:
 		value := c.float(bits)

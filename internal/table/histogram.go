@@ -41,7 +41,7 @@ func (d *Doublings) Buckets() (buckets []Bucket) {
 	return buckets
 }
 
-// Histogram counts the finite values of the first column, in buckets that widen if they are skewed.
+// Histogram counts the finite values of the main column, in buckets that widen if they are skewed.
 func (r *Reader) Histogram(ctx context.Context) (buckets []Bucket, err error) {
 	defer fault.Catch(&err)
 	least, leastPositive, greatest := math.Inf(1), math.Inf(1), math.Inf(-1)
@@ -61,7 +61,7 @@ func (r *Reader) Histogram(ctx context.Context) (buckets []Bucket, err error) {
 	if least >= 0 && greatest > skew*sum/total {
 		edge = func(part float64) float64 { return math.Pow(leastPositive, 1-part) * math.Pow(greatest, part) }
 	}
-	buckets = divide(least, greatest, edge, r.columns[0].Kind != engine.FloatField)
+	buckets = divide(least, greatest, edge, r.main().Kind != engine.FloatField)
 	r.scanNumbers(ctx, func(value float64, count int64) {
 		buckets[sort.Search(len(buckets), func(i int) bool { return buckets[i].Low > value })-1].Count += count
 	})
@@ -84,9 +84,17 @@ func divide(least, greatest float64, edge func(part float64) float64, whole bool
 	return buckets
 }
 
-// scanNumbers gives visit the finite values of the first column, with equal neighbours counted together.
+// scanNumbers gives visit the finite values of the main column, with equal neighbours counted together.
 func (r *Reader) scanNumbers(ctx context.Context, visit func(value float64, count int64)) {
-	c := r.columns[0]
+	c := r.main()
+	if r.hasEdges() {
+		for _, value := range r.edges(ctx) {
+			if number := c.number(c.in(value)); isFinite(number) {
+				visit(number, 1)
+			}
+		}
+		return
+	}
 	scan(ctx, r.newScanner(c), func(_ uint32, chunk []uint64) {
 		for len(chunk) > 0 {
 			count := leadingEqual(chunk)

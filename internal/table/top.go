@@ -38,7 +38,7 @@ func (r *Reader) best(ctx context.Context, count, work int) iter.Seq2[uint32, ui
 		memory := alloc(workers * each * raw.Size[candidate]())
 		defer memory.Free()
 		buffer := raw.View[candidate](memory.Bytes, workers*each)
-		s := r.newScanner(r.columns[0])
+		s := r.newScanner(r.main())
 		parts := make([][]candidate, workers)
 		r.inParallel(workers, func(number int, w *worker) {
 			own := buffer[number*each:][:0:each]
@@ -117,7 +117,7 @@ func (r *Reader) keyedRanks() iter.Seq2[uint32, uint64] {
 		w := r.workers[0]
 		for rank := range r.Graph.Vertices {
 			value := w.values[0].Read(int(w.lookup.Position(rank)))
-			if !yield(rank, r.sortKey(w, r.columns[0].in(value))) {
+			if !yield(rank, r.sortKey(w, r.main().in(value))) {
 				return
 			}
 		}

@@ -28,7 +28,7 @@ type Output struct {
 	Progress func(rows int64)
 }
 
-// Write writes a row for each vertex.
+// Write writes a row for each vertex, or for each edge if the values are edges.
 func (r *Reader) Write(ctx context.Context, out Output) (err error) {
 	defer fault.Catch(&err)
 	ranks := make([]uint32, len(out.IDs))
@@ -38,9 +38,15 @@ func (r *Reader) Write(ctx context.Context, out Output) (err error) {
 		}
 	}
 	columns := append([]export.Column{{Name: "id", Kind: r.IDKind()}}, r.ValueColumns(len(r.sources) > 1)...)
+	hasIDs := !r.hasEdges()
+	if !hasIDs {
+		columns = columns[1:]
+	}
 	return r.write(out, columns, func(cells export.Cells, endRow func(Row) bool) {
 		writeRow := func(row Row) bool {
-			row.WriteID(cells)
+			if hasIDs {
+				row.WriteID(cells)
+			}
 			row.Fields(cells)
 			return endRow(row)
 		}
@@ -100,7 +106,8 @@ func (r *Reader) WriteGroups(ctx context.Context, out Output) (err error) {
 
 // write writes a table whose cells fill gives. Its endRow adds the label, if the graph has them.
 func (r *Reader) write(out Output, columns []export.Column, fill func(cells export.Cells, endRow func(Row) bool)) error {
-	if r.Graph.Labelled {
+	hasLabels := r.Graph.Labelled && !r.hasEdges()
+	if hasLabels {
 		columns = append(columns, export.Column{Name: "label", Kind: export.Text})
 	}
 	writer, err := export.NewWriter(out.To, out.Name, export.Distinct(columns))
@@ -110,7 +117,7 @@ func (r *Reader) write(out Output, columns []export.Column, fill func(cells expo
 	defer writer.Discard()
 	var rows int64
 	fill(writer, func(row Row) bool {
-		if r.Graph.Labelled {
+		if hasLabels {
 			writer.Text(row.Label())
 		}
 		fault.Throw(writer.EndRow())

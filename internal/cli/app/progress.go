@@ -132,6 +132,9 @@ func (m *meter) describe(now reading, at time.Time) string {
 		parts = append(parts, amount(float64(gained)/elapsed, now.unit)+"/s")
 	}
 	if run := now.run; run != nil {
+		if run.Stage != "" {
+			parts = append(parts, run.Stage)
+		}
 		if run.Superstep > 0 {
 			parts = append(parts, "superstep "+human.Int(run.Superstep))
 		}
