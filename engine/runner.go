@@ -82,7 +82,7 @@ type runner[V, M, A any] struct {
 	// visited is the value as it was before a function that must not change it.
 	visited []byte
 
-	signaller[M, A]
+	updater[V, M, A]
 }
 
 func (n *instance[V, M, A]) NewRunner(worker *program.Worker) program.Runner {

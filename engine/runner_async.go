@@ -1,34 +1,48 @@
 package engine
 
 import (
-	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/engine/walk"
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
+	"github.com/ooc/ooc/shards"
 )
 
-// localSignals is how many signals for a worker's own shard are delivered together.
-const localSignals = 64
-
-// A signaller is the part of a runner that only the async engines use.
-type signaller[M, A any] struct {
+// An updater is the part of a runner that only the async engines use. It works on a batch of
+// vertices in stages, each a short loop: fetch, apply, store, read lists, deliver.
+type updater[V, M, A any] struct {
 	// port is nil in the sync engine.
 	port *scheduler.Port
 	// merge is that of the phase that is running.
 	merge *Fold[M]
 	total A
+	// emitsInPlace says that Emit may write to a page of mirrors with no guard.
+	emitsInPlace bool
 
-	local, outgoing []scheduler.Signal[M]
-	priorities      []float64
+	batchValues   []V
+	batchMessages []M
+	batchLists    *shards.Batch
+	// senders are the vertices of the batch that scatter a value as it is, and carried has those values.
+	senders []uint32
+	carried []M
+
+	signaller[V, M]
 }
 
 func (r *runner[V, M, A]) Attach(port *scheduler.Port) {
 	r.port = port
-	r.port.Flush = r.post
-	r.local = make([]scheduler.Signal[M], localSignals)
-	r.outgoing = make([]scheduler.Signal[M], 0, scheduler.OutgoingSignals)
+	if port == nil {
+		r.vertex.Total = &r.instance.step.Total
+		return
+	}
 	r.vertex.Total = &r.total
+	if r.batchLists == nil {
+		most := program.BatchVertices(raw.Size[V](), raw.Size[M]())
+		r.batchValues, r.batchMessages = make([]V, most), make([]M, most)
+		r.batchLists = r.worker.Reader.NewBatch()
+		r.signaller = newSignaller[V, M](r.worker.Graph.Layout)
+	}
 }
 
 func (r *runner[V, M, A]) ShareTally() {
@@ -37,129 +51,142 @@ func (r *runner[V, M, A]) ShareTally() {
 	r.total = r.instance.tally
 }
 
-func (r *runner[V, M, A]) Update(position uint32, number int, signalled bool) program.Effects {
-	phase, v := &r.instance.phases[number], &r.vertex
+func (r *runner[V, M, A]) Update(positions []uint32, how *program.Updating) {
+	phase := &r.instance.phases[how.Phase]
 	r.merge = &phase.Merge
-	r.visit(position, signalled)
-	if phase.Gather.Edges != 0 || phase.Gather.Func != nil {
-		v.Gathered = r.gather(&phase.Gather, r.worker.Mirrors)
+	r.emitsInPlace = how.Mirrors != nil || how.Gathered != nil
+	r.vertex.position = positions[0]
+	paged.Pick(r.worker.Values, positions, r.batchValues)
+	var signalled uint64
+	if !how.LeavesMessages {
+		signalled = r.takeMessages(positions)
 	}
-
-	v.call = inApply
-	v.effects = 0
-	phase.Apply(v)
-	program.Store(r.worker.Values, int(position), v.Value, r.worker.Guard)
-
-	if v.effects&program.Scatters != 0 {
-		mustHaveEdges(phase.Scatter.Edges)
-		if phase.Scatter.Func != nil {
-			r.scatter(&phase.Scatter, v.carried, program.EveryEdge)
-		} else {
-			r.signalNeighbors(phase.Scatter.Edges, v.carried)
-		}
+	r.applyBatch(positions, signalled, phase, how)
+	if !how.SharesValues {
+		paged.Put(r.worker.Values, positions, r.batchValues)
 	}
-	return v.effects
+	r.vertex.mirrors = nil
+	if len(r.senders) > 0 {
+		r.scatterCarried(walk.Direction(phase.Scatter.Edges))
+	}
+	r.deliverLocal()
 }
 
-// signal is Vertex.Send.
-func (r *runner[V, M, A]) signal(to uint32, message M) {
-	if !r.merge.isSet() && raw.Size[M]() > 0 {
-		panic("Send needs a Merge in the async engines")
+// takeMessages returns a bit for each vertex of a batch that has a message. It takes all before any
+// vertex runs, so that a signal that comes meanwhile queues its vertex anew.
+func (r *runner[V, M, A]) takeMessages(positions []uint32) (signalled uint64) {
+	set := r.port.Signalled
+	for i, position := range positions {
+		signalled |= set[position/64] >> (position % 64) & 1 << (i % 64)
+		set.Remove(position)
 	}
-	r.signalEach([]uint32{to}, message, nil)
+	if signalled != 0 && raw.Size[M]() > 0 {
+		paged.Pick(r.worker.Inbox, positions, r.batchMessages)
+	}
+	return signalled
 }
 
-func (r *runner[V, M, A]) signalNeighbors(direction Direction, value M) {
-	edges := r.worker.Walker.Open(r.vertex.position, walk.Direction(direction))
-	for edges.Next() {
-		var weights []float64
-		if r.merge.fold.Along != nil {
-			weights = edges.Weights()
+func (r *runner[V, M, A]) applyBatch(positions []uint32, signalled uint64, phase *Phase[V, M, A], how *program.Updating) {
+	v, gather := &r.vertex, &phase.Gather
+	values, messages := r.batchValues[:len(positions)], r.batchMessages[:len(positions)]
+	gathers := gather.Edges != 0 || gather.Func != nil
+	var ahead listsAhead
+	v.Gathered = *new(M)
+	for i, position := range positions {
+		v.position = position
+		v.Value = values[i]
+		v.Signalled = signalled>>(i%64)&1 != 0
+		v.Message = *new(M)
+		if v.Signalled {
+			v.Message = messages[i]
 		}
-		r.signalEach(edges.Neighbors, value, weights)
+		switch {
+		case !gathers:
+		case how.Mirrors != nil && ahead.next < ahead.count:
+			v.Gathered = r.foldAhead(&gather.Fold, &ahead, how.Mirrors)
+		default:
+			r.gatherFor(positions[i:], gather, &ahead, how)
+		}
+		v.call = inApply
+		phase.Apply(v)
+		values[i] = v.Value
+		if how.SharesValues {
+			program.Store(r.worker.Values, int(position), v.Value, r.worker.Guard)
+		}
+		if v.effects != 0 {
+			r.carryOut(phase)
+		}
+	}
+}
+
+// listsAhead counts the lists that are in batchLists, and those that have been folded.
+type listsAhead struct{ next, count int }
+
+func (r *runner[V, M, A]) foldAhead(fold *Fold[M], ahead *listsAhead, mirrors paged.Resident) M {
+	lists := r.batchLists
+	from, to := lists.Starts[ahead.next], lists.Starts[ahead.next+1]
+	ahead.next++
+	return fold.fold.Declared.FoldList(fold.fold.Empty, lists.Neighbors[from:to], lists.Weights[from:to], mirrors)
+}
+
+// gatherFor gathers for the first of some positions. In place, it also reads the lists of those after it.
+func (r *runner[V, M, A]) gatherFor(positions []uint32, gather *Gather[V, M, A], ahead *listsAhead, how *program.Updating) {
+	v, fold, direction := &r.vertex, &gather.Fold.fold, walk.Direction(gather.Edges)
+	v.Gathered = *new(M)
+	if how.Gathered != nil {
+		v.Gathered = *raw.First[M](how.Gathered[int(v.position-r.port.Lo)*raw.Size[M]():])
+		return
+	}
+	if how.Mirrors == nil {
+		v.Gathered = r.gather(gather, r.worker.Mirrors)
+		return
+	}
+	if sides := direction.Sides(r.worker.Graph.Directed); len(sides) == 1 && direction != walk.Neighbors {
+		*ahead = listsAhead{count: r.batchLists.Read(sides[0], positions, r.ruleOf(&gather.Fold))}
+		if ahead.count > 0 {
+			v.Gathered = r.foldAhead(&gather.Fold, ahead, how.Mirrors)
+			return
+		}
+	}
+	v.Gathered = fold.Empty
+	for edges := r.worker.Walker.Open(v.position, direction); edges.Next(); {
+		v.Gathered = fold.Declared.FoldList(v.Gathered, edges.Neighbors, weightsFor(&gather.Fold, edges), how.Mirrors)
 	}
 	r.worker.Walker.Close()
 }
 
-// signalEach delivers messages at once inside the worker's shard, and otherwise through the board.
-// weights is nil unless the messages cross edges that change them.
-func (r *runner[V, M, A]) signalEach(targets []uint32, value M, weights []float64) {
-	port, along, local := r.port, r.merge.fold.Along, r.local[:0]
-	for i, to := range targets {
-		signal, crosses := scheduler.Signal[M]{To: to, Message: value}, true
-		if i < len(weights) {
-			signal.Message, crosses = along(value, weights[i])
-		}
-		switch {
-		case !crosses:
-		case to-port.Lo < port.Hi-port.Lo:
-			local = append(local, signal)
-			if len(local) == localSignals {
-				port.Enqueued += r.deliver(local)
-				local = local[:0]
-			}
-		default:
-			r.outgoing = append(r.outgoing, signal)
-			if len(r.outgoing) == scheduler.OutgoingSignals {
-				r.post()
-			}
-		}
+// ruleOf returns the rule for the weights that a fold reads, or nil if it reads none.
+func (r *runner[V, M, A]) ruleOf(fold *Fold[M]) *shards.Rule {
+	if fold.fold.Along == nil {
+		return nil
 	}
-	port.Enqueued += r.deliver(local)
+	return r.worker.Weights
 }
 
-func (r *runner[V, M, A]) post() {
-	r.priorities = r.priorities[:0]
-	if r.port.Prioritised {
-		for i := range r.outgoing {
-			r.priorities = append(r.priorities, r.instance.program.Priority(r.outgoing[i].Message))
-		}
+func weightsFor[M any](fold *Fold[M], edges *walk.Walk) []float64 {
+	if fold.fold.Along == nil {
+		return nil
 	}
-	r.port.Post(raw.Bytes(r.outgoing), r.priorities)
-	r.outgoing = r.outgoing[:0]
+	return edges.Weights()
 }
 
-func (r *runner[V, M, A]) Deliver(signals []byte, phase int) int {
-	r.merge = &r.instance.phases[phase].Merge
-	return r.deliver(raw.All[scheduler.Signal[M]](signals))
-}
-
-// deliver merges signals into inboxes, and returns how many vertices that queued. Those of the shard
-// that the worker is running are put in order at once.
-func (r *runner[V, M, A]) deliver(signals []scheduler.Signal[M]) (queued int) {
-	port, p, running := r.port, r.instance.program, r.vertex.position
-	for i := range signals {
-		to, message := signals[i].To, signals[i].Message
-		r.vertex.position = to
-		switch {
-		case port.Signalled.Has(to):
-			if raw.Size[M]() > 0 {
-				inbox := raw.First[M](r.worker.Inbox.Write(int(to)))
-				message = r.merge.fold.Combine(*inbox, message)
-				*inbox = message
-			}
-		case port.Retired.Has(to) || p.Ignores != nil && p.Ignores(*raw.First[V](r.worker.Values.Read(int(to))), message):
-			continue
-		default:
-			*raw.First[M](r.worker.Inbox.Write(int(to))) = message
-			port.Signalled.Add(to)
-		}
-		fresh := !port.Queued.Has(to)
-		port.Queued.Add(to)
-		queued += bitmap.Bit(fresh)
-		switch member := to - port.Lo; {
-		case member >= port.Hi-port.Lo:
-		case port.Prioritised:
-			port.Queue.Raise(member, p.Priority(message))
-		case fresh:
-			port.Queue.Push(member, 0)
-		}
+// carryOut does what Apply asked for.
+func (r *runner[V, M, A]) carryOut(phase *Phase[V, M, A]) {
+	v, effects := &r.vertex, r.vertex.effects
+	v.effects = 0
+	if effects&program.Retires != 0 {
+		r.port.Retire(v.position)
+	} else if effects&program.Wakes != 0 && !r.port.Queued.Has(v.position) {
+		r.port.Enqueue(v.position, 0)
 	}
-	r.vertex.position = running
-	return queued
-}
-
-func (r *runner[V, M, A]) Priority(position uint32) float64 {
-	r.vertex.position = position
-	return r.instance.program.Priority(*raw.First[M](r.worker.Inbox.Read(int(position))))
+	if effects&program.Scatters == 0 {
+		return
+	}
+	mustHaveEdges(phase.Scatter.Edges)
+	if phase.Scatter.Func != nil {
+		r.scatter(&phase.Scatter, v.carried, program.EveryEdge)
+		return
+	}
+	r.senders = append(r.senders, v.position)
+	r.carried = append(r.carried, v.carried)
 }

@@ -80,8 +80,14 @@ func (v *Vertex[V, M, A]) Sources() int64 { return v.worker.SourceCount }
 // Vertices returns the number of vertices in the graph.
 func (v *Vertex[V, M, A]) Vertices() int64 { return int64(v.worker.Graph.Vertices) }
 
-// Superstep returns the number of this superstep, from 1. It is 0 in Init, and in the async engines.
-func (v *Vertex[V, M, A]) Superstep() int64 { return v.worker.Superstep }
+// Superstep returns the number of this superstep, from 1. It is 0 in Init, in the async engines, and
+// in the supersteps that follow a switch from one.
+func (v *Vertex[V, M, A]) Superstep() int64 {
+	if v.worker.HasRunAsync {
+		return 0
+	}
+	return v.worker.Superstep
+}
 
 // InDegree returns the number of edges into the vertex.
 func (v *Vertex[V, M, A]) InDegree() int { return int(v.worker.Reader.Degree(shards.In, v.position)) }
@@ -137,7 +143,7 @@ func (v *Vertex[V, M, A]) emitOnNewPage(value M) {
 	mustHaveMirrors(v.worker)
 	program.Store(v.worker.Mirrors, int(v.position), value, v.worker.Guard)
 	// In Init and in supersteps, vertices come in order and nothing else uses the cursor.
-	if v.call == inInit || v.runner.port == nil {
+	if v.call == inInit || v.runner.port == nil || v.runner.emitsInPlace {
 		v.firstMirror = v.position
 		v.mirrors = raw.All[M](v.worker.Mirrors.Write(int(v.position)))
 	}

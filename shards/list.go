@@ -62,15 +62,9 @@ func (l *List) Open(s Side, master uint32) {
 }
 
 func (l *List) openStored(side *side, master uint32) {
-	lo, hi := side.pageNear[master>>nearBits], side.pageNear[master>>nearBits+1]
-	for lo < hi {
-		if middle := (lo + hi) / 2; side.adjacency.Last[middle] < master {
-			lo = middle + 1
-		} else {
-			hi = middle
-		}
-	}
-	l.side, l.master, l.page, l.state = side, master, side.adjacency.firstKey+uint64(lo), atFirstPiece
+	l.side, l.master = side, master
+	l.page = side.pageOf(master)
+	l.state = atFirstPiece
 }
 
 // Next moves to the next piece, which is never empty, and reports whether there is one.
@@ -120,18 +114,11 @@ func (l *List) Weights(rule Rule) []float64 {
 	if cap(l.weights) < len(l.Neighbors) {
 		l.weights = resized(l.weights, len(l.Neighbors))
 	}
-	weights, starts := l.weights[:len(l.Neighbors)], l.side.weightStarts
+	weights := l.weights[:len(l.Neighbors)]
 	if l.state == merging {
 		l.merger.weights(rule, weights)
-		return weights
-	}
-	for edge, rest := l.half().firstEdge+int64(l.firstEdge), weights; len(rest) > 0; {
-		page := int(l.side.weightNear[edge>>nearEdgeBits])
-		for starts[page+1] <= edge {
-			page++
-		}
-		read := len(readWeights(l.reader.pins.Page(l.side.weights.firstKey+uint64(page)), rule, int(edge-starts[page]), rest))
-		edge, rest = edge+int64(read), rest[read:]
+	} else {
+		l.side.readWeights(l.reader, l.master, l.firstEdge, rule, weights)
 	}
 	return weights
 }
@@ -203,5 +190,90 @@ func (r *Reader) WarmLists(s Side, lo uint32, members []uint32) {
 	for i := range members {
 		start := listHeaderBytes + listEntryBytes*(int(raw.First[listHeader](pages[i]).Masters)+1) + entries[i]
 		r.warmed += pages[i][min(start, len(pages[i])-1)]
+	}
+}
+
+// batchEdges keeps a Batch in the processor's first cache.
+const batchEdges = 2048
+
+// A Batch reads the short lists of many vertices in one call, which costs about half of what
+// opening a List on each does.
+type Batch struct {
+	// Neighbors holds the lists that Read found, one after another, and Weights their weights if a
+	// rule was given. The i-th list is from Starts[i] up to Starts[i+1].
+	Neighbors []uint32
+	Weights   []float64
+	Starts    []uint32
+
+	reader *Reader
+}
+
+// NewBatch returns a Batch.
+func (r *Reader) NewBatch() *Batch {
+	return &Batch{reader: r, Neighbors: make([]uint32, batchEdges), Weights: make([]float64, batchEdges)}
+}
+
+// Read reads the lists of some of the first masters, and returns how many. If that is none, the first
+// must be read with a List. weights is nil if none are wanted.
+func (b *Batch) Read(s Side, masters []uint32, weights *Rule) int {
+	side := b.reader.graph.sides[s]
+	if side.patched {
+		return 0
+	}
+	b.Starts = resized(b.Starts, len(masters)+1)
+	starts := b.Starts[1:]
+	var page []byte
+	var header listHeader
+	var edges uint32
+	for i, master := range masters {
+		// The list of a page's first master may start on the page before.
+		if master <= header.First || master-header.First >= uint32(header.Masters) {
+			page = b.reader.pins.Page(side.pageOf(master))
+			header = *raw.First[listHeader](page)
+		}
+		index := master - header.First
+		entries := raw.First[[2]listEntry](page[listHeaderBytes+listEntryBytes*index:])
+		end := edges + uint32(entries[1].Edge-entries[0].Edge)
+		if end > batchEdges || header.Continues != 0 && index+1 == uint32(header.Masters) {
+			return i
+		}
+		if end > edges {
+			start := listHeaderBytes + listEntryBytes*(uint32(header.Masters)+1) + uint32(entries[0].Byte)
+			packing.UnpackList(page[:cap(page)], start, b.Neighbors[edges:end])
+		}
+		if weights != nil {
+			side.readWeights(b.reader, master, header.FirstEdge+uint64(entries[0].Edge), *weights, b.Weights[edges:end])
+			header.Masters = 0 // the page may have been let go
+		}
+		starts[i] = end
+		edges = end
+	}
+	return len(masters)
+}
+
+// pageOf returns the key of the page on which a master's list starts.
+func (s *side) pageOf(master uint32) uint64 {
+	lo, hi := s.pageNear[master>>nearBits], s.pageNear[master>>nearBits+1]
+	for lo < hi {
+		if middle := (lo + hi) / 2; s.adjacency.Last[middle] < master {
+			lo = middle + 1
+		} else {
+			hi = middle
+		}
+	}
+	return s.adjacency.firstKey + uint64(lo)
+}
+
+// readWeights fills into with the stored weights of a master's edges, from an edge of its Half on.
+func (s *side) readWeights(r *Reader, master uint32, firstEdge uint64, rule Rule, into []float64) {
+	edge := s.halves[r.graph.Layout.Of(master)].firstEdge + int64(firstEdge)
+	for len(into) > 0 {
+		page := int(s.weightNear[edge>>nearEdgeBits])
+		for s.weightStarts[page+1] <= edge {
+			page++
+		}
+		read := len(readWeights(r.pins.Page(s.weights.firstKey+uint64(page)), rule, int(edge-s.weightStarts[page]), into))
+		edge += int64(read)
+		into = into[read:]
 	}
 }

@@ -2,142 +2,227 @@
 // with no barrier.
 //
 // The scheduler's queue is a bit for each queued vertex, and its merged message in the inbox column,
-// which spills like any other. Only the worker that has taken a shard touches either. A vertex stays
-// queued until it has run, so a checkpoint can neither lose a signal nor deliver one twice.
+// which spills like any other. Only the worker that has taken a shard touches either. A checkpoint is
+// taken between rounds, when no vertex is running and all mail is merged, so it can neither lose a
+// signal nor deliver one twice.
 //
-// It may import exec, scheduler and locks, and what lies below them.
+// It may import exec, sweep, scheduler and locks, and what lies below them.
 package async
 
 import (
 	"cmp"
-	"encoding/binary"
-	"io"
-	"slices"
+	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ooc/ooc/bitmap"
-	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
-	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/locks"
+	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/paged"
 )
 
-// An Engine implements exec.Driver.
+// An Engine runs the vertices of its run's own shards. It implements exec.Driver.
 type Engine struct {
+	// Remote is given the signals for a shard that is not one of the run's own. Many workers call it.
+	Remote func(w *exec.Worker, signals []byte)
+	// Withheld, if not nil, holds vertices that stay queued and do not run. It may change between rounds.
+	Withheld bitmap.Dense
+
 	run     *exec.Run
 	policy  scheduler.Policy
+	mail    *scheduler.Mail
 	board   *scheduler.Board
-	table   *locks.Table
 	workers []*worker
+	// table is nil if neighbours may run together, or there is only one worker.
+	table *locks.Table
+	// how is the way that vertices run in this round, and mirrors pins the pages that it names.
+	how     program.Updating
+	mirrors *paged.Cursor
+	// overdue says that the round's deadline has passed.
+	overdue atomic.Bool
 
-	queued, signalled, retired bitmap.Dense
-	// counts has the number of queued vertices in each shard.
-	counts []int
+	// deferred holds the withheld vertices that have come up in this round, and are not in queued.
+	queued, signalled, retired, deferred bitmap.Dense
+	shards                               []shardState
+	// order has each shard's queued members under FIFO, from the shard's first position on.
+	order *paged.Column
 	// started holds the sources that have had their first run, and unstarted counts the others.
 	started   *bitmap.Set
 	unstarted atomic.Int64
 
-	// mu guards the run's tally and stats, and parked.
-	mu sync.Mutex
-	// parked is the lock table as the last pause left it.
+	// mu guards the run's tally and stats, pace and parked.
+	mu   sync.Mutex
+	pace pace
+	// parked is the lock table as the last pause left it, oldest first. Its vertices are in queued.
 	parked []parkedVertex
 }
 
-// A parkedVertex is an entry of the lock table in a checkpoint. Its message is in the inbox.
-type parkedVertex struct {
-	Ticket uint64
-	Vertex uint32
-	State  locks.State
-}
-
-const (
-	// mostMail is enough that merging a shard's mail is worth loading its pages.
-	mostMail = 16 * budget.MiB
-	// denseSets counts queued, signalled, retired and the lock table's bits.
-	denseSets = 4
-	// roadBytes is about what the edges of a road junction take in the cache.
-	roadBytes = 32
-)
-
-// Demand returns what a job asks of memory in the async engines.
-func Demand(job *exec.Job) exec.Demand {
-	spec, layout := job.Spec, job.Graph.Layout
-	d := exec.NewDemand(job)
-	d.CacheShare, d.PinShare = 2, 2
-	d.Cursors = int64(2 + bitmap.Bit(spec.Emits()) + bitmap.Bit(spec.Edge != nil))
-	d.Fixed += int64(job.Graph.Vertices) / 8 * denseSets
-	d.Heap += scheduler.QueueBytes(layout.Span()) + 2*scheduler.OutgoingSignals*int64(spec.SignalBytes+8)
-	d.Loan = int64(scheduler.LeastMail(layout, spec.SignalBytes))
-	d.Scratch = d.Columns / 4
-	d.Messages = mostMail
-	d.Working = int64(layout.Span() * (spec.ValueSize() + spec.MessageSize() + roadBytes))
-	return d
-}
-
 var policies = map[engine.Scheduler]scheduler.Policy{engine.FIFO: scheduler.FIFO, engine.Priority: scheduler.Priority, engine.Sweep: scheduler.Sweep}
+
+// policyOf returns FIFO for a program that has nothing to rank its vertices by.
+func policyOf(job *exec.Job) scheduler.Policy {
+	policy := policies[cmp.Or(job.Scheduler, engine.Scheduler(job.Spec.Scheduler))]
+	if policy == scheduler.Priority && !(job.Spec.HasPriority && maySignal(job.Spec)) {
+		return scheduler.FIFO
+	}
+	return policy
+}
+
+// maySignal is false if Vertex.Send would be refused, for want of a Merge.
+func maySignal(spec *program.Spec) bool { return spec.Sends() || spec.MessageSize() == 0 }
 
 // New returns the engine for a run. It throws.
 func New(run *exec.Run) *Engine {
 	layout, vertices := run.Layout, run.Graph.Vertices
 	e := &Engine{
-		run: run, policy: policies[run.Job.Scheduler], counts: make([]int, layout.Count()), started: bitmap.NewSet(layout.Count()),
+		run: run, policy: policyOf(run.Job), shards: make([]shardState, layout.Count()), started: bitmap.NewSet(layout.Count()),
 		queued: bitmap.NewDense(vertices), signalled: bitmap.NewDense(vertices), retired: bitmap.NewDense(vertices),
+		order: run.VertexColumn("queue", orderBytes),
 	}
-	e.unstarted.Store(run.Shared.SourceCount)
-	var held bitmap.Dense
-	if run.Job.Kind == engine.Serializable {
-		held = bitmap.NewDense(vertices)
+	if run.Spec.Gathers(program.FoldGather) && run.Shares.ColumnsFit() {
+		e.mirrors = run.Workers[0].NewCursor(run.Mirrors, run.Shares.Pins)
 	}
-	e.table = locks.NewTable(len(run.Workers), held)
-	mail := max(scheduler.LeastMail(layout, run.Spec.SignalBytes), min(mostMail, run.SpareRoom()/2)&^63)
-	e.board = scheduler.NewBoard(e.policy, layout, run.Spec.SignalBytes, run.Lend(mail))
+	for sources := run.Job.Sources.Iterator(); sources.HasNext(); {
+		e.unstarted.Add(int64(bitmap.Bit(run.Own.Has(layout.Of(sources.Next())))))
+	}
+	if run.Job.Kind == engine.Serializable && len(run.Workers) > 1 {
+		e.table = locks.NewTable(len(run.Workers), vertices)
+	}
 	for _, w := range run.Workers {
 		e.workers = append(e.workers, e.newWorker(w))
 	}
+	e.attach()
 	return e
+}
+
+// attach takes over the run's workers and its loan.
+func (e *Engine) attach() {
+	run := e.run
+	run.Shared.HasRunAsync = true
+	if run.Job.Kind != engine.Serializable && run.Spec.ReadsNeighbors() {
+		run.Shared.Guard, run.Shared.EdgeGuard = new(program.Guard), new(program.Guard)
+	}
+	e.mail = scheduler.NewMail(run.Layout.Count(), run.Spec.SignalBytes, run.Lend(e.mailBytes()))
+	e.board = scheduler.NewBoard(e.policy, e.mail)
+	e.pace.reset(e)
+	for _, w := range e.workers {
+		w.Runner.Attach(&w.port)
+	}
 }
 
 // Advance runs vertices until none is queued.
 func (e *Engine) Advance() {
-	for !e.board.IsIdle() {
-		e.board.Halt(false)
-		e.run.Parallel(1, func(*exec.Worker) { e.workers[0].runParked() })
-		e.run.Parallel(len(e.workers), func(w *exec.Worker) {
-			defer e.board.Halt(true) // whatever brings one worker back brings them all
-			e.workers[w.Number].work()
-		})
+	for !e.IsQuiet() {
+		e.Round(time.Time{})
 		if e.run.Interrupted() {
-			e.run.Parallel(len(e.workers), func(w *exec.Worker) {
-				for e.workers[w.Number].mergeFullest() {
-				}
-			})
 			e.run.Pause()
 		}
+	}
+}
+
+// Round runs vertices until none is left that may run, a deadline passes, or the run is interrupted.
+// The zero deadline is none. It leaves no mail, and only an interrupt leaves a vertex parked.
+func (e *Engine) Round(deadline time.Time) {
+	e.overdue.Store(false)
+	if !deadline.IsZero() {
+		defer time.AfterFunc(time.Until(deadline), func() { e.overdue.Store(true) }).Stop()
+	}
+	if e.Withheld != nil && e.deferred == nil {
+		e.deferred = bitmap.NewDense(e.run.Graph.Vertices)
+	}
+	e.prepare()
+	e.parallel(1, (*worker).runParked)
+	e.stream()
+	e.board.Halt(false)
+	if !e.board.IsIdle() && !e.shouldStream() {
+		e.parallel(len(e.workers), (*worker).work)
+	}
+	if !e.board.IsIdle() {
+		e.parallel(len(e.workers), (*worker).mergeAllMail)
+	}
+	e.parallel(1, (*worker).requeueDeferred)
+}
+
+func (e *Engine) parallel(count int, work func(*worker)) {
+	e.run.Parallel(count, func(base *exec.Worker) {
+		w := e.workers[base.Number]
+		work(w)
+		w.report()
+	})
+}
+
+func (e *Engine) isStopping() bool { return e.run.Interrupted() || e.overdue.Load() }
+
+// prepare settles how the vertices of the current phase run.
+func (e *Engine) prepare() {
+	run := e.run
+	e.how = program.Updating{Phase: run.Step.Phase, SharesValues: run.Spec.AnyPhase(func(p program.Phase) bool {
+		return p.Gather.Kind == program.FuncGather || p.HasScatterFunc
+	})}
+	if gather := &run.Phase().Gather; e.mirrors != nil && gather.Kind == program.FoldGather && gather.Fold.Declared {
+		e.how.Mirrors = e.mirrors.PinAll(nil, run.Graph.Vertices)
 	}
 }
 
 // IsQuiet implements exec.Driver.
 func (e *Engine) IsQuiet() bool { return e.board.IsIdle() }
 
-// count records a change in the number of queued vertices of a shard that the caller has taken.
-func (e *Engine) count(shard, change int) {
-	e.counts[shard] += change
-	e.run.Progress.Active.Add(int64(change))
+// Best returns the least priority of a queued vertex, between rounds. It is +Inf if none is queued,
+// and otherwise 0 unless the scheduler is priority.
+func (e *Engine) Best() float64 {
+	if best, ok := e.board.Best(); ok {
+		return best
+	}
+	return math.Inf(1)
+}
+
+// Receive delivers signals for the run's own shards, between rounds. It is quickest if they are in
+// order of target. It throws.
+func (e *Engine) Receive(signals []byte) {
+	e.parallel(1, func(w *worker) { w.receive(signals) })
 }
 
 // Wake implements exec.Driver.
 func (e *Engine) Wake(position uint32) {
-	if !e.queued.Has(position) {
-		shard := e.run.Layout.Of(position)
+	if shard := e.run.Layout.Of(position); e.run.Own.Has(shard) && !e.queued.Has(position) {
 		e.queued.Add(position)
-		e.count(shard, 1)
-		e.board.Announce(shard)
+		e.shards[shard].queued++
+		e.shards[shard].kept.Forget()
+		e.run.Progress.Active.Add(1)
+		e.board.Announce(shard, 0)
 	}
 }
+
+// WakeAll implements exec.Driver.
+func (e *Engine) WakeAll() {
+	lo, hi := e.run.Layout.Starts[e.run.Own.First], e.run.Layout.Starts[e.run.Own.End]
+	e.queued.Range(lo, hi).Complement(e.retired.Range(lo, hi), hi-lo)
+	e.recount(0)
+}
+
+// recount brings the shards and the board into line with the queued bits, which have about a priority.
+func (e *Engine) recount(priority float64) {
+	var line []scheduler.Waiting
+	var active int64
+	for shard := range e.shards {
+		state := &e.shards[shard]
+		state.queued = e.queued.Range(e.run.Layout.Range(shard)).Count()
+		state.kept.Forget()
+		active += int64(state.queued)
+		if state.queued > 0 {
+			line = append(line, scheduler.Waiting{Shard: int32(shard), Priority: priority})
+		}
+	}
+	e.board.SetLine(line)
+	e.run.Progress.Active.Store(active)
+}
+
+// Revive implements exec.Driver.
+func (e *Engine) Revive() { clear(e.retired) }
 
 // locate returns a position's shard, and its number there.
 func (e *Engine) locate(position uint32) (shard int, member uint32) {
@@ -158,68 +243,4 @@ func (e *Engine) startSource(position uint32) bool {
 	e.started.Add(shard, member)
 	e.unstarted.Add(-1)
 	return true
-}
-
-// WakeAll implements exec.Driver.
-func (e *Engine) WakeAll() {
-	e.queued.Complement(e.retired, e.run.Graph.Vertices)
-	e.recount()
-}
-
-// recount brings counts and the board into line with the queued bits.
-func (e *Engine) recount() {
-	e.run.Progress.Active.Store(0)
-	for shard := range e.counts {
-		e.counts[shard] = 0
-		e.count(shard, e.queued.Range(e.run.Layout.Range(shard)).Count())
-		if e.counts[shard] > 0 {
-			e.board.Announce(shard)
-		}
-	}
-}
-
-// Revive implements exec.Driver.
-func (e *Engine) Revive() { clear(e.retired) }
-
-// Snapshot implements exec.Driver.
-func (e *Engine) Snapshot(marker *checkpoint.Marker) []*paged.Column {
-	for _, count := range e.counts {
-		marker.Active += int64(count)
-	}
-	marker.Locks = int64(len(e.parked))
-	marker.Queued = marker.Active - marker.Locks
-	return []*paged.Column{e.run.Inbox}
-}
-
-// WriteState writes the lock table, a byte for each source that says whether it has started, and the sets.
-func (e *Engine) WriteState(to io.Writer) error {
-	slices.SortFunc(e.parked, func(a, b parkedVertex) int { return cmp.Compare(a.Ticket, b.Ticket) })
-	err := cmp.Or(binary.Write(to, binary.LittleEndian, int32(len(e.parked))), binary.Write(to, binary.LittleEndian, e.parked))
-	for sources := e.run.Job.Sources.Iterator(); sources.HasNext(); {
-		err = cmp.Or(err, binary.Write(to, binary.LittleEndian, e.started.Contains(e.locate(sources.Next()))))
-	}
-	for _, set := range []bitmap.Dense{e.queued, e.signalled, e.retired} {
-		err = cmp.Or(err, set.WriteShards(to, e.run.Layout.Starts))
-	}
-	return err
-}
-
-// ReadState implements exec.Driver.
-func (e *Engine) ReadState(from io.Reader, _ int) error {
-	var parked int32
-	err := binary.Read(from, binary.LittleEndian, &parked)
-	e.parked = make([]parkedVertex, parked)
-	err = cmp.Or(err, binary.Read(from, binary.LittleEndian, e.parked))
-	for sources := e.run.Job.Sources.Iterator(); sources.HasNext(); {
-		var started bool
-		err = cmp.Or(err, binary.Read(from, binary.LittleEndian, &started))
-		if source := sources.Next(); started {
-			e.startSource(source)
-		}
-	}
-	for _, set := range []bitmap.Dense{e.queued, e.signalled, e.retired} {
-		err = cmp.Or(err, set.ReadShards(from, e.run.Layout.Starts))
-	}
-	e.recount()
-	return err
 }

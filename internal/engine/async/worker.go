@@ -1,23 +1,22 @@
 package async
 
 import (
-	"errors"
-	"math/bits"
-	"runtime"
+	"slices"
 	"time"
 
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/locks"
+	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/scheduler"
-	"github.com/ooc/ooc/internal/fault"
 )
 
 const (
-	// turnUpdates is how many vertices a worker takes between two exchanges of mail.
+	// turnUpdates is how many vertices a worker runs between two exchanges of mail.
 	turnUpdates = 256
-	// leastVisit is how many updates repay entering a shard, and updatesPerMiss how many more
-	// repay each page that has to be read there, however good another shard looks.
-	leastVisit, updatesPerMiss = 1024, 16
+	// reportUpdates is how many it runs between two reports.
+	reportUpdates = 1024
+	// updatesPerMiss is how many updates repay each page that a visit reads, however good another shard looks.
+	updatesPerMiss = 16
 )
 
 // A worker holds one goroutine's queue and entries of the lock table.
@@ -25,173 +24,188 @@ type worker struct {
 	*exec.Worker
 	engine *Engine
 	port   scheduler.Port
-
-	// shard is the one that it has taken. The counts are of work there that it has not yet reported.
-	shard    int
-	updates  int64
-	stalls   int64
-	lockWait time.Duration
+	how    program.Updating
+	// shard is the one that it has taken.
+	shard int
+	batch []uint32
+	// notices lists the shards with mail that the board has not been told of.
+	notices []int
+	members []uint16
+	// gathered is a shard's part of a streamed gather.
+	gathered []byte
 
 	// pending holds its parked vertices, oldest first. They are all in its shard.
 	pending, free []*locks.Entry
+
+	unreported counts
+}
+
+// counts are of a worker's recent work.
+type counts struct {
+	// firstRuns counts the updates of vertices that had not run, where the pace keeps track.
+	updates, firstRuns int64
+	// queued is the change in the number of queued vertices.
+	queued, visits, stalls int64
+	lockWait               time.Duration
 }
 
 func (e *Engine) newWorker(base *exec.Worker) *worker {
-	w := &worker{Worker: base, engine: e}
+	spec := e.run.Spec
+	w := &worker{Worker: base, engine: e, batch: make([]uint32, program.BatchVertices(spec.ValueSize(), spec.MessageSize()))}
 	w.port = scheduler.Port{
-		Queued: e.queued, Signalled: e.signalled, Retired: e.retired,
-		Prioritised: e.policy == scheduler.Priority && e.run.Spec.HasPriority,
-		Queue:       scheduler.NewQueue(e.policy, e.run.Layout.Span()), Post: w.post,
+		Queued: e.queued, Signalled: e.signalled, Retired: e.retired, Prioritised: e.policy == scheduler.Priority,
+		Queue: scheduler.NewQueue(e.policy, e.run.Layout.Span()), Post: w.post,
 	}
-	entries := e.table.Entries(w.Number)
-	for i := range entries {
-		w.free = append(w.free, &entries[i])
+	if e.table != nil {
+		entries := e.table.Entries(w.Number)
+		for i := range entries {
+			w.free = append(w.free, &entries[i])
+		}
 	}
-	w.Runner.Attach(&w.port)
 	return w
 }
 
-// work runs vertices until none is left anywhere, or the run is interrupted.
+// work runs vertices until none is left anywhere, or the round is to stop.
 func (w *worker) work() {
+	e := w.engine
+	defer e.board.Halt(true) // whatever brings one worker back brings them all
+	w.how = e.how
 	for {
-		shard, ok := w.engine.board.Take()
+		shard, ok := e.board.Take()
 		if !ok {
 			return
 		}
 		w.enter(shard)
-		w.stay()
+		isCutShort := w.visit()
 		w.settlePending()
-		w.leave()
-		if w.engine.run.Interrupted() {
+		w.leave(isCutShort)
+		if e.isStopping() {
 			return
 		}
 	}
 }
 
-// stay works in the shard for as long as that pays. With priorities, short visits waste the fewest
-// updates. Without them, or if the columns must be read back for each, a visit is one round.
-func (w *worker) stay() {
-	e, least := w.engine, int64(w.port.Hi-w.port.Lo)
-	if e.policy == scheduler.Priority && e.run.Shares.ColumnsFit() {
-		least = leastVisit + int64(e.counts[w.shard])
-	}
-	_, missedBefore := w.Reader.CacheCounts()
-	for done := int64(turnUpdates); w.turn(); done += turnUpdates {
-		w.collect(w.shard)
-		_, missed := w.Reader.CacheCounts()
-		if done >= least+updatesPerMiss*(missed-missedBefore) && e.board.Outranks(w.port.Queue.Best()) {
-			return
-		}
-	}
-}
-
-// enter starts on a taken shard.
-func (w *worker) enter(shard int) {
-	e, port := w.engine, &w.port
-	w.shard = shard
-	w.collect(shard)
-	port.Lo, port.Hi = e.run.Layout.Range(shard)
-	words := e.queued.Range(port.Lo, port.Hi)
-	port.Queue.Reset(words)
-	for i, left := 0, e.counts[shard]; left > 0 && e.policy != scheduler.Sweep; i++ {
-		for word := words[i]; word != 0; word &= word - 1 {
-			w.push(port.Lo + uint32(64*i+bits.TrailingZeros64(word)))
-			left--
-		}
-	}
-	w.report()
-}
-
-// push puts a queued vertex of the shard in order.
-func (w *worker) push(position uint32) {
-	var priority float64
-	if w.port.Prioritised && w.engine.signalled.Has(position) {
-		priority = w.Runner.Priority(position)
-	}
-	w.port.Queue.Push(position-w.port.Lo, priority)
-}
-
-func (w *worker) isInShard() bool { return w.port.Lo != w.port.Hi }
-
-func (w *worker) leave() {
-	w.port.Flush()
-	w.report()
-	w.port.Lo, w.port.Hi = 0, 0
-	w.engine.board.GiveBack(w.shard, w.engine.counts[w.shard] > 0, w.port.Queue.Best())
-}
-
-// turn takes some vertices, posts their signals, and reports whether there may be more to take.
-func (w *worker) turn() bool {
+// visit works in the shard for as long as that pays, and reports whether the round's end cut it short.
+func (w *worker) visit() (isCutShort bool) {
 	e := w.engine
-	for range turnUpdates {
-		if len(w.pending) > 0 {
-			w.retryPending(locks.EntriesEach - 1)
+	least := e.leastVisit(w.shard)
+	_, missedBefore := w.Reader.CacheCounts()
+	w.unreported.visits++
+	for done := 0; ; {
+		turn := w.turn()
+		done += turn
+		w.flush()
+		w.collect(w.shard)
+		if w.unreported.updates >= reportUpdates {
+			w.report()
 		}
-		if len(w.free) == 0 {
+		if e.isStopping() {
+			return !w.port.Queue.IsAtEnd()
+		}
+		if turn == 0 {
 			return false
 		}
-		member, ok := w.port.Queue.Pop()
-		if !ok {
-			return false
-		}
-		if position := w.port.Lo + member; e.queued.Has(position) && !e.table.Holds(position) && !w.start(position) {
+		_, missed := w.Reader.CacheCounts()
+		if done >= least+updatesPerMiss*int(missed-missedBefore) && e.board.Outranks(w.port.Queue.Best()) {
 			return false
 		}
 	}
-	w.port.Flush()
-	w.report()
+}
+
+// turn runs vertices until it is time to exchange mail, and returns how many it took.
+func (w *worker) turn() (taken int) {
+	e := w.engine
+	isStrict := e.pace.isStrict.Load()
+	for {
+		count := w.runBatch(len(w.batch), e.pace.ran != nil && !isStrict)
+		taken += count
+		if count == 0 || taken >= turnUpdates || isStrict || e.run.Interrupted() {
+			return taken
+		}
+	}
+}
+
+// runBatch takes at most so many vertices from the queue, runs or parks them, and returns how many.
+func (w *worker) runBatch(most int, isLoose bool) int {
+	e, queue := w.engine, w.port.Queue
+	if e.table != nil && !w.makeRoom() {
+		return 0
+	}
+	if e.table != nil || e.unstarted.Load() > 0 {
+		most = 1
+	}
+	batch := queue.Take(w.batch[:0:most], isLoose)
+	for len(batch) == 0 && queue.NeedsRefill() {
+		w.refill()
+		batch = queue.Take(batch, isLoose)
+	}
+	taken := len(batch)
+	w.port.Enqueued -= taken
+	if e.Withheld != nil {
+		batch = slices.DeleteFunc(batch, w.deferIfWithheld)
+	}
+	switch {
+	case len(batch) == 0:
+	case e.table != nil:
+		w.start(batch[0])
+	default:
+		w.update(batch)
+	}
+	return taken
+}
+
+// update runs vertices that have left the queue. A source that has not started must be alone.
+func (w *worker) update(batch []uint32) {
+	e := w.engine
+	w.unreported.updates += int64(len(batch))
+	w.unreported.firstRuns += e.pace.noteRuns(batch)
+	w.how.LeavesMessages = e.startSource(batch[0])
+	w.Runner.Update(batch, &w.how)
+	if w.how.LeavesMessages && e.signalled.Has(batch[0]) {
+		w.port.Enqueue(batch[0], w.priorityOf(batch[0]))
+	}
+}
+
+// priorityOf ranks a queued vertex of a taken shard.
+func (w *worker) priorityOf(position uint32) float64 {
+	if w.port.Prioritised && w.engine.signalled.Has(position) {
+		return w.Runner.Priority(position)
+	}
+	return 0
+}
+
+func (w *worker) deferIfWithheld(position uint32) bool {
+	if !w.engine.Withheld.Has(position) {
+		return false
+	}
+	w.engine.deferred.Add(position)
 	return true
+}
+
+// requeueDeferred puts the withheld vertices back in the queue. It runs alone.
+func (w *worker) requeueDeferred() {
+	e := w.engine
+	for shard := e.run.Own.First; e.deferred != nil && shard < e.run.Own.End; shard++ {
+		lo, hi := e.run.Layout.Range(shard)
+		positions := e.deferred.Range(lo, hi).AppendMembers(nil, lo)
+		clear(e.deferred.Range(lo, hi))
+		for _, position := range positions {
+			w.port.Enqueue(position, 0)
+		}
+		w.announce(shard, positions)
+	}
 }
 
 // report adds what the worker has counted to the run, and takes the running total back.
 func (w *worker) report() {
-	e := w.engine
-	e.run.Updates.Add(w.updates)
-	e.count(w.shard, w.port.Enqueued)
+	e, counted := w.engine, w.unreported
+	w.unreported = counts{}
+	e.run.Updates.Add(counted.updates)
+	e.run.Progress.Active.Add(counted.queued)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.run.Stats.Stalls += w.stalls
-	e.run.Stats.LockWait += w.lockWait
-	w.updates, w.port.Enqueued, w.stalls, w.lockWait = 0, 0, 0, 0
+	e.run.Stats.Stalls += counted.stalls
+	e.run.Stats.LockWait += counted.lockWait
+	e.pace.adjust(counted, e.board)
 	w.Runner.ShareTally()
-}
-
-// collect delivers the mail of a shard that the worker has taken.
-func (w *worker) collect(shard int) {
-	e, queued := w.engine, 0
-	e.board.Collect(shard, func(signals []byte) { queued += w.Runner.Deliver(signals, e.run.Step.Phase) })
-	e.count(shard, queued)
-}
-
-var errAbandoned = errors.New("another worker failed")
-
-// post hands signals to the board. While that is full, it merges mail into inboxes.
-func (w *worker) post(signals []byte, priorities []float64) {
-	e := w.engine
-	for len(signals) > 0 {
-		posted := e.board.Post(signals, priorities)
-		signals = signals[posted*e.run.Spec.SignalBytes:]
-		priorities = priorities[min(posted, len(priorities)):]
-		if len(signals) == 0 {
-			return
-		}
-		w.collect(w.shard)
-		if !w.mergeFullest() {
-			if e.run.Failed() {
-				fault.Throw(errAbandoned)
-			}
-			runtime.Gosched() // the rest is for shards whose own workers will collect it
-		}
-	}
-}
-
-// mergeFullest delivers the mail of the free shard that has the most, if any has some.
-func (w *worker) mergeFullest() bool {
-	e := w.engine
-	shard, priority, ok := e.board.TakeFullest()
-	if ok {
-		w.collect(shard)
-		e.board.GiveBack(shard, e.counts[shard] > 0, priority)
-	}
-	return ok
 }

@@ -87,7 +87,7 @@ func NewRun(job *Job, config Config, shares Shares, pool *paged.Pool) (*Run, err
 	sources := int64(job.Sources.GetCardinality())
 	r := &Run{
 		Job: job, Spec: spec, Graph: graph, Layout: graph.Layout, Config: config, Shares: shares, Pool: pool,
-		Shared:   program.Shared{Graph: graph, Sources: job.Sources, SourceCount: sources},
+		Shared:   program.Shared{Graph: graph, Weights: spec.Weights, Sources: job.Sources, SourceCount: sources},
 		Instance: spec.NewInstance(), Own: Range{0, graph.Layout.Count()},
 		Step: program.Step{Vertices: int64(graph.Vertices), Sources: sources, Directed: graph.Directed},
 		ctx:  context.Background(), cache: pages, tallies: make([]byte, graph.Layout.Count()*spec.AggregateSize()),
@@ -98,9 +98,6 @@ func NewRun(job *Job, config Config, shares Shares, pool *paged.Pool) (*Run, err
 	r.Inbox = r.VertexColumn("inbox", spec.MessageSize())
 	if spec.Edge != nil {
 		r.EdgeData = pool.Column("edges", int(spec.Edge.Size())).Expect(max(1, graph.EdgeSlots()))
-	}
-	if job.Kind == engine.Async && spec.ReadsNeighbors() {
-		r.Shared.Guard, r.Shared.EdgeGuard = new(program.Guard), new(program.Guard)
 	}
 	for number := range shares.Workers {
 		r.Workers = append(r.Workers, r.newWorker(number))

@@ -9,6 +9,7 @@ package kernel
 import (
 	"math"
 
+	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -36,6 +37,8 @@ type Declared[M any] struct {
 	Laws
 	// Sweep folds a block's edges into their masters' accumulators, up to the end of the window.
 	Sweep func(block *shards.Block, window Window[M], accumulators []M)
+	// FoldList folds the values of some neighbours into a total, where they lie.
+	FoldList func(total M, neighbors []uint32, weights []float64, values paged.Resident) M
 	// Push folds a value into the accumulator of each target. It is nil unless the fold is unweighted
 	// and AnyOrder.
 	Push func(targets []uint32, value M, into *Pushed)
@@ -116,6 +119,7 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 	}
 	declared := &Declared[M]{
 		Sweep:      sweep[M, Op, Weighing],
+		FoldList:   foldList[M, Op, Weighing],
 		Mask:       func(values []M, keep []uint64) bool { return blankOut(values, keep, identity) },
 		MarkFilled: func(accumulators []M, marks []uint64) { markFilled(accumulators, marks, identity) },
 		Plus:       declare[M, Op, plus],

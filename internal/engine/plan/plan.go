@@ -174,7 +174,7 @@ func (p *Plan) shares(config Config) (exec.Shares, error) {
 	if p.job.Kind == engine.Sync {
 		return superstep.Demand(&p.job).Divide(config)
 	}
-	return async.Demand(&p.job).Divide(config)
+	return async.Divide(async.Demand(&p.job), config)
 }
 
 // Fits refuses a budget that the plan cannot run in, naming the least.

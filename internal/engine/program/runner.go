@@ -3,7 +3,6 @@ package program
 import (
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/msglog"
-	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/paged"
 )
 
@@ -61,16 +60,7 @@ type Runner interface {
 	// Scatter calls Scatter.Func on some of the members' edges.
 	Scatter(batch *Batch, edges EdgeFilter)
 
-	// Attach makes the worker's signals go through a port, as they do in the async engines.
-	Attach(port *scheduler.Port)
-	// Update gathers, applies and scatters one vertex, in the async engines.
-	Update(position uint32, phase int, signalled bool) Effects
-	// Deliver merges signals for a shard that the worker has taken, and returns how many vertices that queued.
-	Deliver(signals []byte, phase int) int
-	// Priority ranks the merged message of a vertex that is signalled.
-	Priority(position uint32) float64
-	// ShareTally adds the worker's tally to the Instance's, and makes the sum its Vertex.Total.
-	ShareTally()
+	AsyncRunner
 }
 
 // A Batch is the vertices of one shard that take part in a stage of a superstep.

@@ -14,8 +14,11 @@ type Shared struct {
 	// Sources holds the positions of the sources, and SourceCount their number.
 	Sources     *roaring.Bitmap
 	SourceCount int64
-	// Superstep is what Vertex.Superstep returns.
-	Superstep int64
+	// Weights is Spec.Weights.
+	Weights *shards.Rule
+	// Superstep counts the supersteps. Vertex.Superstep returns it, unless an async engine has run.
+	Superstep   int64
+	HasRunAsync bool
 	// Partitioned says that other machines hold the masters of some shards.
 	Partitioned bool
 	// Edge data has a guard of its own, because a program may read a value while it holds an edge.

@@ -1,249 +1,278 @@
 package scheduler
 
 import (
+	"cmp"
+	"container/heap"
 	"math"
 	"slices"
 	"sync"
-
-	"github.com/ooc/ooc/internal/raw"
-	"github.com/ooc/ooc/shards"
+	"sync/atomic"
 )
 
-// A Board knows which partitions have work and which are taken, and holds their mail.
-// A partition is a shard. Work is queued vertices or mail, so the run is over exactly when no
-// partition has any and none is taken: a worker posts its signals before it gives one back.
+// A Board knows which shards have work and which are taken. Work is queued vertices or mail, so the
+// run is over exactly when no shard has any and none is taken: a worker posts its signals, and tells
+// the Board of them, before it gives its shard back.
 type Board struct {
 	policy Policy
-	layout *shards.Layout
+	mail   *Mail
+	// bestReady holds the bits of the first ready shard's priority, or of NaN if none is ready.
+	bestReady atomic.Uint64
 
-	mu         sync.Mutex
-	changed    sync.Cond
-	partitions []partition
-	ready      []int // the partitions that have work and are not taken, oldest first
-	taken      int
-	lastTaken  int
-	halted     bool
-
-	// Mail is kept in chains of chunks. following links them, and the free ones.
-	chunks      []byte
-	signalBytes int
-	following   []int32
-	free        int32
+	mu      sync.Mutex
+	changed sync.Cond
+	ready   readyShards
+	// taken counts the shards that workers have, and Take waits while there are mostTaken.
+	taken, mostTaken int
+	halted           bool
+	// issued is the last ticket that was given out, and served the greatest that was taken.
+	issued, served int64
 }
 
-type partition struct {
-	taken, ready bool
-	// priority is the best among its queued vertices and its mail.
+// A standing is a shard's place in line: by priority, and then by ticket.
+type standing struct {
+	// priority is the best among its queued vertices and its mail. It is 0 unless the policy is Priority.
 	priority float64
-	mail     chain
+	ticket   int64
+	// index is its place in the heap, or notReady.
+	index int
+	taken bool
 }
 
-// A chain is some chunks of signals, oldest first.
-type chain struct {
-	first, last int32
-	count       int
+const notReady = -1
+
+// readyShards is a heap of the shards that have work and are not taken.
+type readyShards struct {
+	shards    []int
+	standings []standing
 }
 
-const (
-	chunkSignals = 64
-	noChunk      = -1
-)
-
-// LeastMail returns the fewest bytes that a Board needs for mail.
-func LeastMail(layout *shards.Layout, signalBytes int) int {
-	return raw.Room[byte](signalBytes * chunkSignals * (layout.Count() + 64))
+func (r *readyShards) compare(a, b int) int {
+	x, y := &r.standings[a], &r.standings[b]
+	return cmp.Or(cmp.Compare(x.priority, y.priority), cmp.Compare(x.ticket, y.ticket))
 }
 
-// NewBoard returns a Board that keeps mail in space, and on which no partition has work.
-func NewBoard(policy Policy, layout *shards.Layout, signalBytes int, space []byte) *Board {
-	chunks := len(space) / signalBytes / chunkSignals
-	b := &Board{
-		policy: policy, layout: layout, partitions: make([]partition, layout.Count()), lastTaken: -1,
-		chunks: space, signalBytes: signalBytes, following: make([]int32, chunks),
-	}
+func (r *readyShards) Len() int           { return len(r.shards) }
+func (r *readyShards) Less(i, j int) bool { return r.compare(r.shards[i], r.shards[j]) < 0 }
+
+func (r *readyShards) Swap(i, j int) {
+	r.shards[i], r.shards[j] = r.shards[j], r.shards[i]
+	r.standings[r.shards[i]].index = i
+	r.standings[r.shards[j]].index = j
+}
+
+// Push is not called: see Board.offer.
+func (r *readyShards) Push(any) {}
+
+func (r *readyShards) Pop() any {
+	last := len(r.shards) - 1
+	r.standings[r.shards[last]].index = notReady
+	r.shards = r.shards[:last]
+	return nil
+}
+
+// NewBoard returns a Board on which no shard has work.
+func NewBoard(policy Policy, mail *Mail) *Board {
+	b := &Board{policy: policy, mail: mail, mostTaken: math.MaxInt, served: -1}
+	b.ready.standings = slices.Repeat([]standing{{index: notReady}}, len(mail.boxes))
 	b.changed.L = &b.mu
-	for i := range b.following {
-		b.following[i] = int32(i + 1)
-	}
-	b.following[chunks-1] = noChunk
-	for i := range b.partitions {
-		b.partitions[i].priority = math.Inf(1)
-	}
+	b.publish()
 	return b
 }
 
-// Announce says that a partition that is not taken has queued vertices, of unknown priority.
-func (b *Board) Announce(number int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.partitions[number].priority = math.Inf(-1)
-	b.offer(number)
-}
-
-func (b *Board) offer(number int) {
-	if p := &b.partitions[number]; !p.taken && !p.ready {
-		p.ready, b.ready = true, append(b.ready, number)
+// unlock ends every change.
+func (b *Board) unlock() {
+	b.publish()
+	if b.ready.Len() > 0 && b.taken < b.mostTaken {
 		b.changed.Signal()
 	}
+	b.mu.Unlock()
 }
 
-// Take waits for the best partition that has work. It fails when the run is over, or on Halt.
-func (b *Board) Take() (number int, ok bool) {
+func (b *Board) publish() {
+	best := math.NaN()
+	if b.ready.Len() > 0 {
+		best = b.ready.standings[b.ready.shards[0]].priority
+	}
+	b.bestReady.Store(math.Float64bits(best))
+}
+
+// offer makes a free shard ready, or moves it forward.
+func (b *Board) offer(shard int, priority float64, keepsTicket bool) {
+	s := &b.ready.standings[shard]
+	if b.policy != Priority {
+		priority = 0
+	} else if math.IsNaN(priority) {
+		priority = math.Inf(1)
+	}
+	if s.index == notReady {
+		s.index = b.ready.Len()
+		s.priority = priority
+		b.ready.shards = append(b.ready.shards, shard)
+		if !keepsTicket {
+			s.ticket = b.nextTicket(shard)
+		}
+	}
+	s.priority = min(s.priority, priority)
+	heap.Fix(&b.ready, s.index)
+}
+
+// nextTicket counts on round the shards under Sweep, and otherwise counts arrivals.
+func (b *Board) nextTicket(shard int) int64 {
+	if b.policy != Sweep {
+		b.issued++
+		return b.issued
+	}
+	count, next := int64(len(b.ready.standings)), b.served+1
+	return next + (int64(shard)-next%count+count)%count
+}
+
+// Announce says that a shard that is not taken has queued vertices, and their best priority.
+func (b *Board) Announce(shard int, priority float64) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	for len(b.ready) == 0 && b.taken > 0 && !b.halted {
+	defer b.unlock()
+	b.offer(shard, priority, false)
+}
+
+// Notify says that some shards have new mail.
+func (b *Board) Notify(shards []int) {
+	b.mu.Lock()
+	defer b.unlock()
+	for _, shard := range shards {
+		if !b.ready.standings[shard].taken && b.mail.Count(shard) > 0 {
+			b.offer(shard, b.mail.best(shard), false)
+		}
+	}
+}
+
+// Take waits for the best shard that has work. It fails when the run is over, or on Halt.
+func (b *Board) Take() (shard int, ok bool) {
+	b.mu.Lock()
+	defer b.unlock()
+	for b.taken > 0 && (b.ready.Len() == 0 || b.taken >= b.mostTaken) && !b.halted {
 		b.changed.Wait()
 	}
-	if len(b.ready) == 0 || b.halted {
+	if b.ready.Len() == 0 || b.halted {
 		b.changed.Broadcast()
 		return 0, false
 	}
-	b.lastTaken = b.ready[b.best()]
-	b.take(b.lastTaken)
-	return b.lastTaken, true
+	shard = b.ready.shards[0]
+	b.served = max(b.served, b.ready.standings[shard].ticket)
+	b.take(shard)
+	return shard, true
 }
 
-// best returns an index in ready.
-func (b *Board) best() (best int) {
-	if b.policy == FIFO {
-		return 0
+func (b *Board) take(shard int) {
+	s := &b.ready.standings[shard]
+	if s.index != notReady {
+		heap.Remove(&b.ready, s.index)
 	}
-	cost := func(number int) float64 {
-		if b.policy == Priority {
-			return b.partitions[number].priority
-		}
-		return float64((number - b.lastTaken - 1 + len(b.partitions)) % len(b.partitions))
-	}
-	for i, number := range b.ready {
-		if cost(number) < cost(b.ready[best]) {
-			best = i
-		}
-	}
-	return best
-}
-
-func (b *Board) take(number int) {
-	p := &b.partitions[number]
-	if p.ready {
-		at := slices.Index(b.ready, number)
-		b.ready = slices.Delete(b.ready, at, at+1)
-	}
-	p.taken, p.ready, p.priority = true, false, math.Inf(1)
+	s.taken = true
 	b.taken++
 }
 
-// TakeThis takes a given partition, which must not be taken.
-func (b *Board) TakeThis(number int) {
+// TakeThis takes a given shard, which must not be taken. It returns the shard's priority.
+func (b *Board) TakeThis(shard int) float64 {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.take(number)
+	defer b.unlock()
+	b.take(shard)
+	return b.ready.standings[shard].priority
 }
 
-// TakeFullest takes the free partition with the most mail, so that it can be merged to make room.
+// TakeFullest takes the free shard with the most mail, so that it can be merged to make room.
 // It returns the priority to give it back with.
-func (b *Board) TakeFullest() (number int, priority float64, ok bool) {
+func (b *Board) TakeFullest() (shard int, priority float64, ok bool) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.unlock()
 	most := 0
-	for _, candidate := range b.ready {
-		if count := b.partitions[candidate].mail.count; count > most {
-			number, most = candidate, count
+	for _, candidate := range b.ready.shards {
+		if count := b.mail.Count(candidate); count > most {
+			shard, most = candidate, count
 		}
 	}
 	if most == 0 {
 		return 0, 0, false
 	}
-	priority = b.partitions[number].priority
-	b.take(number)
-	return number, priority, true
+	b.take(shard)
+	return shard, b.ready.standings[shard].priority, true
 }
 
-// GiveBack frees a partition, and says whether it has queued vertices, and their best priority.
-func (b *Board) GiveBack(number int, queued bool, priority float64) {
+// GiveBack frees a shard, and says whether it has queued vertices, and their best priority.
+// It goes to the back of the line unless it keepsPlace, as one does that has not had its whole visit.
+func (b *Board) GiveBack(shard int, queued bool, priority float64, keepsPlace bool) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	p := &b.partitions[number]
-	if p.taken = false; queued {
-		p.priority = min(p.priority, priority)
+	defer b.mu.Unlock() // the caller takes a shard next, so nobody need wake
+	b.ready.standings[shard].taken = false
+	b.taken--
+	if queued {
+		b.offer(shard, priority, keepsPlace)
 	}
-	if b.taken--; queued || p.mail.count > 0 {
-		b.offer(number)
+	if b.mail.Count(shard) > 0 {
+		b.offer(shard, b.mail.best(shard), keepsPlace)
 	}
+	b.publish()
 }
 
-// Outranks reports whether a free partition deserves a worker more than one with this priority.
+// Best returns the priority of the first shard that is ready, if any is. It takes no lock.
+func (b *Board) Best() (priority float64, ok bool) {
+	priority = math.Float64frombits(b.bestReady.Load())
+	return priority, !math.IsNaN(priority)
+}
+
+// Outranks reports whether a free shard deserves a worker more than one with this priority.
 func (b *Board) Outranks(priority float64) bool {
+	best, ok := b.Best()
+	return ok && (b.policy != Priority || best < priority)
+}
+
+// Limit makes Take wait while so many shards are taken.
+func (b *Board) Limit(mostTaken int) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.ready) > 0 && (b.policy != Priority || b.partitions[b.ready[b.best()]].priority < priority)
+	defer b.unlock()
+	b.mostTaken = mostTaken
 }
 
 // Halt makes Take fail, or work again.
 func (b *Board) Halt(halted bool) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.unlock()
 	b.halted = halted
 	b.changed.Broadcast()
 }
 
-// IsIdle reports whether no partition has work or is taken.
+// IsIdle reports whether no shard has work or is taken.
 func (b *Board) IsIdle() bool {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.ready) == 0 && b.taken == 0
+	defer b.unlock()
+	return b.ready.Len() == 0 && b.taken == 0
 }
 
-// Post puts signals in their partitions' mail, and returns how many there was room for.
-// priorities has one for each under Priority, and is otherwise empty.
-func (b *Board) Post(signals []byte, priorities []float64) int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	count := len(signals) / b.signalBytes
-	for i := range count {
-		signal := signals[i*b.signalBytes:][:b.signalBytes]
-		number := b.layout.Of(*raw.First[uint32](signal))
-		p := &b.partitions[number]
-		at := uint(p.mail.count) % chunkSignals
-		if at == 0 && !b.extend(number) {
-			return i
-		}
-		copy(b.chunks[(int(p.mail.last)*chunkSignals+int(at))*b.signalBytes:], signal)
-		if p.mail.count++; len(priorities) > 0 && priorities[i] < p.priority {
-			p.priority = priorities[i]
-		}
-	}
-	return count
+// A Waiting is a shard in line, as a checkpoint holds it.
+type Waiting struct {
+	Shard    int32
+	Priority float64
 }
 
-func (b *Board) extend(number int) bool {
-	mail, chunk := &b.partitions[number].mail, b.free
-	if chunk == noChunk {
-		return false
+// Line returns the ready shards, in the order that they would be taken.
+func (b *Board) Line() (line []Waiting) {
+	b.mu.Lock()
+	defer b.unlock()
+	for _, shard := range slices.SortedFunc(slices.Values(b.ready.shards), b.ready.compare) {
+		line = append(line, Waiting{int32(shard), b.ready.standings[shard].priority})
 	}
-	if b.free = b.following[chunk]; mail.count == 0 {
-		mail.first = chunk
-		b.offer(number)
-	} else {
-		b.following[mail.last] = chunk
-	}
-	mail.last = chunk
-	return true
+	return line
 }
 
-// Collect passes a taken partition's mail to receive, and frees it.
-func (b *Board) Collect(number int, receive func(signals []byte)) {
+// SetLine makes the ready shards those that Line returned. None may be taken.
+func (b *Board) SetLine(line []Waiting) {
 	b.mu.Lock()
-	p := &b.partitions[number]
-	mail := p.mail
-	p.mail, p.priority = chain{}, math.Inf(1)
-	b.mu.Unlock()
-	if mail.count == 0 {
-		return
+	defer b.unlock()
+	for b.ready.Len() > 0 {
+		b.ready.Pop()
 	}
-	for chunk, left := mail.first, mail.count; left > 0; chunk, left = b.following[chunk], left-chunkSignals {
-		receive(b.chunks[int(chunk)*chunkSignals*b.signalBytes:][:min(left, chunkSignals)*b.signalBytes])
+	if len(line) > 0 {
+		b.served = int64(line[0].Shard) - 1
 	}
-	b.mu.Lock()
-	b.following[mail.last], b.free = b.free, mail.first
-	b.mu.Unlock()
+	for _, waiting := range line {
+		b.offer(int(waiting.Shard), waiting.Priority, false)
+	}
 }

@@ -1,17 +1,19 @@
 // Package scheduler decides which vertex the async engines run next.
 //
-// It works on two levels. The Board hands each worker a whole partition, and carries the signals
-// between partitions. A Queue then orders the vertices of that partition, for its worker alone.
-// So pages are used well, and a signal inside a partition takes no lock.
+// It works on two levels. The Board gives each worker a whole shard, and a Queue then orders the
+// vertices of that shard for its worker alone. So pages are used well, and a signal inside a shard
+// takes no lock. Signals between shards go through an Outbox to the Mail.
+//
+// It may import shards, bitmap and raw, and no other part of the engine.
 package scheduler
 
 import (
-	"math"
 	"math/bits"
-	"slices"
+
+	"github.com/ooc/ooc/bitmap"
 )
 
-// A Policy is an order in which to take vertices, and partitions.
+// A Policy is an order in which to take vertices, and shards.
 type Policy uint8
 
 // The policies.
@@ -24,159 +26,104 @@ const (
 	Sweep
 )
 
-// A Queue orders the queued vertices of one partition, which it numbers from 0.
-// It may hand out one that is no longer queued, so its user checks.
+// A Queue orders the queued vertices of one shard. Their bits say which they are: the Queue's own
+// entries are only an order, and one whose bit is clear is skipped.
 type Queue struct {
 	policy Policy
-	queued []uint64 // the partition's bits, which the user keeps
+	lo     uint32
+	queued bitmap.Dense // the shard's words
 
+	// ring is the order under FIFO, from head up to tail.
 	ring       []uint16
 	head, tail uint
-
-	// An entry is the top of an ordered priority, then the member in 16 bits, then two clear bits.
-	// A better priority adds a second entry, and the one that best does not name is skipped when it
-	// comes up. The heap's capacity is filled out with absent, so every node seems to have four children.
-	heap, best []uint64
-
-	swept int
+	// Swept is the member that Sweep looks at next.
+	Swept uint32
+	ranking
 }
 
-const (
-	arity     = 4
-	absent    = math.MaxUint64 &^ (arity - 1)
-	belowRank = 1<<16*arity - 1
-)
-
-func memberOf(entry uint64) uint32 { return uint32(uint16(entry / arity)) }
-
 // QueueBytes bounds the memory of a Queue.
-func QueueBytes(span int) int64 { return 24 * int64(span) }
+func QueueBytes(span int) int64 { return 24*int64(span) + 8*(ascendingEntries+2*KeptEntries) }
 
-// NewQueue returns a Queue for partitions of at most span vertices, a power of two up to 65,536.
+// NewQueue returns a Queue for shards of at most span vertices, a power of two up to 65,536.
 func NewQueue(policy Policy, span int) *Queue {
 	q := &Queue{policy: policy}
 	switch policy {
 	case FIFO:
-		q.ring = make([]uint16, span)
+		q.ring = make([]uint16, 2*span) // a vertex that retires may leave one stale entry
 	case Priority:
-		q.heap, q.best = slices.Repeat([]uint64{absent}, 2*span+arity)[:0], slices.Repeat([]uint64{absent}, span)
+		q.ranking = newRanking(span)
 	}
 	return q
 }
 
-// Reset empties the queue, and points it at another partition's bits.
-func (q *Queue) Reset(queued []uint64) {
-	for i, entry := range q.heap {
-		q.best[memberOf(entry)], q.heap[i] = absent, absent
-	}
-	q.queued, q.head, q.tail, q.heap, q.swept = queued, 0, 0, q.heap[:0], 0
+// Reset empties the Queue, and points it at the bits of the shard that starts at lo.
+func (q *Queue) Reset(lo uint32, queued bitmap.Dense) {
+	q.lo, q.queued = lo, queued
+	q.head, q.tail = 0, 0
+	q.Swept = 0
+	q.ranking.clear()
 }
 
-// Push adds a member that is not in the queue.
-func (q *Queue) Push(member uint32, priority float64) {
+// Push adds a vertex whose bit has just been set. Under Priority it is also for one that is queued
+// already, and now has a better priority.
+func (q *Queue) Push(position uint32, priority float64) {
 	switch q.policy {
 	case FIFO:
-		q.ring[q.tail&uint(len(q.ring)-1)] = uint16(member)
+		q.ring[q.tail&uint(len(q.ring)-1)] = uint16(position - q.lo)
 		q.tail++
 	case Priority:
-		q.Raise(member, priority)
+		q.add(entryOf(position-q.lo, priority))
 	}
 }
 
-// Raise moves a member forward if this priority is better than the one it has. It is for Priority.
-func (q *Queue) Raise(member uint32, priority float64) {
-	entry := ordered(priority)&^belowRank | uint64(member)*arity
-	if entry >= q.best[member] {
-		return
-	}
-	if q.best[member] = entry; len(q.heap) == 2*len(q.best) {
-		all := q.heap
-		q.heap = q.heap[:0]
-		for i, old := range all {
-			if all[i] = absent; q.best[memberOf(old)] == old {
-				q.insert(old)
-			}
-		}
-	}
-	q.insert(entry)
-}
-
-// ordered maps floats to integers of the same order. NaN comes last, with +Inf.
-func ordered(priority float64) uint64 {
-	if priority != priority {
-		priority = math.Inf(1)
-	}
-	pattern := math.Float64bits(priority)
-	return pattern ^ (uint64(int64(pattern)>>63) | 1<<63)
-}
-
-func (q *Queue) insert(entry uint64) {
-	heap := q.heap[:len(q.heap)+1]
-	at := len(heap) - 1
-	for ; at > 0 && heap[(at-1)/arity] > entry; at = (at - 1) / arity {
-		heap[at] = heap[(at-1)/arity]
-	}
-	heap[at], q.heap = entry, heap
-}
-
-func (q *Queue) removeFirst() uint64 {
-	length := len(q.heap) - 1
-	heap := q.heap[:length+arity]
-	first, last, at := heap[0], heap[length], 0
-	heap[length] = absent
-	for child := 1; child < length; child = at*arity + 1 {
-		// The clear bits carry the least child's index, so choosing it takes no branch.
-		children := (*[arity]uint64)(heap[child:])
-		least := lesser(lesser(children[0], children[1]|1), lesser(children[2]|2, children[3]|3))
-		if last <= least {
-			break
-		}
-		heap[at], at = least&^(arity-1), child+int(least%arity)
-	}
-	if length > 0 {
-		heap[at] = last
-	}
-	q.heap = heap[:length]
-	return first
-}
-
-// lesser is min with no branch. The compiler gives min one wherever the result leads to an address.
-func lesser(a, b uint64) uint64 {
-	difference, borrow := bits.Sub64(a, b, 0)
-	return b + difference&-borrow
-}
-
-// Pop takes the next member. Under Sweep it fails at the end of the partition, even if some are queued.
-func (q *Queue) Pop() (member uint32, ok bool) {
+// Take appends the next vertices to batch, up to its capacity, and clears their bits. Under
+// Priority it takes those that rank with the first, or if loose, up to an eighth of those in play.
+// It takes none at the end of a Sweep, or if the Queue NeedsRefill, even if some are queued.
+func (q *Queue) Take(batch []uint32, loose bool) []uint32 {
 	switch q.policy {
 	case FIFO:
-		if q.head != q.tail {
-			q.head++
-			return uint32(q.ring[(q.head-1)&uint(len(q.ring)-1)]), true
+		for ; len(batch) < cap(batch) && q.head != q.tail; q.head++ {
+			batch = q.takeIfQueued(batch, uint32(q.ring[q.head&uint(len(q.ring)-1)]))
 		}
+		return batch
 	case Priority:
-		for len(q.heap) > 0 {
-			if entry := q.removeFirst(); q.best[memberOf(entry)] == entry {
-				q.best[memberOf(entry)] = absent
-				return memberOf(entry), true
-			}
-		}
-	case Sweep:
-		for ; q.swept < 64*len(q.queued); q.swept = q.swept&^63 + 64 {
-			if word := q.queued[q.swept/64] >> (q.swept % 64); word != 0 {
-				q.swept += bits.TrailingZeros64(word) + 1
-				return uint32(q.swept - 1), true
-			}
-		}
+		return q.takeBest(batch, loose)
 	}
-	return 0, false
+	return q.takeInOrder(batch)
 }
 
-// Best returns about the priority of the next member: +Inf if there is none, or the policy has none.
-func (q *Queue) Best() float64 {
-	if len(q.heap) == 0 {
-		return math.Inf(1)
+func (q *Queue) takeIfQueued(batch []uint32, member uint32) []uint32 {
+	if !q.queued.Has(member) {
+		return batch
 	}
-	pattern := q.heap[0] &^ belowRank
-	return math.Float64frombits(pattern ^ (uint64(int64(^pattern)>>63) | 1<<63))
+	q.queued.Remove(member)
+	return append(batch, q.lo+member)
+}
+
+func (q *Queue) takeInOrder(batch []uint32) []uint32 {
+	for len(batch) < cap(batch) && !q.IsAtEnd() {
+		first := q.Swept &^ 63
+		ahead := q.queued[first/64] >> (q.Swept % 64) << (q.Swept % 64)
+		rest := ahead
+		for ; rest != 0 && len(batch) < cap(batch); rest &= rest - 1 {
+			batch = append(batch, q.lo+first+uint32(bits.TrailingZeros64(rest)))
+		}
+		q.queued[first/64] &^= ahead &^ rest
+		q.Swept = first + uint32(bits.TrailingZeros64(rest))
+	}
+	return batch
+}
+
+// IsAtEnd reports whether a Sweep has passed the last vertex.
+func (q *Queue) IsAtEnd() bool { return int(q.Swept/64) == len(q.queued) }
+
+// AppendOrder appends the members that are left under FIFO, in order.
+func (q *Queue) AppendOrder(members []uint16) []uint16 {
+	for at := q.head; at != q.tail; at++ {
+		member := q.ring[at&uint(len(q.ring)-1)]
+		if q.queued.Has(uint32(member)) {
+			members = append(members, member)
+		}
+	}
+	return members
 }

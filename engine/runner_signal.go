@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"github.com/ooc/ooc/internal/engine/scheduler"
+	"github.com/ooc/ooc/internal/engine/walk"
+	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/internal/raw"
+	"github.com/ooc/ooc/shards"
+)
+
+// A signaller holds one worker's signals in the async engines.
+type signaller[V, M any] struct {
+	// local is for the shard that the worker is running, and outbox for the others.
+	local  signals[M]
+	outbox *scheduler.Outbox[M]
+	// mail is what Deliver is merging. A post can lead to that at any time, so it is apart from local.
+	mail signals[M]
+	// targetValues is for Program.Ignores.
+	targetValues []V
+}
+
+// signals are the first count of some targets, and their messages.
+type signals[M any] struct {
+	count    int
+	targets  []uint32
+	messages []M
+}
+
+func newSignaller[V, M any](layout *shards.Layout) signaller[V, M] {
+	most := min(256, paged.PageLen(max(raw.Size[V](), raw.Size[M]())))
+	room := func() signals[M] { return signals[M]{targets: make([]uint32, most), messages: make([]M, most)} }
+	return signaller[V, M]{local: room(), mail: room(), outbox: scheduler.NewOutbox[M](layout), targetValues: make([]V, most)}
+}
+
+// signal is Vertex.Send.
+func (r *runner[V, M, A]) signal(to uint32, message M) {
+	if !r.merge.isSet() && raw.Size[M]() > 0 {
+		panic("Send needs a Merge in the async engines")
+	}
+	r.signalEach([]uint32{to}, message, nil)
+}
+
+// scatterCarried sends what the senders of a batch gave Vertex.Scatter.
+func (r *runner[V, M, A]) scatterCarried(direction walk.Direction) {
+	if direction == walk.Neighbors {
+		for i, sender := range r.senders {
+			r.scatterList(sender, r.carried[i], direction)
+		}
+	} else {
+		for _, side := range direction.Sides(r.worker.Graph.Directed) {
+			r.scatterSide(side)
+		}
+	}
+	r.senders, r.carried = r.senders[:0], r.carried[:0]
+}
+
+func (r *runner[V, M, A]) scatterSide(side shards.Side) {
+	lists, rule := r.batchLists, r.ruleOf(r.merge)
+	for senders, carried := r.senders, r.carried; len(senders) > 0; {
+		count := lists.Read(side, senders, rule)
+		for i, value := range carried[:count] {
+			from, to := lists.Starts[i], lists.Starts[i+1]
+			var weights []float64
+			if rule != nil {
+				weights = lists.Weights[from:to]
+			}
+			r.vertex.position = senders[i]
+			r.signalEach(lists.Neighbors[from:to], value, weights)
+		}
+		if count == 0 {
+			r.scatterList(senders[0], carried[0], walk.In+walk.Direction(side))
+			count = 1
+		}
+		senders, carried = senders[count:], carried[count:]
+	}
+}
+
+func (r *runner[V, M, A]) scatterList(sender uint32, value M, direction walk.Direction) {
+	r.vertex.position = sender
+	for edges := r.worker.Walker.Open(sender, direction); edges.Next(); {
+		r.signalEach(edges.Neighbors, value, weightsFor(r.merge, edges))
+	}
+	r.worker.Walker.Close()
+}
+
+// signalEach sorts signals into those for the running shard and those for the outbox.
+// weights is nil unless the messages cross edges that change them.
+func (r *runner[V, M, A]) signalEach(targets []uint32, value M, weights []float64) {
+	port, local, outbox := r.port, &r.local, r.outbox
+	for i, to := range targets {
+		message, crosses := value, true
+		if i < len(weights) {
+			message, crosses = r.merge.fold.Along(value, weights[i])
+		}
+		switch {
+		case !crosses:
+		case port.IsRunning(to):
+			local.targets[local.count], local.messages[local.count] = to, message
+			local.count++
+			if local.count == len(local.targets) {
+				r.deliverLocal()
+			}
+		default:
+			outbox.Signals = append(outbox.Signals, scheduler.Signal[M]{To: to, Message: message})
+			if len(outbox.Signals) == scheduler.OutboxSignals {
+				r.Flush()
+			}
+		}
+	}
+}
+
+func (r *runner[V, M, A]) Flush() {
+	var priority func(M) float64
+	if r.port.Prioritised {
+		priority = r.instance.program.Priority
+	}
+	r.outbox.Flush(r.port, priority)
+}
+
+func (r *runner[V, M, A]) deliverLocal() {
+	if r.local.count > 0 {
+		r.deliver(&r.local)
+	}
+}
+
+func (r *runner[V, M, A]) Deliver(bytes []byte, phase int) {
+	r.merge = &r.instance.phases[phase].Merge
+	for rest, mail := raw.All[scheduler.Signal[M]](bytes), &r.mail; len(rest) > 0; {
+		mail.count = min(len(rest), len(mail.targets))
+		for i := range mail.count {
+			mail.targets[i], mail.messages[i] = rest[i].To, rest[i].Message
+		}
+		rest = rest[mail.count:]
+		r.deliver(mail)
+	}
+}
+
+// deliver merges signals into inboxes, queues their targets, and leaves s empty.
+func (r *runner[V, M, A]) deliver(s *signals[M]) {
+	port, p, running := r.port, r.instance.program, r.vertex.position
+	if p.Ignores != nil {
+		r.dropIgnored(s)
+	}
+	messages := s.messages[:s.count]
+	for i, to := range s.targets[:s.count] {
+		if port.Retired.Has(to) {
+			continue
+		}
+		r.vertex.position = to
+		message, inbox := messages[i], raw.First[M](r.worker.Inbox.Write(int(to)))
+		if port.Signalled.Has(to) {
+			r.mergeInto(inbox, to, message)
+			continue
+		}
+		*inbox = message
+		port.Signalled.Add(to)
+		var priority float64
+		if port.Prioritised {
+			priority = p.Priority(message)
+		}
+		port.Enqueue(to, priority)
+	}
+	s.count = 0
+	r.vertex.position = running
+}
+
+// mergeInto merges a message for a vertex that has one, and so is queued or withheld.
+func (r *runner[V, M, A]) mergeInto(inbox *M, to uint32, message M) {
+	if raw.Size[M]() == 0 {
+		return
+	}
+	old := *inbox
+	*inbox = r.merge.fold.Combine(old, message)
+	if !r.port.Prioritised || !r.port.IsRunning(to) || raw.SameWord(&old, inbox) {
+		return
+	}
+	priority := r.instance.program.Priority
+	if merged := priority(*inbox); merged < priority(old) && r.port.Queued.Has(to) {
+		r.port.Queue.Push(to, merged)
+	}
+}
+
+func (r *runner[V, M, A]) dropIgnored(s *signals[M]) {
+	ignores, kept := r.instance.program.Ignores, 0
+	targets, messages, values := s.targets[:s.count], s.messages[:s.count], r.targetValues[:s.count]
+	paged.Pick(r.worker.Values, targets, values)
+	for i, to := range targets {
+		r.vertex.position = to
+		isIgnored := ignores(values[i], messages[i])
+		targets[kept], messages[kept] = to, messages[i]
+		if !isIgnored {
+			kept++
+		}
+	}
+	s.count = kept
+}
+
+func (r *runner[V, M, A]) Priority(position uint32) float64 {
+	r.vertex.position = position
+	return r.instance.program.Priority(*raw.First[M](r.worker.Inbox.Read(int(position))))
+}
