@@ -4,7 +4,6 @@ package packing
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -41,8 +40,11 @@ func appendBits[T Integer](out []byte, values []T, base T, width uint) []byte {
 
 // AppendIntegers appends their least value, a width in bits, and their differences from it.
 func AppendIntegers[T Integer](out []byte, values []T) []byte {
-	base := slices.Min(values)
-	width := uint(bits.Len64(uint64(slices.Max(values) - base)))
+	base, greatest := values[0], values[0]
+	for _, value := range values {
+		base, greatest = min(base, value), max(greatest, value)
+	}
+	width := uint(bits.Len64(uint64(greatest - base)))
 	if width > widestPacked {
 		width = 64
 	}
@@ -77,42 +79,3 @@ func Unpack[T Integer | float64](list Packed, start int, into []T) {
 		bit += width
 	}
 }
-
-// The first byte of a list of floats says what its packed integers are.
-const (
-	wholeNumbers = iota
-	floatBits
-)
-
-// IsWhole reports whether a float is stored as a whole number.
-func IsWhole(value float64) bool {
-	return !math.Signbit(value) && value <= 1<<53 && value == math.Trunc(value)
-}
-
-// FloatPacker appends lists of floats, as whole numbers where that is exact.
-type FloatPacker struct{ whole []uint64 }
-
-// Append appends one list.
-func (p *FloatPacker) Append(out []byte, values []float64) []byte {
-	p.whole = p.whole[:0]
-	for _, value := range values {
-		if !IsWhole(value) {
-			return AppendIntegers(append(out, floatBits), raw.View[uint64](raw.Bytes(values), len(values)))
-		}
-		p.whole = append(p.whole, uint64(value))
-	}
-	return AppendIntegers(append(out, wholeNumbers), p.whole)
-}
-
-// ReadFloats fills into from a list of floats, from its start-th on.
-func ReadFloats(data []byte, start int, into []float64) {
-	list := Open(data[1:])
-	if data[0] == wholeNumbers {
-		Unpack(list, start, into)
-	} else {
-		Unpack(list, start, raw.View[uint64](raw.Bytes(into), len(into)))
-	}
-}
-
-// AfterFloats is After for a list of floats.
-func AfterFloats(data []byte, count int) []byte { return After(data[1:], count) }

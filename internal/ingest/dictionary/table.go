@@ -172,7 +172,7 @@ func (t *Table) addNatural(numbers []uint64, slots []uint32) {
 	}
 	for _, i := range small[:smalls] {
 		slots[i] = uint32(numbers[i])
-		t.count(numbers[i])
+		t.count(t.recent, numbers[i])
 	}
 	for _, i := range large[:larges] {
 		slots[i] = home(numbers[i], uint32(len(t.cells)-1))
@@ -194,19 +194,22 @@ func (t *Table) addNatural(numbers []uint64, slots []uint32) {
 
 // addSmall counts numbers up to the first that is not small, and returns how many.
 func (t *Table) addSmall(numbers []uint64, slots []uint32) int {
+	recent := t.recent
+	slots = slots[:len(numbers)]
 	for i, number := range numbers {
-		if number >= uint64(len(t.recent)) {
+		if number >= uint64(len(recent)) {
 			return i
 		}
 		slots[i] = uint32(number)
-		t.count(number)
+		t.count(recent, number)
 	}
 	return len(numbers)
 }
 
-func (t *Table) count(small uint64) {
-	count := t.recent[small] + 1
-	t.recent[small] = count
+// count adds one to the degree of a small id. recent is t.recent, which a loop keeps in registers.
+func (t *Table) count(recent []uint8, small uint64) {
+	count := recent[small] + 1
+	recent[small] = count
 	if count == 0 {
 		t.small[small] += 1 << 8
 	}
