@@ -26,10 +26,22 @@ type List struct {
 	state     listState
 	weights   []float64
 	repeats   *repeatStream
+	recent    recentLists
 
 	// growth is the edges that a patch adds to the half before this list. merger is made when one is first met.
 	growth int64
 	merger *listMerger
+}
+
+// recentLists is the adjacency page that was used last, since masters mostly come in order.
+type recentLists struct {
+	side    *side
+	changes int64 // of the pins, when it was valid
+	header  listHeader
+	entries []listEntry
+	lists   []byte
+	// whole counts the masters after the first whose lists end in the page. The first's may not start there.
+	whole uint32
 }
 
 type listState uint8
@@ -56,6 +68,12 @@ func (l *List) Open(s Side, master uint32) {
 		return
 	}
 	l.growth = 0
+	if page := &l.recent; master-page.header.First-1 < page.whole && page.side == side && page.changes == l.reader.pins.Changes && !side.patched {
+		l.side, l.master = side, master
+		l.state = wholeUnread
+		l.decode()
+		return
+	}
 	if !side.patched || !l.openPatched(side, master) {
 		l.openStored(side, master)
 	}
@@ -70,10 +88,11 @@ func (l *List) openStored(side *side, master uint32) {
 // Next moves to the next piece, which is never empty, and reports whether there is one.
 func (l *List) Next() bool {
 	for l.state <= atLaterPiece {
-		continues := l.decode(l.reader.pins.Page(l.page))
+		l.remember(l.reader.pins.Page(l.page))
+		l.decode()
 		l.page++
 		switch {
-		case continues:
+		case l.recent.header.Continues != 0 && l.master+1 == l.recent.header.First+uint32(l.recent.header.Masters):
 			l.state = atLaterPiece
 		case l.state == atFirstPiece:
 			l.state = wholeRead
@@ -91,22 +110,30 @@ func (l *List) Next() bool {
 	return l.state == merging && l.nextMerged()
 }
 
-// decode reads the master's piece from a page, and reports whether the list goes on.
-func (l *List) decode(page []byte) bool {
-	header := &raw.View[listHeader](page, 1)[0]
-	index := int(l.master - header.First)
-	entries := raw.View[listEntry](page[listHeaderBytes+listEntryBytes*index:], 2)
-	l.firstEdge = header.FirstEdge + uint64(entries[0].Edge)
-	if count := int(entries[1].Edge - entries[0].Edge); count <= cap(l.Neighbors) {
+func (l *List) remember(page []byte) {
+	recent := &l.recent
+	recent.side = l.side
+	recent.changes = l.reader.pins.Changes
+	recent.header = *raw.First[listHeader](page)
+	recent.entries = raw.View[listEntry](page[listHeaderBytes:], int(recent.header.Masters)+1)
+	recent.lists = page[listHeaderBytes+listEntryBytes*len(recent.entries) : cap(page)]
+	recent.whole = uint32(max(0, int(recent.header.Masters)-1-int(recent.header.Continues)))
+}
+
+// decode reads the master's piece from the recent page.
+func (l *List) decode() {
+	page := &l.recent
+	index := l.master - page.header.First
+	start, end := page.entries[index], page.entries[index+1]
+	l.firstEdge = page.header.FirstEdge + uint64(start.Edge)
+	if count := int(end.Edge - start.Edge); count <= cap(l.Neighbors) {
 		l.Neighbors = l.Neighbors[:count]
 	} else {
 		l.Neighbors = resized(l.Neighbors, count)
 	}
 	if len(l.Neighbors) > 0 {
-		start := listHeaderBytes + listEntryBytes*(int(header.Masters)+1) + int(entries[0].Byte)
-		packing.UnpackList(page[:cap(page)], uint32(start), l.Neighbors)
+		packing.UnpackList(page.lists, uint32(start.Byte), l.Neighbors)
 	}
-	return header.Continues != 0 && index+1 == int(header.Masters)
 }
 
 // Weights returns the weights of the piece's edges, in a graph that is Weighted.

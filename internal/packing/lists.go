@@ -51,10 +51,13 @@ func UnpackList(page []byte, at uint32, neighbors []uint32) {
 	for rest := neighbors[1:]; len(rest) > 0; {
 		group := rest[:min(len(rest), GroupGaps)]
 		rest = rest[len(group):]
-		if width := uint32(page[at]); width < skipsZeros {
-			at = unpackAllGaps(page, at+1, width, previous, group)
-		} else {
+		switch width := uint32(page[at]); {
+		case width >= skipsZeros:
 			at = unpackSomeGaps(page, at+1, width-skipsZeros, previous, group)
+		case len(group) == GroupGaps && width <= widestPacked/4:
+			at = unpackNarrowGaps(page, at+1, width, previous, (*[GroupGaps]uint32)(group))
+		default:
+			at = unpackAllGaps(page, at+1, width, previous, group)
 		}
 		previous = group[len(group)-1]
 	}
@@ -69,6 +72,24 @@ func unpackAllGaps(page []byte, at, width, previous uint32, neighbors []uint32) 
 		bit += width
 	}
 	return (bit + 7) / 8
+}
+
+// unpackNarrowGaps is unpackAllGaps for a full group of which one load holds four gaps.
+func unpackNarrowGaps(page []byte, at, width, previous uint32, neighbors *[GroupGaps]uint32) uint32 {
+	width &= 15
+	bit, mask := 8*at, uint32(1)<<width-1
+	for i := 0; i < GroupGaps; i += 4 {
+		word := raw.WordAt(page, bit/8) >> (bit % 8)
+		first := previous + uint32(word)&mask + 1
+		word >>= width
+		second := first + uint32(word)&mask + 1
+		word >>= width
+		third := second + uint32(word)&mask + 1
+		previous = third + uint32(word>>width)&mask + 1
+		neighbors[i], neighbors[i+1], neighbors[i+2], neighbors[i+3] = first, second, third, previous
+		bit += 4 * width
+	}
+	return bit / 8
 }
 
 // unpackSomeGaps is unpackAllGaps for a group that skips zeros. It has no branch on the flags.
