@@ -4,21 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/big"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/graphtest"
 	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/subgraph"
 	"github.com/ooc/ooc/shards"
-	"github.com/ooc/ooc/storage"
 )
 
 func must[T any](value T, err error) T {
@@ -28,92 +24,29 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// rows is an edgeio.Source with one chunk of edges and one of vertices.
-type rows struct {
-	shape edgeio.Shape
-	edges []edgeio.Edge
-	ids   []string
-	given int
-}
-
-func (r *rows) Shape() edgeio.Shape                           { return r.shape }
-func (r *rows) Parts() []edgeio.Part                          { return []edgeio.Part{{Name: "rows", Once: true}} }
-func (r *rows) Open(int, edgeio.Place) (edgeio.Reader, error) { return r, nil }
-func (r *rows) Close() error                                  { return nil }
-
-func (r *rows) Next(chunk *edgeio.Chunk) error {
-	r.given++
-	batch := chunk.Decoded()
-	switch r.given {
-	case 1:
-		for _, edge := range r.edges {
-			batch.AddEdge([]byte(edge.Source), []byte(edge.Target))
-			if r.shape.Weighted {
-				batch.Weights = append(batch.Weights, edge.Weight)
-			}
-		}
-	case 2:
-		for _, id := range r.ids {
-			batch.AddVertex([]byte(id))
-		}
-	default:
-		return io.EOF
-	}
-	return nil
-}
-
 // randomRows has hubs, loops, repeats, and weights whose sums must be rounded.
-func randomRows(shape edgeio.Shape, name func(int) string) *rows {
+func randomRows(shape edgeio.Shape, name func(int) string) *graphtest.Rows {
 	const vertices = 600
-	random, r := rand.New(rand.NewPCG(1, 2)), &rows{shape: shape}
+	random, r := rand.New(rand.NewPCG(1, 2)), &graphtest.Rows{Shape: shape}
 	for i := range vertices {
-		r.ids = append(r.ids, name(i))
+		r.IDs = append(r.IDs, name(i))
 	}
-	pick := func() string { return r.ids[random.IntN(1+random.IntN(1+random.IntN(vertices)))] }
+	pick := func() string { return r.IDs[random.IntN(1+random.IntN(1+random.IntN(vertices)))] }
 	for range 5000 {
-		r.edges = append(r.edges, edgeio.Edge{Source: pick(), Target: pick(), Weight: float64(random.IntN(1000)) / 100})
+		r.Edges = append(r.Edges, edgeio.Edge{Source: pick(), Target: pick(), Weight: float64(random.IntN(1000)) / 100})
 	}
 	return r
 }
 
-func newConfig() ingest.Config {
-	return ingest.Config{FS: storage.Simulated(vfs.NewMem()), Dir: "graph", Scratch: "scratch", Memory: budget.Least, Threads: 2}
-}
-
-type opened struct {
-	*shards.Graph
-	*shards.Reader
-}
-
-func open(t *testing.T, config ingest.Config) opened {
-	graph := must(shards.Open(config.FS, config.Dir))
-	pages := must(graph.NewCache(budget.MiB, 1))
-	reader := graph.NewReader(pages)
-	t.Cleanup(func() {
-		reader.Release()
-		pages.Close()
-		graph.Close()
-	})
-	return opened{graph, reader}
-}
-
-func ingested(t *testing.T, source *rows) opened {
-	config := newConfig()
-	must(ingest.Build(t.Context(), source, config))
-	return open(t, config)
-}
-
-func (g opened) id(position uint32) string { return string(g.AppendID(nil, g.Rank(position))) }
-
 // edges has a line for each entry of each list, in the order in which they are stored.
-func (g opened) edges() (lines []string) {
+func edgesOf(g graphtest.Graph) (lines []string) {
 	list := g.NewList()
 	for _, side := range subgraph.Sides(g.Graph) {
 		for master := range g.Vertices {
 			for list.Open(side, master); list.Next(); {
 				first := len(lines)
 				for _, neighbor := range list.Neighbors {
-					lines = append(lines, fmt.Sprint(side, " ", g.id(master), " ", g.id(neighbor)))
+					lines = append(lines, fmt.Sprint(side, " ", g.IDAt(master), " ", g.IDAt(neighbor)))
 				}
 				for rule := shards.Least; g.Weighted && rule <= shards.Sum; rule++ {
 					for i, weight := range list.Weights(rule) {
@@ -129,12 +62,12 @@ func (g opened) edges() (lines []string) {
 	return lines
 }
 
-func (g opened) layout() []string {
+func layoutOf(g graphtest.Graph) []string {
 	lines := []string{fmt.Sprint(g.Info, g.Layout.Starts)}
 	for position := range g.Vertices {
-		lines = append(lines, fmt.Sprint(g.id(position), " of rank ", g.Rank(position)))
+		lines = append(lines, fmt.Sprint(g.IDAt(position), " of rank ", g.Rank(position)))
 	}
-	return append(lines, g.edges()...)
+	return append(lines, edgesOf(g)...)
 }
 
 func same(t *testing.T, got, want []string) {
@@ -150,8 +83,8 @@ func same(t *testing.T, got, want []string) {
 }
 
 // buildInFits stops the build at ever later reports of progress, and carries on with other settings.
-func buildInFits(t *testing.T, spec Spec) (child opened, config ingest.Config) {
-	config = newConfig()
+func buildInFits(t *testing.T, spec Spec) (child graphtest.Graph, config ingest.Config) {
+	config = graphtest.NewConfig()
 	for attempt := 1; ; attempt++ {
 		ctx, cancel := context.WithCancel(t.Context())
 		left := 8 * attempt
@@ -171,7 +104,7 @@ func buildInFits(t *testing.T, spec Spec) (child opened, config ingest.Config) {
 		if err != nil || !summary.Resumed {
 			t.Fatalf("attempt %d gave %+v and %v, want it to carry on and finish", attempt, summary, err)
 		}
-		return open(t, config), config
+		return graphtest.Open(t, config), config
 	}
 }
 
@@ -194,30 +127,29 @@ func TestASelectionIsLaidOutAsAnIngestOfItsRows(t *testing.T) {
 		for i, shape := range shapes {
 			t.Run(fmt.Sprint(name, shape), func(t *testing.T) {
 				all := randomRows(shape, naming)
-				parent := ingested(t, all)
+				parent := graphtest.Ingest(t, all)
 				spec := Spec{Subgraph: subgraph.Subgraph{Graph: parent.Graph, Keep: subgraph.NewSet(parent.Vertices)}}
 				defer spec.Keep.Free()
 				spec.Undirected = i == len(name)%2
-				kept := &rows{shape: edgeio.Shape{Weighted: shape.Weighted, Undirected: shape.Undirected || spec.Undirected}}
-				for i, id := range all.ids {
+				kept := &graphtest.Rows{Shape: edgeio.Shape{Weighted: shape.Weighted, Undirected: shape.Undirected || spec.Undirected}}
+				for i, id := range all.IDs {
 					if i%5 != 1 {
-						rank, _ := parent.Find(id)
-						spec.Keep.Add(parent.Position(rank))
-						kept.ids = append(kept.ids, id)
+						spec.Keep.Add(parent.PositionOf(id))
+						kept.IDs = append(kept.IDs, id)
 					}
 				}
-				kept.edges = slices.DeleteFunc(all.edges, func(e edgeio.Edge) bool {
-					return !slices.Contains(kept.ids, e.Source) || !slices.Contains(kept.ids, e.Target)
+				kept.Edges = slices.DeleteFunc(all.Edges, func(e edgeio.Edge) bool {
+					return !slices.Contains(kept.IDs, e.Source) || !slices.Contains(kept.IDs, e.Target)
 				})
 				child, _ := buildInFits(t, spec)
-				same(t, child.layout(), ingested(t, kept).layout())
+				same(t, layoutOf(child), layoutOf(graphtest.Ingest(t, kept)))
 			})
 		}
 	}
 }
 
 // contracted works out a contraction from the rows, with groups given by id.
-func contracted(all *rows, spec Spec, groupOf func(id string) string) *rows {
+func contracted(all *graphtest.Rows, spec Spec, groupOf func(id string) string) *graphtest.Rows {
 	ends := func(source, target string, undirected bool) [2]string {
 		if undirected {
 			return [2]string{min(source, target), max(source, target)}
@@ -226,19 +158,19 @@ func contracted(all *rows, spec Spec, groupOf func(id string) string) *rows {
 	}
 	simple := spec.Contraction.Simple
 	least := map[[2]string]float64{}
-	for _, edge := range all.edges {
-		key := ends(edge.Source, edge.Target, all.shape.Undirected || simple)
-		if !all.shape.Weighted || simple {
+	for _, edge := range all.Edges {
+		key := ends(edge.Source, edge.Target, all.Undirected || simple)
+		if !all.Weighted || simple {
 			edge.Weight = 1
 		}
 		if old, seen := least[key]; !seen || edge.Weight < old {
 			least[key] = edge.Weight
 		}
 	}
-	want := &rows{shape: edgeio.Shape{Weighted: true, Undirected: all.shape.Undirected || spec.Undirected}}
+	want := &graphtest.Rows{Shape: edgeio.Shape{Weighted: true, Undirected: all.Undirected || spec.Undirected}}
 	sums := map[[2]string]*big.Float{}
 	for edge, weight := range least {
-		key := ends(groupOf(edge[0]), groupOf(edge[1]), want.shape.Undirected)
+		key := ends(groupOf(edge[0]), groupOf(edge[1]), want.Undirected)
 		if key[0] == "" || key[1] == "" || simple && edge[0] == edge[1] {
 			continue
 		}
@@ -249,7 +181,7 @@ func contracted(all *rows, spec Spec, groupOf func(id string) string) *rows {
 	}
 	for key, sum := range sums {
 		weight, _ := sum.Float64()
-		want.edges = append(want.edges, edgeio.Edge{Source: key[0], Target: key[1], Weight: weight})
+		want.Edges = append(want.Edges, edgeio.Edge{Source: key[0], Target: key[1], Weight: weight})
 	}
 	return want
 }
@@ -259,7 +191,7 @@ func TestAContractionAddsWeightsExactly(t *testing.T) {
 		shape, simple := shapes[i/2], i%2 == 1
 		t.Run(fmt.Sprint(shape, simple), func(t *testing.T) {
 			all := randomRows(shape, strconv.Itoa)
-			parent := ingested(t, all)
+			parent := graphtest.Ingest(t, all)
 			groupOf := func(id string) string {
 				if number := must(strconv.Atoi(id)); number%11 != 3 {
 					return strconv.Itoa(number%70 - 5)
@@ -268,7 +200,7 @@ func TestAContractionAddsWeightsExactly(t *testing.T) {
 			}
 			groups := slices.Repeat([]int64{NoGroup}, int(parent.Vertices))
 			for position := range parent.Vertices {
-				if group := groupOf(parent.id(position)); group != "" {
+				if group := groupOf(parent.IDAt(position)); group != "" {
 					groups[position] = must(strconv.ParseInt(group, 10, 64))
 				}
 			}
@@ -277,17 +209,17 @@ func TestAContractionAddsWeightsExactly(t *testing.T) {
 				Groups: func(first uint32, into []int64) { copy(into, groups[first:]) }, Combine: shards.Sum, Simple: simple,
 			}
 			child, config := buildInFits(t, spec)
-			want := ingested(t, contracted(all, spec, groupOf))
-			same(t, slices.Sorted(slices.Values(child.edges())), slices.Sorted(slices.Values(want.edges())))
+			want := graphtest.Ingest(t, contracted(all, spec, groupOf))
+			same(t, slices.Sorted(slices.Values(edgesOf(child))), slices.Sorted(slices.Values(edgesOf(want))))
 
 			var mapped []uint32
 			must(0, ReadMap(config.FS, config.Dir, func(_ uint32, positions []uint32) { mapped = append(mapped, positions...) }))
 			for position := range parent.Vertices {
 				got := ""
 				if mapped[position] != Dropped {
-					got = child.id(mapped[position])
+					got = child.IDAt(mapped[position])
 				}
-				if want := groupOf(parent.id(position)); got != want {
+				if want := groupOf(parent.IDAt(position)); got != want {
 					t.Fatalf("position %d maps to group %q, want %q", position, got, want)
 				}
 			}
@@ -297,5 +229,6 @@ func TestAContractionAddsWeightsExactly(t *testing.T) {
 
 func TestRepeatsCountEveryRow(t *testing.T) {
 	edges := []edgeio.Edge{{Source: "1", Target: "2"}, {Source: "2", Target: "1"}, {Source: "1", Target: "2"}, {Source: "2", Target: "2"}}
-	same(t, ingested(t, &rows{shape: edgeio.Shape{Undirected: true}, edges: edges}).edges(), []string{"1 1 2 again 2 0", "1 2 1 again 2 0", "1 2 2"})
+	graph := graphtest.Ingest(t, &graphtest.Rows{Shape: edgeio.Shape{Undirected: true}, Edges: edges})
+	same(t, edgesOf(graph), []string{"1 1 2 again 2 0", "1 2 1 again 2 0", "1 2 2"})
 }

@@ -102,3 +102,16 @@ func (c *Collector[V]) Drain() iter.Seq[[]Record[V]] {
 		}
 	}
 }
+
+// All is Drain, a record at a time.
+func (c *Collector[V]) All() iter.Seq[Record[V]] {
+	return func(yield func(Record[V]) bool) {
+		for batch := range c.Drain() {
+			for _, record := range batch {
+				if !yield(record) {
+					return
+				}
+			}
+		}
+	}
+}
