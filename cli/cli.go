@@ -33,6 +33,7 @@ type Algorithm struct {
 	Job engine.Job
 	// Flags declares the algorithm's flags, and returns the function that builds its job once they
 	// are parsed. Their values are added to the job's Params, and are kept with the run for resume.
+	// Of a flag that names a file, only the name counts: the job must cover the contents itself.
 	// It may be called more than once, so each call needs variables of its own.
 	Flags func(flags *FlagSet) Build
 }

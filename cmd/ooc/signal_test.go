@@ -42,7 +42,8 @@ func TestKillsAndSignals(t *testing.T) {
 			line = "resume store --checkpoint-every 5ms"
 		}
 		var cmd *exec.Cmd
-		if cmd, step = s.startUntil(line, step); signal == syscall.SIGTERM {
+		cmd, step = s.startUntil(line, step)
+		if signal == syscall.SIGTERM {
 			s.must(cmd.Process.Signal(syscall.SIGSTOP))
 			_, message := s.call(1, run)
 			s.contains(message, "in use")

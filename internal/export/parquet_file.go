@@ -43,7 +43,7 @@ type parquetFile struct {
 	plain, compressed []byte
 }
 
-// A chunk is one column's part of the row group in hand.
+// A chunk is one column's part of the current row group.
 type chunk struct {
 	pages               []extent
 	uncompressed, nulls int64

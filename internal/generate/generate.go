@@ -1,4 +1,4 @@
-// Package generate makes graphs from a seed, the same on every machine.
+// Package generate makes graphs from a seed, the same on every machine. It may import budget and fault.
 package generate
 
 import (
@@ -96,7 +96,8 @@ const (
 
 // Write writes an edge list. The number of threads, where 0 is every core, does not change it.
 func (s Spec) Write(ctx context.Context, to io.Writer, threads int, progress func(edges int64)) error {
-	m, count := newMaker(s), s.Count()
+	m := newMaker(s)
+	count := s.Count()
 	runs := make([]chan []byte, budget.Workers(threads, mostWorkers, 1)+1)
 	start := func(run int64, text []byte) {
 		if first := run * runEdges; first < count {

@@ -163,7 +163,8 @@ func appendLine(text []byte, event Event) []byte {
 }
 
 func (l *Log) thin() {
-	counts, commonest := map[Kind]int{}, Sampled
+	counts := map[Kind]int{}
+	commonest := Sampled
 	for _, event := range l.events {
 		counts[event.Kind]++
 		if counts[event.Kind] > counts[commonest] {
@@ -171,7 +172,8 @@ func (l *Log) thin() {
 		}
 	}
 	var text []byte
-	kept, drop := l.events[:0], true
+	kept := l.events[:0]
+	drop := true
 	for _, event := range l.events {
 		if event.Kind == commonest {
 			drop = !drop

@@ -1,4 +1,4 @@
-// Package human spells figures and users' text for people to read.
+// Package human spells figures and users' text for people to read. It imports nothing of ooc.
 package human
 
 import (
@@ -40,7 +40,8 @@ func Short(value float64) string {
 	suffix := ""
 	for _, next := range []string{"k", "M", "G", "T"} {
 		if math.Abs(value) >= 999.5 && math.Abs(value) < 1e15 {
-			value, suffix = value/1000, next
+			value /= 1000
+			suffix = next
 		}
 	}
 	return strconv.FormatFloat(value, 'g', 3, 64) + suffix

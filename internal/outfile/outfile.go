@@ -72,10 +72,12 @@ func enclosingStore(path string) string {
 	if err != nil {
 		return ""
 	}
-	for dir = resolve(dir); !(catalog.Dir{Path: dir}).IsStore(); dir = filepath.Dir(dir) {
+	dir = resolve(dir)
+	for !(catalog.Dir{Path: dir}).IsStore() {
 		if dir == filepath.Dir(dir) {
 			return ""
 		}
+		dir = filepath.Dir(dir)
 	}
 	return dir
 }

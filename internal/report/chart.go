@@ -95,7 +95,8 @@ func (p *page) timeline(title string, events []ooc.Event, scaleOf func(least, gr
 		p.underAxis(across.x(tick), human.Short(tick)+" s")
 	}
 	for i, event := range events {
-		if x := across.x(event.Seconds); event.Kind == history.Checkpointed {
+		x := across.x(event.Seconds)
+		if event.Kind == history.Checkpointed {
 			p.printf(`<path class="checkpoint" d="M%.1f %gv6"/>`, x, bottom)
 		} else if event.Kind == history.Started && i > 0 {
 			p.printf(`<path class="restart" d="M%.1f %gV%g"/>`, x, top, bottom)
@@ -136,7 +137,8 @@ func (p *page) histogram(title string, buckets []ooc.Bucket) {
 	for _, bucket := range buckets {
 		most = max(most, bucket.Count)
 	}
-	up, each := logScale(0.5, float64(most)), (right-left)/float64(len(buckets))
+	up := logScale(0.5, float64(most))
+	each := (right - left) / float64(len(buckets))
 	if up.ticks[len(up.ticks)-1] < 1 {
 		up.ticks = up.ticks[:len(up.ticks)-1]
 	}
@@ -156,7 +158,8 @@ func (p *page) histogram(title string, buckets []ooc.Bucket) {
 			p.printf(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f"><title>%s: %s</title></rect>`,
 				x+each*0.08, y, each*0.84, bottom-y, text(Range(bucket, human.Number)), human.Int(bucket.Count))
 		}
-		if middle := x + each/2; i%every == 0 {
+		if i%every == 0 {
+			middle := x + each/2
 			label := Range(bucket, human.Short)
 			half := letterWidth * float64(len(label)) / 2
 			p.underAxis(min(max(middle, half), width-half), label)

@@ -125,7 +125,8 @@ func (p *page) result(ctx context.Context, store *ooc.Store, run ooc.RunInfo) er
 	}
 	p.figures(Findings(result, summary))
 	p.printf(`<div class="pair">`)
-	if column := result.Schema.Fields[table.MainField(result.Schema)].Name; summary.Groups != nil {
+	column := result.Schema.Fields[table.MainField(result.Schema)].Name
+	if summary.Groups != nil {
 		p.histogram("Number of "+plural(column)+" (log scale), by size", summary.Groups.Sizes)
 	} else {
 		var buckets []ooc.Bucket

@@ -17,8 +17,8 @@ import (
 // A Recipe is an algorithm with its flags. It is kept with a run, so that the job can be built again.
 type Recipe struct {
 	Algorithm string `json:"algorithm"`
-	// Flags are those that were given, in order, each as --name=value. A value is quoted as in Go
-	// if it has spaces, quotes or bytes that JSON would change.
+	// Flags are those that were given, in order, each as --name=value, or --name for a switch.
+	// A value is quoted as in Go if it has spaces, quotes or bytes that JSON would change.
 	Flags []string `json:"flags,omitempty"`
 	// Engine and Scheduler are as they were asked for, not as they were settled.
 	Engine    engine.Kind      `json:"engine,omitempty"`
@@ -28,6 +28,8 @@ type Recipe struct {
 func (r *Recipe) add(flag, value string) {
 	r.Flags = append(r.Flags, "--"+flag+"="+quoteIfNeeded(value))
 }
+
+func (r *Recipe) addSwitch(flag string) { r.Flags = append(r.Flags, "--"+flag) }
 
 func (r *Recipe) drop(flag string) {
 	r.Flags = slices.DeleteFunc(r.Flags, func(given string) bool { return strings.HasPrefix(given, "--"+flag+"=") })
@@ -63,10 +65,10 @@ func (old format1Recipe) addTo(r *Recipe) {
 		r.add("tolerance", fmt.Sprint(old.Tolerance))
 	}
 	if old.Weighted {
-		r.add("weighted", "true")
+		r.addSwitch("weighted")
 	}
 	if old.Reverse {
-		r.add("reverse", "true")
+		r.addSwitch("reverse")
 	}
 	if old.MinWeight != nil {
 		r.add("min-weight", fmt.Sprint(*old.MinWeight))
@@ -82,10 +84,10 @@ func (r Recipe) describeFlags() string {
 	var words []string
 	given := map[string]int{}
 	for _, flag := range r.Flags {
-		name, value, _ := strings.Cut(flag, "=")
+		name, _, _ := strings.Cut(flag, "=")
 		given[name]++
 		if given[name] <= mostRepeats {
-			words = append(words, strings.TrimSuffix(name+" "+value, " true"))
+			words = append(words, strings.Replace(flag, "=", " ", 1))
 		}
 	}
 	if left := len(r.Flags) - len(words); left > 0 {
@@ -102,8 +104,10 @@ func (r Recipe) CallWith(attachment func() (io.ReadCloser, error)) (*Call, error
 	call := newCall(registered[r.Algorithm])
 	call.Attachment = attachment
 	for _, flag := range r.Flags {
-		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
-		if strings.HasPrefix(value, `"`) {
+		name, value, hasValue := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+		if !hasValue {
+			value = "true"
+		} else if strings.HasPrefix(value, `"`) {
 			value, _ = strconv.Unquote(value) // add quoted it
 		}
 		if err := call.flags.Set(name, value); err != nil {
@@ -164,6 +168,10 @@ func (r *recorder) GetSlice() []string { return r.given }
 
 func (r *recorder) Set(text string) error {
 	r.given = append(r.given, text)
-	r.recipe.add(r.flag, text)
+	if r.Type() == "bool" && text == "true" {
+		r.recipe.addSwitch(r.flag)
+	} else {
+		r.recipe.add(r.flag, text)
+	}
 	return r.Value.Set(text)
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/spf13/cobra"
+
 	"github.com/spf13/pflag"
 
 	"github.com/ooc/ooc/internal/fault"
@@ -89,7 +91,7 @@ func takeIDColumn(flags *pflag.FlagSet) string {
 	return column
 }
 
-// An idList holds ids in memory up to recipeBytes, and then in a temporary file that lasts until the process ends.
+// An idList holds ids in memory up to recipeBytes, and then in a temporary file that lasts until the command ends.
 type idList struct {
 	ids   []string
 	bytes int
@@ -107,7 +109,8 @@ func (l *idList) add(id string) (err error) {
 		if l.file, err = os.CreateTemp("", "ooc-sources-"); err != nil {
 			return err
 		}
-		_ = os.Remove(l.file.Name()) // where an open file can lose its name, nothing is left behind
+		_ = os.Remove(l.file.Name()) // where an open file can lose its name, not even a kill leaves it behind
+		cobra.OnFinalize(func() { _ = cmp.Or(l.file.Close(), os.Remove(l.file.Name())) })
 		l.out = bufio.NewWriter(l.file)
 	}
 	for _, id := range l.ids {

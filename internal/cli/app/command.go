@@ -17,7 +17,7 @@ type Group string
 const (
 	Stores    Group = "Making and keeping stores:"
 	Runs      Group = "Running algorithms, and reading their results:"
-	Questions Group = "Asking questions, with no run:"
+	Questions Group = "Asking questions, which store nothing:"
 )
 
 type registration struct {

@@ -4,8 +4,11 @@ package runs
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/spf13/pflag"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +35,7 @@ A run that was stopped carries on, and one that had finished gives its stored re
 	flags.AddIdentity(cmd)
 	flags.AddAttempt(cmd)
 	a.AddAt(cmd)
-	reading := stores.AddIngestFlags(cmd)
+	reading := addIngestFlags(cmd)
 	algorithms.AddCommands(cmd, "GRAPH", func(cmd *cobra.Command, call *algorithms.Call, args []string) error {
 		if err := flags.Check(cmd, a); err != nil {
 			return err
@@ -44,6 +47,22 @@ A run that was stopped carries on, and one that had finished gives its stored re
 		return a.WithStore(dir, func(store *ooc.Store) error { return Attempt(cmd.Context(), a, store, dir, call, flags) })
 	})
 	return cmd
+}
+
+// addIngestFlags leaves most of them out of --help, where they would bury an algorithm's own.
+func addIngestFlags(cmd *cobra.Command) *stores.IngestFlags {
+	flags := cmd.PersistentFlags()
+	shown := map[string]bool{"undirected": true, "weight-column": true, "id-column": true}
+	flags.VisitAll(func(flag *pflag.Flag) { shown[flag.Name] = true })
+	reading := stores.AddIngestFlags(cmd)
+	flags.Lookup("id-column").Usage = "the `column` of ids in --vertices, or else in --source-file (default: the first)"
+	help := cmd.HelpFunc()
+	cmd.SetHelpFunc(func(asked *cobra.Command, args []string) {
+		flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Hidden || !shown[flag.Name] })
+		help(asked, args)
+		fmt.Fprintf(asked.OutOrStdout(), "\nIf GRAPH is a file and not a store, the flags of \"%s ingest --help\" say how to read it.\n", asked.Root().Name())
+	})
+	return reading
 }
 
 // storeFor returns the store that the arguments name, or ingests them into one.
