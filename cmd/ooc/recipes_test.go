@@ -75,13 +75,15 @@ func TestEntityResolution(t *testing.T) {
 		{large, large, 3, large, 2}, {2, large, 3, large, 2}, {3, large, 3, 3, 1}, {4, 4, 1, 4, 1}, {5, 5, 1, 5, 1},
 	}))
 
-	// The new record 1 joins 5, and the pair of 2 and 3 is all that is left of the first cluster.
-	s.must(os.Remove(filepath.Join(s.dir, "pairs/part-0.parquet")))
-	s.writeGzip("pairs/part-0.csv.gz", "match_probability,unique_id_l,unique_id_r,city\n0.95,5,1,Oslo\n0.999,2,3,Bergen\n")
-	s.follow("The next night")
-	s.equal(clusters("tuesday.parquet"), fmt.Sprint([]cluster{
-		{large, large, 1, large, 1}, {1, 5, 2, 1, 1}, {2, 2, 2, 3, 2}, {3, 2, 2, 3, 2}, {4, 4, 1, 4, 1}, {5, 5, 2, 5, 1},
-	}))
+	// The new record 1 joins 5, and 3 now matches 2 closely.
+	s.writeGzip("tonight/part-0.csv.gz", "match_probability,unique_id_l,unique_id_r,city\n0.995,5,1,Oslo\n0.999,2,3,Bergen\n")
+	s.must(parquet.WriteFile(filepath.Join(s.dir, "new-records.parquet"), []record{{"f", 1}, {"g", 6}}))
+	for range 2 {
+		s.follow("The next night")
+		s.equal(clusters("tuesday.parquet"), fmt.Sprint([]cluster{
+			{large, large, 3, large, 3}, {1, 5, 2, 5, 2}, {2, large, 3, large, 3}, {3, large, 3, large, 3}, {4, 4, 1, 4, 1}, {5, 5, 2, 5, 2}, {6, 6, 1, 6, 1},
+		}))
+	}
 }
 
 func TestFraud(t *testing.T) {
