@@ -38,11 +38,11 @@ func dealAndEncode[W ingest.Weight](d *deriving, prepare func(*translator[W])) {
 }
 
 func deal[W ingest.Weight](d *deriving, prepare func(*translator[W])) {
-	desk := scratch.Desk{Dir: d.assembly.Scratch()}
-	defer desk.Clear()
-	layout, positions := d.Graph.Layout, d.openMap(&desk)
+	scope := scratch.Scope{Dir: d.assembly.Scratch()}
+	defer scope.Clear()
+	layout, positions := d.Graph.Layout, d.openMap(&scope)
 	room := min(int64(d.Graph.Vertices), max(cmp.Or(d.windowPositions, d.assembly.Usable()/2/4), int64(layout.Span())))
-	buffer := scratch.Make[uint32](&desk, int(room))
+	buffer := scratch.Make[uint32](&scope, int(room))
 
 	count := int64(layout.Count())
 	progress := ingest.Progress{Phase: "dealing edges", Total: count * count}
@@ -82,7 +82,7 @@ type translator[W ingest.Weight] struct {
 	deal  func(ends []uint32, weights []W)
 	flush func()
 
-	desk             scratch.Desk
+	scope            scratch.Scope
 	parent           *parentReader
 	neighborhood     *subgraph.Neighborhood
 	positions        *mapReader
@@ -94,9 +94,9 @@ type translator[W ingest.Weight] struct {
 }
 
 func (t *translator[W]) open() {
-	t.desk.Dir = t.assembly.Scratch()
+	t.scope.Dir = t.assembly.Scratch()
 	t.parent = t.openParent()
-	t.positions = t.openMap(&t.desk)
+	t.positions = t.openMap(&t.scope)
 	t.masters = make([]uint32, t.Graph.Layout.Span())
 	t.targets = make([]uint32, pieceEdges)
 	t.ends = make([]uint32, 2*(batchEdges+pieceEdges))
@@ -112,7 +112,7 @@ func (t *translator[W]) Close() {
 	if t.parent != nil {
 		t.parent.close()
 	}
-	t.desk.Clear()
+	t.scope.Clear()
 }
 
 // Deal implements ingest.EdgeSource, for a shard of the parent.

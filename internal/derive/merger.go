@@ -35,8 +35,8 @@ type cell struct {
 	weight, lost float64
 }
 
-func newMerger(desk *scratch.Desk, combine shards.Rule, undirected bool, deal func([]uint32, []float64)) *merger {
-	m := &merger{combine: combine, undirected: undirected, cells: scratch.Make[cell](desk, 1<<mergerBits), deal: deal}
+func newMerger(scope *scratch.Scope, combine shards.Rule, undirected bool, deal func([]uint32, []float64)) *merger {
+	m := &merger{combine: combine, undirected: undirected, cells: scratch.Make[cell](scope, 1<<mergerBits), deal: deal}
 	for i := range m.cells {
 		m.cells[i].key = noEdge
 	}

@@ -28,14 +28,14 @@ const (
 
 // writeMap pairs the file of members with the positions of their vertices.
 func (d *deriving) writeMap(positions scratch.File) {
-	desk := scratch.Desk{Dir: d.assembly.Scratch()}
-	defer desk.Clear()
+	scope := scratch.Scope{Dir: d.assembly.Scratch()}
+	defer scope.Clear()
 	layout, file := d.Graph.Layout, scratch.NewFile()
-	spill := extsort.NewSpill[struct{}](desk.Device(file), layout.Count())
+	spill := extsort.NewSpill[struct{}](scope.Device(file), layout.Count())
 	bytes := min(d.assembly.Usable()/2, int64(layout.Count())*mapBucketBytes)
-	out := spill.Writer(scratch.Make[mapRecord](&desk, int(bytes)/raw.Size[mapRecord]()))
+	out := spill.Writer(scratch.Make[mapRecord](&scope, int(bytes)/raw.Size[mapRecord]()))
 
-	members, vertices := desk.Open(d.notes.Members), desk.Open(positions)
+	members, vertices := scope.Open(d.notes.Members), scope.Open(positions)
 	var child uint32
 	for count := 0; members.More(); count++ {
 		code := members.Uvarint()
@@ -60,10 +60,10 @@ type mapReader struct {
 	buffer []mapRecord
 }
 
-func (d *deriving) openMap(desk *scratch.Desk) *mapReader {
-	spill := extsort.NewSpill[struct{}](desk.Device(d.notes.Map), 0)
+func (d *deriving) openMap(scope *scratch.Scope) *mapReader {
+	spill := extsort.NewSpill[struct{}](scope.Device(d.notes.Map), 0)
 	spill.State = d.notes.MapState
-	return &mapReader{d.Graph.Layout, spill, scratch.Make[mapRecord](desk, extsort.LeastBuffer[struct{}]())}
+	return &mapReader{d.Graph.Layout, spill, scratch.Make[mapRecord](scope, extsort.LeastBuffer[struct{}]())}
 }
 
 // load returns the child's positions for the parent's shards from first up to end, in buffer.
@@ -87,9 +87,9 @@ func (m *mapReader) load(first, end int, buffer []uint32) []uint32 {
 // keepMap copies the map into the child's directory, as the only file in a directory of its own.
 func (d *deriving) keepMap() {
 	fs, layout := d.config.FS, d.Graph.Layout
-	from := scratch.Desk{Dir: d.assembly.Scratch()}
+	from := scratch.Scope{Dir: d.assembly.Scratch()}
 	defer from.Clear()
-	to := scratch.Desk{Dir: mapDir(fs, d.config.Dir)}
+	to := scratch.Scope{Dir: mapDir(fs, d.config.Dir)}
 	defer to.Clear()
 	fault.Throw(fs.RemoveAll(to.Dir.Path))
 	fault.Throw(fs.MkdirAll(to.Dir.Path))

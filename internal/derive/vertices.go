@@ -36,8 +36,8 @@ func (d *deriving) findVertices() {
 // writeVertices also writes the file of members, in the vertices' order: each one's position times
 // two, plus one if it is the first of its vertex. It reports whether the naming was the right one.
 func (d *deriving) writeVertices(ids naming) bool {
-	desk := scratch.Desk{Dir: d.assembly.Scratch()}
-	defer desk.Clear()
+	scope := scratch.Scope{Dir: d.assembly.Scratch()}
+	defer scope.Clear()
 	parent := d.openParent()
 	defer parent.close()
 
@@ -48,7 +48,7 @@ func (d *deriving) writeVertices(ids naming) bool {
 
 	out := vertexWriter{
 		deriving: d, naming: ids, parent: parent,
-		members: desk.Create(), vertices: dictionary.NewRunWriter(&desk, ids == parentTexts),
+		members: scope.Create(), vertices: dictionary.NewRunWriter(&scope, ids == parentTexts),
 	}
 	out.write(members)
 	if ids == parentTexts && !out.sawText {

@@ -41,7 +41,7 @@ func withMerging(t *translator[float64]) {
 		ones := slices.Repeat([]float64{1}, pieceEdges)
 		t.addPiece = func(source uint32, targets []uint32) { t.addRows(source, targets, ones) }
 	}
-	m := newMerger(&t.desk, t.Contraction.Combine, t.shape.Undirected, t.deal)
+	m := newMerger(&t.scope, t.Contraction.Combine, t.shape.Undirected, t.deal)
 	t.deal, t.flush = m.add, m.flush
 }
 

@@ -12,7 +12,7 @@ const (
 	insertionLimit = 40
 	// cachedBytes of records, and as many spare, stay in the L2 cache from one pass to the next.
 	cachedBytes = 384 << 10
-	// octaveBits is the log2 of the parts that partition makes of each power of two.
+	// octaveBits is the log2 of the parts that splitByOctave makes of each power of two.
 	octaveBits = 5
 )
 
@@ -38,7 +38,7 @@ func Radix[V any](records, spare []Record[V], mask uint64) (sorted, other []Reco
 	}
 	// One pass through memory makes parts that fit the cache. All use the same spare room.
 	start := uint32(0)
-	for _, end := range partition(records, spare, mask, least) {
+	for _, end := range splitByOctave(records, spare, mask, least) {
 		if part := spare[start:end]; len(part) > 1 {
 			if sorted, _ := Radix(part, records[:len(part)], mask); &sorted[0] != &part[0] {
 				copy(part, sorted)
@@ -49,9 +49,9 @@ func Radix[V any](records, spare []Record[V], mask uint64) (sorted, other []Reco
 	return spare, records
 }
 
-// partition deals records by the logarithm of their keys' distance from the least, which splits
+// splitByOctave deals records by the logarithm of their keys' distance from the least, which splits
 // both even and skewed keys well. It returns where each part ends.
-func partition[V any](from, to []Record[V], mask, least uint64) *counters {
+func splitByOctave[V any](from, to []Record[V], mask, least uint64) *counters {
 	var starts counters
 	for i := range from {
 		starts[logDigit(from[i].Key&mask-least)]++

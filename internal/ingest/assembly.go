@@ -63,7 +63,7 @@ func (a *Assembly) BeginPhase(progress Progress) { a.b.beginPhase(progress) }
 func (a *Assembly) Advance(done int64) { a.b.advance(done) }
 
 // SetVertices gives the graph its vertices, with their degrees.
-func (a *Assembly) SetVertices(vertices dictionary.Run) {
+func (a *Assembly) SetVertices(vertices dictionary.SortedRun) {
 	a.b.state.addRuns(vertices)
 	a.b.state.Info.TextIDs = vertices.Text
 }
@@ -84,9 +84,9 @@ type EdgeSource interface {
 // Deal shares tasks out among workers. open returns a worker's source, which gives edges to deal as
 // pairs of positions, source first. The caller holds shared bytes meanwhile, and each source more.
 func Deal[W Weight](a *Assembly, tasks []int, shared, each int64, open func(deal func(ends []uint32, weights []W)) EdgeSource) {
-	desk := scratch.Desk{Dir: a.b.scratch}
-	defer desk.Clear()
-	d, workers := newDealing[W](a.b, &desk, tasks, a.b.usable()-shared, each)
+	scope := scratch.Scope{Dir: a.b.scratch}
+	defer scope.Clear()
+	d, workers := newDealing[W](a.b, &scope, tasks, a.b.usable()-shared, each)
 	a.b.work(workers, func() worker {
 		w := &sourceDealer[W]{buckets: buckets[W]{dealing: d}}
 		w.source = open(w.deal)

@@ -25,11 +25,11 @@ func dealEdges[W Weight](b *builder) {
 	b.beginPhase(progress)
 	b.freeDiskEvery(s.Rows)
 
-	desk := scratch.Desk{Dir: b.scratch}
-	defer desk.Clear()
-	d, workers := newDealing[W](b, &desk, segments, b.usable(), int64(4*slots+4*scratch.BufferBytes))
+	scope := scratch.Scope{Dir: b.scratch}
+	defer scope.Clear()
+	d, workers := newDealing[W](b, &scope, segments, b.usable(), int64(4*slots+4*scratch.BufferBytes))
 	b.work(workers, func() worker {
-		return &dealer[W]{buckets: buckets[W]{dealing: d}, slots: slots, files: scratch.Desk{Dir: b.scratch}}
+		return &dealer[W]{buckets: buckets[W]{dealing: d}, slots: slots, files: scratch.Scope{Dir: b.scratch}}
 	})
 }
 
@@ -44,8 +44,8 @@ type dealing[W Weight] struct {
 
 // newDealing opens the spill, and divides memory among workers that each hold fixed bytes beside
 // their buckets.
-func newDealing[W Weight](b *builder, desk *scratch.Desk, tasks []int, memory, fixed int64) (d *dealing[W], workers int) {
-	d = &dealing[W]{builder: b, waiting: queue[int]{tasks: tasks}, spill: fillSpill[W](b, desk, shards.In)}
+func newDealing[W Weight](b *builder, scope *scratch.Scope, tasks []int, memory, fixed int64) (d *dealing[W], workers int) {
+	d = &dealing[W]{builder: b, waiting: queue[int]{tasks: tasks}, spill: fillSpill[W](b, scope, shards.In)}
 	workers = b.workers(memory, fixed+int64(d.spill.layout.Count())*leastBucketBytes, len(tasks))
 	d.bufferBytes = memory/int64(max(workers, 1)) - fixed
 	return d, workers
@@ -61,7 +61,7 @@ type dealer[W Weight] struct {
 
 	// The segment that is being dealt, if any, and its first file.
 	segment *segment
-	files   scratch.Desk
+	files   scratch.Scope
 	file    *scratch.Reader
 }
 
@@ -113,7 +113,7 @@ func (d *dealer[W]) nextFile() {
 		return
 	}
 	for _, index := range s.Runs {
-		d.state.Runs[index] = run{Spent: true}
+		d.state.Runs[index] = sortedRun{Spent: true}
 	}
 	*s = segment{}
 	d.segment = nil
@@ -148,7 +148,7 @@ func (d *dealer[W]) release() {
 // buckets is one worker's way into the spill of side In.
 type buckets[W Weight] struct {
 	*dealing[W]
-	memory scratch.Desk
+	memory scratch.Scope
 	writer *spillWriter[W]
 }
 

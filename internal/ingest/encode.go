@@ -74,11 +74,11 @@ func encodeSide[W Weight](b *builder, side shards.Side) {
 		return
 	}
 	s.waiting.tasks = indexesOf(s.spill.Encoded, func(done bool) bool { return !done })
-	desk := scratch.Desk{Dir: b.scratch}
-	defer desk.Clear()
+	scope := scratch.Scope{Dir: b.scratch}
+	defer scope.Clear()
 	buckets := int64(0)
 	if side == shards.In && !b.shape.Undirected {
-		s.out = fillSpill[W](b, &desk, shards.Out)
+		s.out = fillSpill[W](b, &scope, shards.Out)
 		buckets = int64(s.layout.Count())
 	}
 	workers := b.workers(b.usable(), encoderBytes+leastSortBytes+buckets*leastBucketBytes, len(s.waiting.tasks))
@@ -93,7 +93,7 @@ func encodeSide[W Weight](b *builder, side shards.Side) {
 	b.work(workers, func() worker {
 		tables := b.newTableWriter()
 		return &encoder[W]{
-			encoding: s, desk: scratch.Desk{Dir: b.scratch}, tables: tables,
+			encoding: s, scope: scratch.Scope{Dir: b.scratch}, tables: tables,
 			blocks: shards.NewBlockWriter(tables), lists: shards.NewListWriter(tables, b.shape.Weighted),
 			repeats: shards.NewRepeatWriter(tables), unique: uniter[W]{combine: b.outline.Combine},
 		}
@@ -110,7 +110,7 @@ type encoder[W Weight] struct {
 	unique  uniter[W]
 	done    []encodedHalf
 
-	memory    scratch.Desk
+	memory    scratch.Scope
 	buffer    []extsort.Record[W]
 	degrees   []uint32
 	outWriter *spillWriter[W]
@@ -118,7 +118,7 @@ type encoder[W Weight] struct {
 	reversing bool
 
 	// These have scratch files, and so last for one round.
-	desk         scratch.Desk
+	scope        scratch.Scope
 	sorter       *extsort.Sorter[W]
 	turned       *extsort.Spill[W]
 	turnedWriter *extsort.Writer[W]
@@ -130,9 +130,9 @@ func (e *encoder[W]) step() bool {
 		return false
 	}
 	e.prepare()
-	desk := scratch.Desk{Dir: e.scratch}
-	defer desk.Clear()
-	from, bucket := openSpillFile[W](e.builder, e.device(&desk, e.spill.fileOf(shard).Name)), e.spill.bucket(shard)
+	scope := scratch.Scope{Dir: e.scratch}
+	defer scope.Clear()
+	from, bucket := openSpillFile[W](e.builder, e.device(&scope, e.spill.fileOf(shard).Name)), e.spill.bucket(shard)
 	lo, hi := e.layout.Range(shard)
 	blocks, byMaster := e.writeBlocks(from, bucket, lo, hi)
 	lists := e.writeLists(byMaster, lo, hi)
@@ -150,9 +150,9 @@ func (e *encoder[W]) prepare() {
 		e.outWriter = e.out.newWriter(&e.memory, e.outBytes, e.state.Rows)
 	}
 	if e.sorter == nil {
-		e.sorter = extsort.NewSorter(e.buffer, e.device(&e.desk, scratch.NewFile()))
-		e.turned = extsort.NewSpill[W](e.device(&e.desk, scratch.NewFile()), turnedBuckets)
-		e.turnedWriter = e.turned.Writer(scratch.Make[extsort.Record[W]](&e.desk, turnedBuckets*extsort.LeastBuffer[W]()))
+		e.sorter = extsort.NewSorter(e.buffer, e.device(&e.scope, scratch.NewFile()))
+		e.turned = extsort.NewSpill[W](e.device(&e.scope, scratch.NewFile()), turnedBuckets)
+		e.turnedWriter = e.turned.Writer(scratch.Make[extsort.Record[W]](&e.scope, turnedBuckets*extsort.LeastBuffer[W]()))
 	}
 }
 
@@ -225,8 +225,8 @@ type cancellable struct {
 	check func()
 }
 
-func (e *encoder[W]) device(desk *scratch.Desk, file scratch.File) extsort.Device {
-	return cancellable{desk.Device(file), e.checkCancelled}
+func (e *encoder[W]) device(scope *scratch.Scope, file scratch.File) extsort.Device {
+	return cancellable{scope.Device(file), e.checkCancelled}
 }
 
 func (c cancellable) ReadAt(into []byte, offset int64) (int, error) {
@@ -240,7 +240,7 @@ func (e *encoder[W]) settle() {
 	}
 	e.outWriter.flush()
 	e.sorter = nil
-	e.desk.Clear()
+	e.scope.Clear()
 	if len(e.done) == 0 {
 		return
 	}
@@ -257,6 +257,6 @@ func (e *encoder[W]) settle() {
 
 func (e *encoder[W]) release() {
 	e.tables.Abort()
-	e.desk.Clear()
+	e.scope.Clear()
 	e.memory.Clear()
 }

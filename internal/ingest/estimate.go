@@ -10,14 +10,14 @@ import (
 // Bytes on disk for each row of input. Graphs with many edges a vertex take about two thirds of
 // this, and those with one or two about half as much again.
 const (
-	storeBytes, storeWeightBytes     = 14, 12
-	scratchBytes, scratchWeightBytes = 30, 20
+	storeBytes, storeWeightBytes     = 11, 12
+	scratchBytes, scratchWeightBytes = 8, 8
 
 	sampleChunks = 8
 )
 
 // DiskEstimate says roughly how large the graph will be, and the most scratch that Build will
-// hold. It samples the largest part. Both are 0 if that cannot be done, as for standard input.
+// hold. The two peak at different times. It samples the largest part. Both are 0 if that cannot be done, as for standard input.
 func DiskEstimate(source edgeio.Source) (store, scratch int64) {
 	parts := source.Parts()
 	if len(parts) == 0 || slices.ContainsFunc(parts, func(part edgeio.Part) bool { return part.Once }) {
@@ -32,7 +32,11 @@ func DiskEstimate(source edgeio.Source) (store, scratch int64) {
 	// Few of the ids that are read are distinct; scratch holds them once for each segment.
 	store, scratch = storeBytes*rows+text/8, scratchBytes*rows+text/2
 	if source.Shape().Weighted {
-		store, scratch = store+storeWeightBytes*rows, scratch+scratchWeightBytes*rows
+		store += storeWeightBytes * rows
+		scratch += scratchWeightBytes * rows
+	}
+	if source.Shape().Undirected { // both ends of an edge are dealt at once
+		scratch += scratch / 2
 	}
 	scale := float64(size) / float64(max(bytes, 1))
 	return int64(scale * float64(store)), int64(scale * float64(scratch))
@@ -50,7 +54,8 @@ func sample(source edgeio.Source, part int) (rows, text, bytes int64) {
 	var batch edgeio.Batch
 	for i := 0; i < sampleChunks && reader.Next(&chunk) == nil && chunk.Parse(&batch) == nil; i++ {
 		rows += int64(len(batch.Numbers) + batch.Text.Len() - batch.Edges)
-		text, bytes = text+int64(len(batch.Text.Bytes)), bytes+chunk.Bytes
+		text += int64(len(batch.Text.Bytes))
+		bytes += chunk.Bytes
 	}
 	return rows, text, bytes
 }

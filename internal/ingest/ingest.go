@@ -1,11 +1,14 @@
 // Package ingest turns a stream of edges into a sealed graph, in bounded memory, and carries on
 // where it was stopped.
 //
-// Its phases each have a file. read.go parses the input into segments, which name vertices by
-// their slots in a small hash table. merge.go unites the ids of all segments, place.go gives them
-// positions, and merge.go hands those back. deal.go sends each edge to the shards of its ends, and
-// encode.go sorts and writes each shard. A phase finds what is left for it to do in the state, which
-// journal.go saves between rounds of work. assembly.go is a way in for a graph that needs no reading.
+// Its phases each have a file. read.go parses the input into segments, which name vertices by their
+// slots in a small hash table. merge.go unites the ids of all segments, place.go gives them
+// positions, and merge.go passes those back. deal.go sends each edge to the shard of its target, and
+// encode.go sorts and writes each shard, dealing side Out as it writes side In. A phase finds what is
+// left for it to do in the state, which journal.go saves between rounds of work. assembly.go is a
+// way in for a graph that needs no reading.
+//
+// It may import shards, edgeio, extsort and what lies below them, and knows no parser.
 package ingest
 
 import (
@@ -191,7 +194,7 @@ func (b *builder) ingest() {
 	b.spellNumbers()
 	b.mergeIDs()
 	b.placeVertices()
-	b.handDownPositions()
+	b.passDownPositions()
 	if b.shape.Weighted {
 		dealEdges[float64](b)
 		encodeHalves[float64](b)

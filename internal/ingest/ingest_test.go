@@ -186,7 +186,7 @@ func TestDiskEstimate(t *testing.T) {
 	config := configOn(vfs.NewMem(), 2)
 	must(Build(t.Context(), source, config))
 	store, scratch := DiskEstimate(source)
-	if size := must(config.FS.Size(config.Dir)); store < size/2 || store > 2*size || scratch < store {
+	if size := must(config.FS.Size(config.Dir)); store < size/2 || store > 2*size || scratch < store/2 {
 		t.Fatalf("the estimates are %d and %d of scratch, for a store of %d bytes", store, scratch, size)
 	}
 	source.once = true

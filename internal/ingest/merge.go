@@ -22,10 +22,10 @@ func (b *builder) tick() {
 }
 
 // runsAt copies runs out of the state, beside workers that add to it.
-func (b *builder) runsAt(indexes ...int) (runs []dictionary.Run) {
+func (b *builder) runsAt(indexes ...int) (runs []dictionary.SortedRun) {
 	b.update(func(s *state) {
 		for _, index := range indexes {
-			runs = append(runs, s.Runs[index].Run)
+			runs = append(runs, s.Runs[index].SortedRun)
 		}
 	})
 	return runs
@@ -46,15 +46,15 @@ func (b *builder) spellNumbers() {
 	if !b.state.Info.TextIDs || len(segments) == 0 {
 		return
 	}
-	b.beginIDPhase("sorting ids as text", indexesOf(b.state.Runs, func(r run) bool { return !r.Spent && !r.Text }))
+	b.beginIDPhase("sorting ids as text", indexesOf(b.state.Runs, func(r sortedRun) bool { return !r.Spent && !r.Text }))
 	workers := b.workers(b.usable(), 2*leastTableBytes, len(segments))
 	memory := min(b.usable()/int64(workers)-budget.MiB, b.mostSortBytes)
-	each(b, workers, segments, func(desk *scratch.Desk, index int) {
+	each(b, workers, segments, func(scope *scratch.Scope, index int) {
 		segment := &b.state.Segments[index]
 		numbers := b.runsAt(segment.Runs...)[0]
-		texts := numbers.AsText(desk, b.shape.Labelled, int(memory))
+		texts := numbers.AsText(scope, b.shape.Labelled, int(memory))
 		b.update(func(s *state) {
-			s.Runs[segment.Runs[0]] = run{Spent: true}
+			s.Runs[segment.Runs[0]] = sortedRun{Spent: true}
 			segment.Runs = s.addRuns(texts...)
 		})
 		b.advance(numbers.Count)
@@ -80,31 +80,32 @@ func (b *builder) mergeIDs() {
 	}
 }
 
-func (b *builder) mergeGroup(desk *scratch.Desk, group []int) {
-	merged := dictionary.Merge(desk, b.runsAt(group...), b.tick)
+func (b *builder) mergeGroup(scope *scratch.Scope, group []int) {
+	merged := dictionary.Merge(scope, b.runsAt(group...), b.tick)
 	b.update(func(s *state) {
 		for _, child := range group {
-			s.Runs[child].Spent, s.Runs[child].Entries = true, 0
+			s.Runs[child].Spent = true
+			s.Runs[child].Entries = 0
 		}
-		s.Runs = append(s.Runs, run{Run: merged, Children: group})
+		s.Runs = append(s.Runs, sortedRun{SortedRun: merged, Children: group})
 	})
 }
 
-// handDownPositions passes positions from the root of the tree of merges to its leaves.
-func (b *builder) handDownPositions() {
+// passDownPositions passes positions from the root of the tree of merges to its leaves.
+func (b *builder) passDownPositions() {
 	for {
-		ready := indexesOf(b.state.Runs, func(r run) bool { return r.Trail != 0 && r.Positions != 0 })
+		ready := indexesOf(b.state.Runs, func(r sortedRun) bool { return r.Trail != 0 && r.Positions != 0 })
 		if len(ready) == 0 {
 			return
 		}
 		b.beginIDPhase("mapping ids", ready)
-		each(b, b.workers(b.usable(), mergeBytes, min(mostMerges, len(ready))), ready, func(desk *scratch.Desk, index int) {
+		each(b, b.workers(b.usable(), mergeBytes, min(mostMerges, len(ready))), ready, func(scope *scratch.Scope, index int) {
 			parent := &b.state.Runs[index]
-			files := parent.HandDown(desk, len(parent.Children), b.tick)
+			files := parent.PassDown(scope, len(parent.Children), b.tick)
 			for i, child := range parent.Children {
 				b.state.Runs[child].Positions = files[i]
 			}
-			*parent = run{Spent: true}
+			*parent = sortedRun{Spent: true}
 		})
 	}
 }

@@ -31,14 +31,14 @@ func (b *builder) placeVertices() {
 	if len(roots) == 0 {
 		fault.Throw(ErrEmpty)
 	}
-	vertices := b.countVertices(b.state.Runs[roots[0]].Run)
+	vertices := b.countVertices(b.state.Runs[roots[0]].SortedRun)
 	if vertices <= shards.MaxVertices {
 		b.state.Info.Vertices = uint32(vertices)
 	}
 	fault.Throw(checkVertices(b.Memory, vertices))
 	b.beginPhase(Progress{Phase: "placing vertices", Total: vertices, Unit: "vertices"})
-	each(b, 1, roots, func(desk *scratch.Desk, index int) {
-		p := placer{builder: b, desk: desk, root: &b.state.Runs[index], tables: b.newTableWriter()}
+	each(b, 1, roots, func(scope *scratch.Scope, index int) {
+		p := placer{builder: b, scope: scope, root: &b.state.Runs[index], tables: b.newTableWriter()}
 		defer p.tables.Abort()
 		p.place()
 	})
@@ -48,7 +48,7 @@ func (b *builder) placeVertices() {
 const noPosition = math.MaxUint32
 
 // countVertices returns how many of all the ids become vertices, and records how many are unlisted.
-func (b *builder) countVertices(all dictionary.Run) int64 {
+func (b *builder) countVertices(all dictionary.SortedRun) int64 {
 	if b.shape.HasList {
 		b.state.Left.Unlisted = all.Count - all.Listed
 	}
@@ -73,8 +73,8 @@ func checkVertices(memory, vertices int64) error {
 
 type placer struct {
 	*builder
-	desk    *scratch.Desk
-	root    *run
+	scope   *scratch.Scope
+	root    *sortedRun
 	tables  *storage.Writer
 	columns shards.Columns
 	// members lists the rank and degree of each vertex in a group.
@@ -98,7 +98,7 @@ func (p *placer) place() {
 // survey returns the first position of each group, and counts the negative ids.
 func (p *placer) survey() (starts [groups]uint32, negatives uint32) {
 	var sizes [groups]uint32
-	for ids, rank := p.root.Open(p.desk), 1; ids.Next(); rank++ {
+	for ids, rank := p.root.Open(p.scope), 1; ids.Next(); rank++ {
 		if p.drops(&ids.Entry) {
 			continue
 		}
@@ -120,8 +120,8 @@ func (p *placer) survey() (starts [groups]uint32, negatives uint32) {
 func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 	numbers, positions := shards.NewNumberWriter[uint64](p.tables), shards.NewNumberWriter[uint32](p.tables)
 	texts, labels := shards.NewTextWriter(p.tables), shards.NewTextWriter(p.tables)
-	out := p.desk.Create()
-	for ids, rank := p.root.Open(p.desk), uint32(0); ids.Next(); {
+	out := p.scope.Create()
+	for ids, rank := p.root.Open(p.scope), uint32(0); ids.Next(); {
 		if p.drops(&ids.Entry) {
 			out.Uint32(noPosition)
 			continue
@@ -139,7 +139,7 @@ func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 		out.Uint32(next[group])
 		next[group]++
 		if p.members[group] == nil {
-			p.members[group] = p.desk.Create()
+			p.members[group] = p.scope.Create()
 		}
 		p.members[group].Uint32(rank)
 		p.members[group].Uvarint(ids.Degree)
@@ -163,7 +163,7 @@ func (p *placer) inPositionOrder() *shards.Layout {
 		if group == nil {
 			continue
 		}
-		for members, count := p.desk.Open(group.Finish()), 1; members.More(); count++ {
+		for members, count := p.scope.Open(group.Finish()), 1; members.More(); count++ {
 			ranks.Add(members.Uint32())
 			cutter.Add(members.Uvarint())
 			if count%dictionary.TickEntries == 0 {

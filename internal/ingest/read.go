@@ -61,12 +61,14 @@ func (b *builder) unreadParts() (unread []unreadPart, readerBytes int64) {
 	progress, known := Progress{Phase: "reading", Unit: "bytes"}, true
 	for i, part := range b.source.Parts() {
 		if saved := &b.state.Parts[i]; !saved.Done {
-			unread, readerBytes = append(unread, unreadPart{i, saved.Place}), max(readerBytes, part.Memory)
+			unread = append(unread, unreadPart{i, saved.Place})
+			readerBytes = max(readerBytes, part.Memory)
 			if !saved.Place.Seekable {
 				saved.Bytes = 0 // they are read again
 			}
 		}
-		progress.Done, progress.Total = progress.Done+b.state.Parts[i].Bytes, progress.Total+part.Size
+		progress.Done += b.state.Parts[i].Bytes
+		progress.Total += part.Size
 		known = known && (part.Size > 0 || !part.Once)
 	}
 	if !known {

@@ -118,7 +118,7 @@ func (q *queue[T]) take() (task T, ok bool) {
 }
 
 // each runs tasks that update the state as their last act, on so many workers.
-func each[T any](b *builder, workers int, tasks []T, do func(*scratch.Desk, T)) {
+func each[T any](b *builder, workers int, tasks []T, do func(*scratch.Scope, T)) {
 	waiting := &queue[T]{tasks: tasks}
 	b.work(workers, func() worker { return &taskWorker[T]{waiting, b.scratch, do} })
 }
@@ -126,15 +126,15 @@ func each[T any](b *builder, workers int, tasks []T, do func(*scratch.Desk, T)) 
 type taskWorker[T any] struct {
 	waiting *queue[T]
 	dir     scratch.Dir
-	do      func(*scratch.Desk, T)
+	do      func(*scratch.Scope, T)
 }
 
 func (w *taskWorker[T]) step() bool {
 	task, ok := w.waiting.take()
 	if ok {
-		desk := scratch.Desk{Dir: w.dir}
-		defer desk.Clear()
-		w.do(&desk, task)
+		scope := scratch.Scope{Dir: w.dir}
+		defer scope.Clear()
+		w.do(&scope, task)
 	}
 	return ok
 }

@@ -76,18 +76,18 @@ type segmentWriter struct {
 	// table is used again for as long as it is of the right kind and size.
 	table      *dictionary.Table
 	tableCells int
-	tableDesk  scratch.Desk
+	tableScope scratch.Scope
 
 	// The segment that is being written, if started is set, and its last file, if that is open.
 	started bool
 	segment segment
 	edges   int64
-	desk    scratch.Desk
+	scope   scratch.Scope
 	file    *scratch.Writer
 }
 
 func newSegmentWriter(b *builder, memory int) *segmentWriter {
-	return &segmentWriter{builder: b, desk: scratch.Desk{Dir: b.scratch}, memory: memory - 4*scratch.BufferBytes, wantCells: b.firstCells}
+	return &segmentWriter{builder: b, scope: scratch.Scope{Dir: b.scratch}, memory: memory - 4*scratch.BufferBytes, wantCells: b.firstCells}
 }
 
 // add takes the rows of a batch. text says that ids are known to be text.
@@ -119,7 +119,7 @@ func (w *segmentWriter) add(batch *edgeio.Batch, text bool) {
 // write appends edges to the segment. Its files are short, so that each can go as soon as it is dealt.
 func (w *segmentWriter) write(slots []uint32, weights []float64) {
 	if w.file == nil {
-		w.file = w.desk.Create()
+		w.file = w.scope.Create()
 		w.segment.Files = append(w.segment.Files, edgeFile{})
 	}
 	writeEdges(w.file, slots, weights)
@@ -135,7 +135,7 @@ func (w *segmentWriter) endFile() {
 	if w.file != nil {
 		w.segment.Files[len(w.segment.Files)-1].Name = w.file.Finish()
 		w.file = nil
-		w.desk.Clear()
+		w.scope.Clear()
 	}
 }
 
@@ -157,8 +157,8 @@ func (w *segmentWriter) start(text bool) {
 	if w.table != nil && w.table.Text() == text && w.tableCells == w.wantCells {
 		w.table.Reset()
 	} else {
-		w.tableDesk.Clear()
-		w.table = dictionary.NewTable(&w.tableDesk, dictionary.Kind{Text: text, Labelled: w.builder.shape.Labelled}, w.wantCells, w.memory)
+		w.tableScope.Clear()
+		w.table = dictionary.NewTable(&w.tableScope, dictionary.Kind{Text: text, Labelled: w.builder.shape.Labelled}, w.wantCells, w.memory)
 		w.tableCells = w.wantCells
 	}
 	w.started = true
@@ -173,8 +173,8 @@ func (w *segmentWriter) finish() {
 	}
 	w.started = false
 	w.endFile()
-	ids := w.table.Write(&w.desk)
-	w.desk.Clear()
+	ids := w.table.Write(&w.scope)
+	w.scope.Clear()
 	w.builder.update(func(s *state) {
 		w.segment.Runs = s.addRuns(ids)
 		s.Segments = append(s.Segments, w.segment)
@@ -182,6 +182,6 @@ func (w *segmentWriter) finish() {
 }
 
 func (w *segmentWriter) release() {
-	w.desk.Clear()
-	w.tableDesk.Clear()
+	w.scope.Clear()
+	w.tableScope.Clear()
 }

@@ -88,14 +88,14 @@ type openSpill[W Weight] struct {
 }
 
 // fillSpill opens the spill of a side, or makes it. What is written then shows in the state.
-func fillSpill[W Weight](b *builder, desk *scratch.Desk, side shards.Side) *openSpill[W] {
+func fillSpill[W Weight](b *builder, scope *scratch.Scope, side shards.Side) *openSpill[W] {
 	layout, spill := shards.NewLayout(b.state.Starts), &b.state.Spills[side]
 	if spill.Files == nil {
 		*spill = newSpill(layout.Count())
 	}
 	s := &openSpill[W]{layout: layout, bits: spill.Bits}
 	for i, file := range spill.Files {
-		opened := openSpillFile[W](b, desk.Device(file.Name))
+		opened := openSpillFile[W](b, scope.Device(file.Name))
 		opened.State = *file.State
 		spill.Files[i].State = &opened.State
 		s.files = append(s.files, opened)
@@ -109,11 +109,11 @@ type spillWriter[W Weight] struct {
 	writers []*extsort.Writer[W]
 }
 
-// newWriter returns a spillWriter that takes about so many bytes of the desk's, for at most so many records.
-func (s *openSpill[W]) newWriter(desk *scratch.Desk, bytes, records int64) *spillWriter[W] {
+// newWriter returns a spillWriter that takes about so many bytes of the scope's, for at most so many records.
+func (s *openSpill[W]) newWriter(scope *scratch.Scope, bytes, records int64) *spillWriter[W] {
 	size := int64(raw.Size[extsort.Record[W]]())
 	each := int(max(3, min(bytes/int64(s.layout.Count())/size, mostBucketBytes/size, records+3)))
-	w, buffer := &spillWriter[W]{openSpill: s}, scratch.Make[extsort.Record[W]](desk, each*s.layout.Count())
+	w, buffer := &spillWriter[W]{openSpill: s}, scratch.Make[extsort.Record[W]](scope, each*s.layout.Count())
 	for _, file := range s.files {
 		share := each * len(file.Buckets)
 		w.writers = append(w.writers, file.Writer(buffer[:share]))

@@ -29,7 +29,7 @@ type state struct {
 	Segments  []segment
 
 	// Runs is the tree of merges. Its leaves belong to segments.
-	Runs []run
+	Runs []sortedRun
 
 	// Info is filled in by one phase after another.
 	Info    shards.Info
@@ -58,24 +58,24 @@ type partRow[T any] struct {
 	Row  T
 }
 
-type run struct {
-	dictionary.Run
+type sortedRun struct {
+	dictionary.SortedRun
 	Children []int `json:",omitempty"`
 	// Spent says that another run has its ids.
 	Spent bool `json:",omitempty"`
 }
 
 // addRuns returns the indexes that the new runs get.
-func (s *state) addRuns(runs ...dictionary.Run) (indexes []int) {
+func (s *state) addRuns(runs ...dictionary.SortedRun) (indexes []int) {
 	for _, added := range runs {
 		indexes = append(indexes, len(s.Runs))
-		s.Runs = append(s.Runs, run{Run: added})
+		s.Runs = append(s.Runs, sortedRun{SortedRun: added})
 	}
 	return indexes
 }
 
 // roots returns the indexes of the runs that still wait to be merged.
-func (s *state) roots() []int { return indexesOf(s.Runs, func(r run) bool { return !r.Spent }) }
+func (s *state) roots() []int { return indexesOf(s.Runs, func(r sortedRun) bool { return !r.Spent }) }
 
 func indexesOf[T any](items []T, wanted func(T) bool) (indexes []int) {
 	for i, item := range items {

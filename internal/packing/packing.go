@@ -27,13 +27,20 @@ func appendBits[T Integer](out []byte, values []T, base T, width uint) []byte {
 	out = slices.Grow(out, size+8)[:at+size+8]
 	var pending uint64
 	var filled uint
-	for _, value := range values {
-		pending |= uint64(value-base) << (filled & 63)
+	put := func(field uint64, width uint) {
+		pending |= field << (filled & 63)
 		filled += width
 		little.PutUint64(out[at:], pending)
 		at += int(filled >> 3)
 		pending >>= filled &^ 7
 		filled &= 7
+	}
+	// Each put waits for the one before, so narrow values go two at a time.
+	for ; len(values) >= 2 && 2*width <= widestPacked; values = values[2:] {
+		put(uint64(values[0]-base)|uint64(values[1]-base)<<(width&63), 2*width)
+	}
+	for _, value := range values {
+		put(uint64(value-base), width)
 	}
 	return out[:len(out)-8]
 }

@@ -180,7 +180,7 @@ func (p *placer) mapPositions(source int, graph *shards.Graph, memory int64) scr
 	defer freeFrom()
 	to, freeTo := newReader(graph)
 	defer freeTo()
-	owner := scratch.Desk{Dir: p.scratch}
+	owner := scratch.Scope{Dir: p.scratch}
 	defer owner.Clear()
 	room, out := scratch.Make[uint32](&owner, p.windowFor(staged, memory)), owner.Create()
 	var buffer vertex

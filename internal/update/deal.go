@@ -61,7 +61,7 @@ type dealer[P payload] struct {
 }
 
 // newDealer adds to the spill of the state, which flush brings up to date.
-func newDealer[P payload](u *updater, owner *scratch.Desk, layout *shards.Layout, memory int64) *dealer[P] {
+func newDealer[P payload](u *updater, owner *scratch.Scope, layout *shards.Layout, memory int64) *dealer[P] {
 	d := &dealer[P]{layout: layout, vertices: layout.Starts[layout.Count()]}
 	if u.base.Directed {
 		d.firstOut = layout.Count()
@@ -106,7 +106,7 @@ func sidesOf(graph *shards.Graph) []shards.Side {
 
 // dealLeaving deals the edges of each vertex that leaves its position, whether it is erased or moved.
 func dealLeaving[P payload](p *placer, layout *shards.Layout, memory int64) {
-	owner := scratch.Desk{Dir: p.scratch}
+	owner := scratch.Scope{Dir: p.scratch}
 	defer owner.Clear()
 	d, list := newDealer[P](p.updater, &owner, layout, memory), &listCursor{graph: p.base, list: p.reader.NewList()}
 	for _, side := range sidesOf(p.base) {
@@ -160,7 +160,7 @@ func dealStaged[P payload](u *updater) {
 // dealWindow deals the edges whose neighbours lie in one window of the staged graph's positions.
 // The map of those is in memory, and that of the masters is read in order.
 func dealWindow[P payload](u *updater, staged *shards.Graph) {
-	owner, at := scratch.Desk{Dir: u.scratch}, &u.state.Dealt
+	owner, at := scratch.Scope{Dir: u.scratch}, &u.state.Dealt
 	defer owner.Clear()
 	layout, file := shards.NewLayout(u.state.Placed.Starts), u.state.Placed.Maps[at.Source]
 	memory := u.usable(readerBytes+4*budget.MiB) - readerBytes - 2*scratch.BufferBytes

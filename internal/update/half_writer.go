@@ -15,7 +15,7 @@ import (
 // A halfWriter is a worker that merges one bucket after another with the base's lists.
 type halfWriter[P payload] struct {
 	*updater
-	owner      scratch.Desk
+	owner      scratch.Scope
 	freeReader func()
 	reader     *shards.Reader
 	list       listCursor
@@ -57,7 +57,7 @@ type edge struct {
 }
 
 func newHalfWriter[P payload](u *updater, sortBytes int64) *halfWriter[P] {
-	w := &halfWriter[P]{updater: u, owner: scratch.Desk{Dir: u.scratch}}
+	w := &halfWriter[P]{updater: u, owner: scratch.Scope{Dir: u.scratch}}
 	w.reader, w.freeReader = newReader(u.base)
 	w.list = listCursor{graph: u.base, list: w.reader.NewList()}
 	w.tables = u.newTableWriter(u.Dir)

@@ -17,7 +17,7 @@ import (
 // past the new end move into them, in order.
 type placer struct {
 	*updater
-	owner  scratch.Desk
+	owner  scratch.Scope
 	reader *shards.Reader // of the base
 	info   shards.Info    // of the new graph
 
@@ -36,7 +36,7 @@ func place[P payload](u *updater) {
 	if u.state.Placed != nil {
 		return
 	}
-	p := &placer{updater: u, owner: scratch.Desk{Dir: u.scratch}, info: u.base.Info}
+	p := &placer{updater: u, owner: scratch.Scope{Dir: u.scratch}, info: u.base.Info}
 	defer p.owner.Clear()
 	reader, free := newReader(u.base)
 	defer free()

@@ -21,7 +21,7 @@ type rankedSet struct {
 func rankedSetBytes(size int64) int64 { return size/8 + size/(16*groupWords) + 256 }
 
 // newRankedSet returns an empty set, for numbers up to size.
-func newRankedSet(owner *scratch.Desk, size int64) rankedSet {
+func newRankedSet(owner *scratch.Scope, size int64) rankedSet {
 	groups := int(size/64/groupWords + 1)
 	return rankedSet{scratch.Make[uint64](owner, groups*groupWords), scratch.Make[uint32](owner, groups+1)}
 }

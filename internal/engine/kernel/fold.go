@@ -120,7 +120,7 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 	declared := &Declared[M]{
 		Sweep:      sweep[M, Op, Weighing],
 		FoldList:   foldList[M, Op, Weighing],
-		Mask:       func(values []M, keep []uint64) bool { return blankOut(values, keep, identity) },
+		Mask:       func(values []M, keep []uint64) bool { return maskValues(values, keep, identity) },
 		MarkFilled: func(accumulators []M, marks []uint64) { markFilled(accumulators, marks, identity) },
 		Plus:       declare[M, Op, plus],
 		Times:      declare[M, Op, times],
@@ -145,7 +145,7 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 		// An infinite sum does not cross its edge, because a sweep could not tell that it had.
 		declared.Laws = Laws{IdentityIsSilent: true, IdentityMeansUnreached: true}
 		declared.Mask = func(values []M, keep []uint64) bool {
-			blankOut(values, keep, identity)
+			maskValues(values, keep, identity)
 			return false
 		}
 		fold.Along = func(value M, weight float64) (M, bool) {

@@ -187,32 +187,32 @@ func bitsOf[M Number](value M) uint64 {
 	return uint64(value)
 }
 
-func blankOut[M Number](values []M, keep []uint64, blank M) (wasBlank bool) {
+func maskValues[M Number](values []M, keep []uint64, identity M) (keptIdentity bool) {
 	for start := 0; start < len(values); start += 64 {
 		group, word := values[start:min(start+64, len(values))], keep[start/64]
-		wasBlank = wasBlank || word != 0 && word&^filled(group, blank) != 0
+		keptIdentity = keptIdentity || word != 0 && word&^filled(group, identity) != 0
 		if word == 0 {
 			for i := range group {
-				group[i] = blank
+				group[i] = identity
 			}
 			continue
 		}
 		for rest := ^word << (64 - len(group)) >> (64 - len(group)); rest != 0; rest &= rest - 1 {
-			group[bits.TrailingZeros64(rest)] = blank
+			group[bits.TrailingZeros64(rest)] = identity
 		}
 	}
-	return wasBlank
+	return keptIdentity
 }
 
-func markFilled[M Number](accumulators []M, marks []uint64, blank M) {
+func markFilled[M Number](accumulators []M, marks []uint64, identity M) {
 	for start := 0; start < len(accumulators); start += 64 {
-		marks[start/64] |= filled(accumulators[start:min(start+64, len(accumulators))], blank)
+		marks[start/64] |= filled(accumulators[start:min(start+64, len(accumulators))], identity)
 	}
 }
 
-// filled returns a bit for each of up to 64 values that is not blank, with no branch on them.
-func filled[M Number](group []M, blank M) (word uint64) {
-	pattern := bitsOf(blank)
+// filled returns a bit for each of up to 64 values that is not the identity, with no branch on them.
+func filled[M Number](group []M, identity M) (word uint64) {
+	pattern := bitsOf(identity)
 	for i := len(group) - 1; i >= 0; i-- {
 		difference := bitsOf(group[i]) ^ pattern
 		word = word<<1 | (difference|-difference)>>63

@@ -14,16 +14,15 @@ const MaxFanIn = 32
 const TickEntries = 1 << 14
 
 // Merge unites runs of one kind. It calls tick for every TickEntries that it reads.
-func Merge(desk *scratch.Desk, runs []Run, tick func()) Run {
-	out, trail := NewRunWriter(desk, runs[0].Text), desk.Create()
+func Merge(scope *scratch.Scope, runs []SortedRun, tick func()) SortedRun {
+	out, trail := NewRunWriter(scope, runs[0].Text), scope.Create()
 	var merged Entry
-	for t, read := newTournament(desk, runs), 0; !t.over(); {
+	for t, read := newTournament(scope, runs), 0; !t.over(); {
 		id, first := t.winner, t.leader()
-		merged.Negative, merged.Number, merged.Degree, merged.Label = first.Negative, first.Number, 0, merged.Label[:0]
+		merged = Entry{Negative: first.Negative, Number: first.Number, Text: merged.Text, Label: merged.Label[:0]}
 		if t.text {
 			merged.Text = append(merged.Text[:0], first.Text...)
 		}
-		merged.Listed = false
 		var holders uint32
 		for ; t.winner.ties(id) && (!t.text || bytes.Equal(t.leader().Text, merged.Text)); t.advance() {
 			entry := t.leader()
@@ -46,13 +45,13 @@ func Merge(desk *scratch.Desk, runs []Run, tick func()) Run {
 	return run
 }
 
-// HandDown gives each of the runs that were merged into r the positions of its own ids.
+// PassDown gives each of the runs that were merged into r the positions of its own ids.
 // It calls tick for every TickEntries of r.
-func (r Run) HandDown(desk *scratch.Desk, runs int, tick func()) []scratch.File {
-	trail, positions := desk.Open(r.Trail), desk.Open(r.Positions)
+func (r SortedRun) PassDown(scope *scratch.Scope, runs int, tick func()) []scratch.File {
+	trail, positions := scope.Open(r.Trail), scope.Open(r.Positions)
 	out := make([]*scratch.Writer, runs)
 	for i := range out {
-		out[i] = desk.Create()
+		out[i] = scope.Create()
 	}
 	for read := range r.Count {
 		position := positions.Uint32()
@@ -71,10 +70,10 @@ func (r Run) HandDown(desk *scratch.Desk, runs int, tick func()) []scratch.File 
 }
 
 // MapSlots sets the position of each slot that the run holds.
-func (r Run) MapSlots(dir scratch.Dir, positionOf []uint32) {
-	desk := scratch.Desk{Dir: dir}
-	defer desk.Clear()
-	slots, positions := desk.Open(r.Slots), desk.Open(r.Positions)
+func (r SortedRun) MapSlots(dir scratch.Dir, positionOf []uint32) {
+	scope := scratch.Scope{Dir: dir}
+	defer scope.Clear()
+	slots, positions := scope.Open(r.Slots), scope.Open(r.Positions)
 	for range r.Count {
 		positionOf[slots.Uint32()] = positions.Uint32()
 	}

@@ -1,10 +1,10 @@
 // Package dictionary finds the distinct ids of an input, however many there are.
 //
-// A Table gives each id of one segment of input a slot, and is written out as a sorted Run. Runs
+// A Table gives each id of one segment of input a slot, and is written out as a SortedRun. Those
 // merge, as a tree, into one that holds every id in order. Once those have positions, the positions
-// are handed down the tree again, until each segment can map its slots to them.
+// are passed down the tree again, until each segment can map its slots to them.
 //
-// Errors are thrown: see fault.Catch.
+// Errors are thrown: see fault.Catch. It may import scratch, extsort, edgeio and the leaf packages.
 package dictionary
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/ooc/ooc/internal/ingest/scratch"
 )
 
-// An Entry is a vertex as a run knows it. Its id is Text, or else Number.
+// An Entry is a vertex as a sorted run knows it. Its id is Text, or else Number.
 type Entry struct {
 	Negative bool
 	Number   uint64 // modulo 2^64
@@ -28,9 +28,9 @@ func prefers(label, held []byte) bool {
 	return len(label) > 0 && (len(held) == 0 || bytes.Compare(label, held) < 0)
 }
 
-// A Run is a list of distinct ids in order. Each of its files has an item for each id, and is
+// A SortedRun is a list of distinct ids in order. Each of its files has an item for each id, and is
 // dropped when it has served.
-type Run struct {
+type SortedRun struct {
 	Text    bool         `json:",omitempty"`
 	Count   int64        `json:",omitempty"`
 	Listed  int64        `json:",omitempty"` // how many of its ids are
@@ -43,7 +43,9 @@ type Run struct {
 }
 
 // Files returns the run's files. Some are zero.
-func (r Run) Files() []scratch.File { return []scratch.File{r.Entries, r.Slots, r.Trail, r.Positions} }
+func (r SortedRun) Files() []scratch.File {
+	return []scratch.File{r.Entries, r.Slots, r.Trail, r.Positions}
+}
 
 // An entry starts with its degree, shifted past these flags. Its id follows as a difference from
 // the id before, and then its label.
@@ -54,16 +56,16 @@ const (
 	flagBits = iota
 )
 
-// A RunWriter writes a Run.
+// A RunWriter writes a SortedRun.
 type RunWriter struct {
 	out  *scratch.Writer
-	run  Run
+	run  SortedRun
 	last Entry
 }
 
-// NewRunWriter starts a Run whose ids are text, or else integers.
-func NewRunWriter(desk *scratch.Desk, text bool) *RunWriter {
-	return &RunWriter{out: desk.Create(), run: Run{Text: text}}
+// NewRunWriter starts a SortedRun whose ids are text, or else integers.
+func NewRunWriter(scope *scratch.Scope, text bool) *RunWriter {
+	return &RunWriter{out: scope.Create(), run: SortedRun{Text: text}}
 }
 
 // Add appends an entry, whose id must follow the one before.
@@ -95,8 +97,8 @@ func (w *RunWriter) Add(entry *Entry) {
 	w.run.Count++
 }
 
-// Finish ends the Run.
-func (w *RunWriter) Finish() Run {
+// Finish ends the SortedRun.
+func (w *RunWriter) Finish() SortedRun {
 	w.run.Entries = w.out.Finish()
 	return w.run
 }
@@ -109,7 +111,9 @@ type Cursor struct {
 }
 
 // Open returns a Cursor before the run's first entry.
-func (r Run) Open(desk *scratch.Desk) *Cursor { return &Cursor{in: desk.Open(r.Entries), text: r.Text} }
+func (r SortedRun) Open(scope *scratch.Scope) *Cursor {
+	return &Cursor{in: scope.Open(r.Entries), text: r.Text}
+}
 
 // Next moves to the next entry, and reports whether there is one.
 func (c *Cursor) Next() bool {
@@ -117,7 +121,9 @@ func (c *Cursor) Next() bool {
 		return false
 	}
 	head := c.in.Uvarint()
-	c.Degree, c.Negative, c.Label = head>>flagBits, head&isNegative != 0, nil
+	c.Degree = head >> flagBits
+	c.Negative = head&isNegative != 0
+	c.Label = nil
 	c.Listed = head&isListed != 0
 	if c.text {
 		shared := c.in.Uvarint()

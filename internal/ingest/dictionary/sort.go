@@ -12,12 +12,12 @@ import (
 )
 
 // Write turns the table into a run. The table is spent.
-func (t *Table) Write(desk *scratch.Desk) Run {
-	return t.write(desk, func(slot uint32) uint32 { return slot })
+func (t *Table) Write(scope *scratch.Scope) SortedRun {
+	return t.write(scope, func(slot uint32) uint32 { return slot })
 }
 
-func (t *Table) write(desk *scratch.Desk, recorded func(slot uint32) uint32) Run {
-	entries, slots := NewRunWriter(desk, t.text), desk.Create()
+func (t *Table) write(scope *scratch.Scope, recorded func(slot uint32) uint32) SortedRun {
+	entries, slots := NewRunWriter(scope, t.text), scope.Create()
 	t.inOrder(func(entry *Entry, slot uint32) {
 		entry.Listed = entry.Degree&listed != 0
 		entry.Degree &^= listed
@@ -153,9 +153,9 @@ func sharedPrefix(a, b []byte) int {
 
 // AsText turns the run of a Table of integers into runs of text, as many as memory makes it take.
 // Their slots are still those of that Table.
-func (r Run) AsText(desk *scratch.Desk, labelled bool, memory int) (runs []Run) {
-	entries, slots := r.Open(desk), desk.Open(r.Slots)
-	piece := scratch.Desk{Dir: desk.Dir}
+func (r SortedRun) AsText(scope *scratch.Scope, labelled bool, memory int) (runs []SortedRun) {
+	entries, slots := r.Open(scope), scope.Open(r.Slots)
+	piece := scratch.Scope{Dir: scope.Dir}
 	defer piece.Clear()
 	for slots.More() {
 		table := NewTable(&piece, Kind{Text: true, Labelled: labelled}, 8*int(r.Count), memory*4/5)

@@ -67,8 +67,8 @@ type Table struct {
 // Kind says what a Table must hold.
 type Kind struct{ Text, Labelled bool }
 
-// NewTable returns a Table of at most so many cells, in about so many bytes of the desk's.
-func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
+// NewTable returns a Table of at most so many cells, in about so many bytes of the scope's.
+func NewTable(scope *scratch.Scope, kind Kind, cells, memory int) *Table {
 	// For each cell: so many small ids, so many bytes outside the arena, and a guess at those in it.
 	small, fixed, guess := smallPerCell, raw.Size[cell]()+5*smallPerCell, 0
 	if kind.Text {
@@ -79,13 +79,13 @@ func NewTable(desk *scratch.Desk, kind Kind, cells, memory int) *Table {
 	}
 	cells = 1 << (bits.Len(uint(max(16, min(cells, MaxCells, memory/(fixed+guess))))) - 1)
 	t := &Table{text: kind.Text, seed: maphash.MakeSeed()}
-	t.small, t.recent = scratch.Make[uint32](desk, small*cells), scratch.Make[uint8](desk, small*cells)
-	t.cells = scratch.Make[cell](desk, cells)
+	t.small, t.recent = scratch.Make[uint32](scope, small*cells), scratch.Make[uint8](scope, small*cells)
+	t.cells = scratch.Make[cell](scope, cells)
 	if kind.Labelled {
-		t.labels = scratch.Make[uint32](desk, t.Slots())
+		t.labels = scratch.Make[uint32](scope, t.Slots())
 	}
 	if guess > 0 {
-		t.arena = scratch.Make[byte](desk, max(2*rowBytes, min(memory-fixed*cells, 256*cells)))[:1] // no note is 0
+		t.arena = scratch.Make[byte](scope, max(2*rowBytes, min(memory-fixed*cells, 256*cells)))[:1] // no note is 0
 	}
 	return t
 }

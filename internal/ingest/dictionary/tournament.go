@@ -30,10 +30,10 @@ func (h head) cursor() int { return int(h.low % MaxFanIn) }
 
 func (h head) ties(other head) bool { return h.high == other.high && h.low^other.low < MaxFanIn }
 
-func newTournament(desk *scratch.Desk, runs []Run) *tournament {
+func newTournament(scope *scratch.Scope, runs []SortedRun) *tournament {
 	t := &tournament{text: runs[0].Text}
 	for _, run := range runs {
-		t.cursors = append(t.cursors, run.Open(desk))
+		t.cursors = append(t.cursors, run.Open(scope))
 	}
 	t.winner = t.start(1)
 	return t

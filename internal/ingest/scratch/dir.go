@@ -1,5 +1,6 @@
 // Package scratch keeps the temporary files of an ingest. Each is written once, from start to end,
 // and every byte read back is checked. Errors are thrown: see fault.Catch.
+// It may import storage and the leaf packages.
 package scratch
 
 import (
@@ -59,16 +60,16 @@ func (d Dir) Sync(file File) error {
 	return cmp.Or(handle.Sync(), handle.Close())
 }
 
-// A Desk holds the open files and the memory of one task, so that one deferred Clear gives them
+// A Scope holds the open files and the memory of one task, so that one deferred Clear gives them
 // back however the task ends. It is for one goroutine.
-type Desk struct {
+type Scope struct {
 	Dir     Dir
 	handles []*storage.File // a closed one is set to nil
 	blocks  []*budget.Block
 }
 
-// Clear closes the desk's files and frees its memory. The desk can be used again.
-func (d *Desk) Clear() {
+// Clear closes the scope's files and frees its memory. The scope can be used again.
+func (d *Scope) Clear() {
 	for _, handle := range d.handles {
 		if *handle != nil {
 			_ = (*handle).Close() // it was only read, or is abandoned
@@ -80,8 +81,8 @@ func (d *Desk) Clear() {
 	d.handles, d.blocks = nil, nil
 }
 
-// Make returns zeroed values, outside the Go heap, that last until the desk is cleared.
-func Make[T any](d *Desk, count int) []T {
+// Make returns zeroed values, outside the Go heap, that last until the scope is cleared.
+func Make[T any](d *Scope, count int) []T {
 	block, err := budget.Alloc(count * raw.Size[T]())
 	fault.Throw(err)
 	d.blocks = append(d.blocks, block)
@@ -92,12 +93,12 @@ func Make[T any](d *Desk, count int) []T {
 func NewFile() File { return File(rand.Uint64() | 1) }
 
 // Device opens or makes a file for a caller that checks its own bytes.
-func (d *Desk) Device(file File) storage.File {
+func (d *Scope) Device(file File) storage.File {
 	return *d.hold(d.Dir.FS.OpenReadWrite(d.Dir.PathOf(file)))
 }
 
 // hold takes the result of opening a file. A missing file or directory is damage.
-func (d *Desk) hold(handle storage.File, err error) *storage.File {
+func (d *Scope) hold(handle storage.File, err error) *storage.File {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fault.Damaged(d.Dir.Path, err)
 	}

@@ -28,14 +28,14 @@ var (
 // A Writer appends items to a new file.
 type Writer struct {
 	file   File
-	handle *storage.File // its place on the desk
+	handle *storage.File // its place on the scope
 	buffer []byte
 	used   int
 	sum    uint32
 }
 
 // Create starts a file.
-func (d *Desk) Create() *Writer {
+func (d *Scope) Create() *Writer {
 	file := NewFile()
 	handle := d.hold(d.Dir.FS.Create(d.Dir.PathOf(file)))
 	return &Writer{file: file, handle: handle, buffer: Make[byte](d, BufferBytes), used: headerBytes, sum: uint32(file)}
@@ -120,7 +120,7 @@ type Reader struct {
 }
 
 // Open starts reading a file.
-func (d *Desk) Open(file File) *Reader {
+func (d *Scope) Open(file File) *Reader {
 	path := d.Dir.PathOf(file)
 	r := &Reader{path: path, handle: *d.hold(d.Dir.FS.Open(path)), buffer: Make[byte](d, BufferBytes), sum: uint32(file)}
 	r.read(0)

@@ -9,11 +9,11 @@ import (
 
 // Put writes a value to a file of its own.
 func Put[T any](dir Dir, value T) File {
-	desk := Desk{Dir: dir}
-	defer desk.Clear()
+	scope := Scope{Dir: dir}
+	defer scope.Clear()
 	var encoded bytes.Buffer
 	fault.Throw(gob.NewEncoder(&encoded).Encode(value))
-	out := desk.Create()
+	out := scope.Create()
 	out.Bytes(encoded.Bytes())
 	return out.Finish()
 }
@@ -28,9 +28,9 @@ func Get[T any](dir Dir, file File) (value T) {
 
 // Scan reads and checks a whole file.
 func (d Dir) Scan(file File, yield func(block []byte)) {
-	desk := Desk{Dir: d}
-	defer desk.Clear()
-	for in := desk.Open(file); in.More(); {
+	scope := Scope{Dir: d}
+	defer scope.Clear()
+	for in := scope.Open(file); in.More(); {
 		yield(in.Block())
 	}
 }
