@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -16,10 +17,15 @@ func TestMain(m *testing.M) {
 func TestDefaultSuite(t *testing.T) {
 	t.Setenv("GORACE", "atexit_sleep_ms=0") // or each launcher would linger for a second
 	var report strings.Builder
-	if err := run([]string{"--dir", t.TempDir(), "--scale", "10", "--runs", "1"}, &report, io.Discard); err != nil {
+	dir := t.TempDir()
+	crawl := filepath.Join(dir, "crawl.txt")
+	if err := os.WriteFile(crawl, []byte("# links\n0 1\n1 2\n2 0\n2 3\n3 1\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	for _, job := range []string{"Ingest", "PageRank", "BFS", "Components", "SSSP", "Colouring"} {
+	if err := run([]string{"--dir", dir, "--scale", "8", "--runs", "1", "--crawl", crawl, "--crawl-source", "2"}, &report, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	for _, job := range []string{"Ingest", "PageRank", "BFS", "Components", "SSSP", "Colouring", "Betweenness, one source, 64 × crawl", "HITS"} {
 		if !strings.Contains(report.String(), "\n| "+job) {
 			t.Errorf("no row for %s in:\n%s", job, &report)
 		}
@@ -29,12 +35,13 @@ func TestDefaultSuite(t *testing.T) {
 func TestChecksCatchOneWrongValue(t *testing.T) {
 	b := &bench{scale: 8, threads: 2}
 	rmat := b.rmat(b.scale, rmatDegree, false)
-	for _, task := range []*task{b.pageRank(rmat, iterations), bfs(rmat), sssp(b.grid()), wcc(rmat), coloring(rmat.bothWays())} {
+	for _, task := range []*task{b.pageRank(rmat, iterations), bfs(rmat), sssp(b.grid()), wcc(rmat), coloring(rmat, rmat.bothWays())} {
 		values := floats(task.expected())
 		if err := task.check(values); err != nil {
 			t.Errorf("%s: %v", task.name, err)
 		}
-		if values[len(values)/2]++; task.check(values) == nil {
+		values[len(values)/2]++
+		if task.check(values) == nil {
 			t.Errorf("%s: a wrong value passes", task.name)
 		}
 	}

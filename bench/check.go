@@ -49,11 +49,12 @@ func verifyColors(g *plain.Graph, values []float64) error {
 	return nil
 }
 
-// eachRow reads CSV with a header, an id and a value.
+// eachRow reads CSV with a header, and uses the id and the first value of each row.
 func eachRow(from io.Reader, use func(id uint32, value float64) error) error {
 	lines := bufio.NewScanner(from)
 	for lines.Scan(); lines.Scan(); {
-		first, second, _ := bytes.Cut(lines.Bytes(), []byte(","))
+		first, rest, _ := bytes.Cut(lines.Bytes(), []byte(","))
+		second, _, _ := bytes.Cut(rest, []byte(","))
 		id, err := strconv.ParseUint(string(first), 10, 32)
 		value := float64(null)
 		if err == nil && len(second) > 0 {
@@ -77,7 +78,7 @@ func (t *task) checkCSV(text []byte) error {
 		if len(values) == len(ids) || ids[len(values)] != id {
 			return fmt.Errorf("row %d should not have the id %d", len(values)+1, id)
 		}
-		if t.algorithm() == "wcc" || t.algorithm() == "scc" { // their values are ids, and the loops' are vertices
+		if slices.Contains([]string{"wcc", "scc", "cdlp"}, t.algorithm()) { // their values are ids, and the loops' are vertices
 			v, found := slices.BinarySearch(ids, uint32(value))
 			if !found {
 				return fmt.Errorf("the component of %d is %v, which is no id", id, value)

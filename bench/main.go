@@ -30,8 +30,12 @@ const peerTimeout = 2 * time.Minute
 
 var suites = []suite{
 	{
-		name: "main", about: "ingest and the common algorithms, beside plain loops and peers", run: (*bench).headline,
-		jobs: []string{"ingest", "pagerank", "bfs", "wcc", "grid-bfs", "grid-sssp", "color"}, scale: 22, runs: 3, timeout: peerTimeout,
+		name: "main", about: "ingest and the algorithms on four shapes of graph, beside plain loops and peers", run: (*bench).headline,
+		jobs: []string{
+			"ingest", "pagerank", "bfs", "wcc", "sssp", "scc", "kcore", "cdlp", "color", "degree", "triangles", "lcc",
+			"betweenness", "harmonic", "hits",
+		},
+		scale: 22, runs: 3, timeout: peerTimeout,
 	},
 	{
 		name: "budget", about: "time and peak RSS as --memory shrinks", run: (*bench).shrinkBudget,
@@ -47,10 +51,7 @@ var suites = []suite{
 		jobs: []string{"sssp", "bfs", "wcc", "pagerank"}, scale: 18, runs: 3, timeout: 10 * time.Second,
 	},
 	{name: "cold", about: "a PageRank pass with the store dropped from the OS cache", run: (*bench).cold, scale: 22, runs: 3},
-	{
-		name: "toolkit", about: "triangles, kcore and scc beside peers, and what checkpoints cost", run: (*bench).toolkit,
-		jobs: []string{"triangles", "kcore", "scc", "checkpoints"}, scale: 20, runs: 3, timeout: peerTimeout,
-	},
+	{name: "checkpoints", about: "what a checkpoint costs", run: (*bench).checkpoints, scale: 22, runs: 3},
 	{name: "chart", about: "draws the saved results of main and budget", run: (*bench).chart, scale: 22, runs: 1},
 }
 
@@ -60,7 +61,9 @@ type bench struct {
 	dir, ooc, peers, python, output string
 	scale, runs, threads            int
 	memory                          int64
-	jobs                            []string
+	jobs, shapes                    []string
+	crawl                           string
+	crawlSource                     uint32
 	timeout, onceOver               time.Duration
 
 	out, log io.Writer
@@ -105,6 +108,9 @@ func (b *bench) parse(args []string) error {
 	flags.IntVar(&b.scale, "scale", 0, "the log2 of the range of ids (default: the suite's)")
 	flags.IntVar(&b.runs, "runs", 0, "take the best of `N` runs (default: the suite's)")
 	flags.IntVar(&b.threads, "threads", 2, "the threads of each contender")
+	flags.StringVar(&b.crawl, "crawl", "", "the edge list of a real web crawl, as a `file` of page numbers, perhaps gzipped")
+	flags.Uint32Var(&b.crawlSource, "crawl-source", 0, "the `page` of the crawl that searches start from")
+	flags.StringSliceVar(&b.shapes, "shapes", nil, "run main only on these `shapes`: "+strings.Join(shapes, ", "))
 	memory := flags.String("memory", "256MiB", "the budget of ooc and DuckDB")
 	flags.StringSliceVar(&b.jobs, "jobs", nil, "run only these `jobs` of the suite")
 	flags.DurationVar(&b.timeout, "timeout", 0, "stop a peer after this long (default 2m), or an engine in the engines suite (10s)")
@@ -135,6 +141,10 @@ func (b *bench) checkFlags() error {
 		}
 	}
 	switch {
+	case slices.ContainsFunc(b.shapes, func(shape string) bool { return !slices.Contains(shapes, shape) }):
+		return fmt.Errorf("--shapes takes %s", strings.Join(shapes, ", "))
+	case slices.Contains(b.shapes, "web") && b.crawl == "":
+		return errors.New("the shape web needs --crawl")
 	case b.scale < 8 || b.scale > 28:
 		return fmt.Errorf("--scale is %d: it must be from 8 to 28", b.scale)
 	case b.runs < 1 || b.threads < 1 || b.timeout < 0:
@@ -148,9 +158,9 @@ func (b *bench) checkFlags() error {
 func (b *bench) printUsage(flags *pflag.FlagSet) {
 	fmt.Fprint(b.log, "Usage: go run ./bench [SUITE] [flags]\n\n")
 	for _, s := range suites {
-		fmt.Fprintf(b.log, "  %-8s %s (scale %d)\n", s.name, s.about, s.scale)
+		fmt.Fprintf(b.log, "  %-12s %s (scale %d)\n", s.name, s.about, s.scale)
 		if s.jobs != nil {
-			fmt.Fprintf(b.log, "           jobs: %s\n", strings.Join(s.jobs, ","))
+			fmt.Fprintf(b.log, "               jobs: %s\n", strings.Join(s.jobs, ","))
 		}
 	}
 	fmt.Fprint(b.log, "\n", flags.FlagUsages())

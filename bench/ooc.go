@@ -76,7 +76,7 @@ func (b *bench) oocIngest(d *dataset) contender {
 		}
 		s.Disk, err = diskSize(b.storePath(d))
 		g := d.graph()
-		return s, errors.Join(err, same("vertices", int(a.Vertices), len(g.IDs)), same("edges", int(a.Edges), g.Out.Len()))
+		return s, errors.Join(err, same("vertices", int(a.Vertices), len(g.IDs)), same("edges", int(a.Edges), d.edges()))
 	}}
 }
 

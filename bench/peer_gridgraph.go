@@ -79,7 +79,7 @@ func gridGraphProgram[V int32 | float32](b *bench, d *dataset, result string, ch
 				return sample{}, err
 			}
 		}
-		path, gibibytes := filepath.Join(dir, result), 1+8*2*d.spec.Count()>>30
+		path, gibibytes := filepath.Join(dir, result), 1+8*2*d.rows>>30
 		defer os.Remove(path)
 		args := slices.Concat([]string{filepath.Join(b.peers, gridGraphDir, program), dir}, operands, []string{fmt.Sprint(gibibytes)})
 		s, output, err := b.measure(command{args: args, reads: dir, timeout: b.timeout})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"strconv"
@@ -15,7 +16,7 @@ var igraphDriver string
 // igraphRun is for kcore and scc.
 func (b *bench) igraphRun(t *task) contender {
 	return contender{"igraph", igraphMethod, func() (sample, error) {
-		input, err := b.renumbered(t.data)
+		input, err := b.renumbered(cmp.Or(t.loopData, t.data))
 		if err != nil {
 			return sample{}, err
 		}

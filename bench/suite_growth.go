@@ -36,7 +36,7 @@ func (b *bench) growth() error {
 			contenders = append(contenders, c)
 		}
 		for i, s := range b.race(job.title, contenders...).Samples {
-			edges := sizes[i].spec.Count()
+			edges := sizes[i].rows
 			lines = append(lines, []string{job.title + ", " + s.Who, human.Int(edges), b.timeCell(s), s.perEdge(edges), mebibytes(s.RSS)})
 		}
 	}

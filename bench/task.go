@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"runtime"
@@ -12,8 +13,8 @@ import (
 
 const (
 	loopName   = "Go loop"
-	loopMethod = "Go loop: the algorithm alone, on flat arrays already in memory. PageRank (pull, float64) and triangles use the threads. " +
-		"BFS, Dijkstra, union-find, greedy colouring, peeling and Kosaraju are serial. Its results are what the others are checked against."
+	loopMethod = "Go loop: the algorithm alone, on flat arrays already in memory. PageRank (pull, float64), HITS, label propagation and triangles use the threads. " +
+		"BFS, Dijkstra, union-find, greedy colouring, peeling, Kosaraju and Brandes are serial. Its results are what the others are checked against."
 
 	iterations = 10
 	tolerance  = 1e-6
@@ -26,9 +27,11 @@ const (
 // A task is an algorithm on a dataset, and the means to tell a right answer.
 type task struct {
 	name string
-	data *dataset
+	// ooc runs on data. The loop runs on loopData, if that is set: the same graph with direction ignored.
+	data, loopData *dataset
 	// args follow "ooc run".
 	args []string
+	// loop is nil if a plain loop would take too long, and verify is then set.
 	loop func(*plain.Graph) ([]float64, time.Duration)
 	// slack is the relative error allowed against the loop's values.
 	slack float64
@@ -40,11 +43,13 @@ type task struct {
 
 func (t *task) algorithm() string { return t.args[0] }
 
+func (t *task) graph() *plain.Graph { return cmp.Or(t.loopData, t.data).graph() }
+
 func (t *task) title() string { return t.name + ", " + t.data.title }
 
 func (t *task) expected() []float64 {
 	if t.solved == nil {
-		t.solved, _ = t.loop(t.data.graph())
+		t.solved, _ = t.loop(t.graph())
 	}
 	return t.solved
 }
@@ -52,7 +57,7 @@ func (t *task) expected() []float64 {
 // check judges a value for each vertex, in the order of their ids.
 func (t *task) check(values []float64) error {
 	if t.verify != nil {
-		return t.verify(t.data.graph(), values)
+		return t.verify(t.graph(), values)
 	}
 	return compare(values, t.expected(), t.slack)
 }
@@ -60,7 +65,7 @@ func (t *task) check(values []float64) error {
 func (t *task) loopContender() contender {
 	return contender{loopName, loopMethod, func() (sample, error) {
 		var took time.Duration
-		t.solved, took = t.loop(t.data.graph())
+		t.solved, took = t.loop(t.graph())
 		return sample{Seconds: took.Seconds()}, t.check(t.solved)
 	}}
 }
@@ -126,17 +131,62 @@ func scc(d *dataset) *task {
 	return &task{name: "Strong components", data: d, args: []string{"scc"}, loop: timed((*plain.Graph).StrongComponents)}
 }
 
-func kcore(d *dataset) *task {
-	return &task{name: "Core numbers", data: d, args: []string{"kcore"}, loop: timed((*plain.Graph).Cores)}
+func kcore(d, undirected *dataset) *task {
+	return &task{name: "Core numbers", data: d, loopData: undirected, args: []string{"kcore"}, loop: timed((*plain.Graph).Cores)}
 }
 
 func (b *bench) triangles(d *dataset) *task {
 	return &task{name: "Triangles", data: d, args: []string{"triangles"}, loop: timed(func(g *plain.Graph) []uint64 { return g.Triangles(b.threads) })}
 }
 
-func coloring(d *dataset) *task {
+func coloring(d, undirected *dataset) *task {
 	return &task{
-		name: "Colouring, serializable, 1 GiB", data: d, args: []string{"color", "--engine", "serializable"},
+		name: "Colouring", data: d, loopData: undirected, args: []string{"color"},
 		loop: timed((*plain.Graph).Color), verify: verifyColors,
+	}
+}
+
+func (b *bench) clustering(d *dataset) *task {
+	loop := timed(func(g *plain.Graph) []float64 { return g.Clustering(b.threads) })
+	return &task{name: "Clustering", data: d, args: []string{"lcc"}, loop: loop, slack: rankError}
+}
+
+func (b *bench) cdlp(d *dataset) *task {
+	loop := timed(func(g *plain.Graph) []uint32 { return g.Labels(iterations, b.threads) })
+	return &task{name: "Label propagation", data: d, args: []string{"cdlp"}, loop: loop}
+}
+
+func degree(d *dataset) *task {
+	return &task{name: "Degrees", data: d, args: []string{"degree"}, loop: timed((*plain.Graph).OutDegrees)}
+}
+
+func (b *bench) hits(d *dataset) *task {
+	return &task{
+		name: fmt.Sprintf("HITS, %d iterations", iterations), data: d, slack: rankError,
+		args: []string{"hits", "--iterations", strconv.Itoa(iterations)},
+		loop: timed(func(g *plain.Graph) []float64 { return g.Hubs(iterations, b.threads) }),
+	}
+}
+
+func betweenness(d *dataset) *task {
+	return &task{
+		name: "Betweenness, one source", data: d, slack: rankError,
+		args: []string{"betweenness", "--source", "0"}, loop: timed((*plain.Graph).Dependencies),
+	}
+}
+
+// harmonic is held to exact searches to a few vertices, within three times its expected error.
+func harmonic(d *dataset) *task {
+	const registers, targets, expectedError = 16, 4, 0.26
+	return &task{
+		name: "Harmonic centrality, 16 registers", data: d, args: []string{"harmonic", "--registers", strconv.Itoa(registers)},
+		verify: func(g *plain.Graph, values []float64) error {
+			var got, want []float64
+			for i := range targets {
+				target := len(values) * i / targets
+				got, want = append(got, values[target]), append(want, g.Harmonic(uint32(target)))
+			}
+			return compare(got, want, 3*expectedError)
+		},
 	}
 }

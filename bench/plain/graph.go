@@ -52,12 +52,12 @@ type Graph struct {
 	Out, In *Lists
 }
 
-// Build makes the directed graph of a Spec. A repeated edge keeps its least weight.
-func Build(spec generate.Spec) *Graph {
-	in := byTarget(1<<spec.Scale, spec.Edges(), spec.Weights)
+// Build makes the directed graph of some edges, whose ends are below ids. A repeated edge keeps its least weight.
+func Build(ids int, edges iter.Seq[generate.Edge], weighted bool) *Graph {
+	in := byTarget(ids, edges, weighted)
 	g := &Graph{IDs: in.renumber()}
-	g.Out = byTarget(len(g.IDs), in.Edges(), spec.Weights).distinct()
-	g.In = byTarget(len(g.IDs), g.Out.Edges(), spec.Weights)
+	g.Out = byTarget(len(g.IDs), in.Edges(), weighted).distinct()
+	g.In = byTarget(len(g.IDs), g.Out.Edges(), weighted)
 	return g
 }
 
@@ -161,15 +161,15 @@ func (g *Graph) Loops() (vertices []uint32) {
 	return vertices
 }
 
-// share deals out stretches of the vertices to some threads.
+// share deals out ranges of the vertices to some threads.
 func (g *Graph) share(threads int, work func(thread int, first, end uint32)) {
-	const stretch = 1024
+	const batch = 1024
 	var next atomic.Int64
 	var group sync.WaitGroup
 	for thread := range threads {
 		group.Go(func() {
-			for first := next.Add(stretch) - stretch; first < int64(len(g.IDs)); first = next.Add(stretch) - stretch {
-				work(thread, uint32(first), uint32(min(int(first)+stretch, len(g.IDs))))
+			for first := next.Add(batch) - batch; first < int64(len(g.IDs)); first = next.Add(batch) - batch {
+				work(thread, uint32(first), uint32(min(int(first)+batch, len(g.IDs))))
 			}
 		})
 	}

@@ -14,24 +14,9 @@ const (
 	checkpointedIterations = 40
 )
 
-func (b *bench) toolkit() error {
-	directed := b.rmat(b.scale, rmatDegree, false)
-	undirected := directed.bothWays()
-	var rows []row
-	for _, t := range []*task{b.triangles(undirected), kcore(undirected), scc(directed)} {
-		if b.wants(t.algorithm()) {
-			rows = append(rows, b.raceAll(t, b.memory))
-		}
-	}
-	b.printComparison(rows)
-	if b.wants("checkpoints") {
-		b.checkpointCost(b.pageRank(directed, checkpointedIterations))
-	}
-	return nil
-}
-
-// checkpointCost divides the time that frequent checkpoints add by their number.
-func (b *bench) checkpointCost(t *task) {
+// checkpoints divides the time that frequent checkpoints add by their number.
+func (b *bench) checkpoints() error {
+	t := b.pageRank(b.rmat(b.scale, rmatDegree, false), checkpointedIterations)
 	every := func(name string, interval time.Duration) contender {
 		return b.oocRun(t, setting{name: name, memory: b.memory, flags: []string{"--checkpoint-every", interval.String()}})
 	}
@@ -47,4 +32,5 @@ func (b *bench) checkpointCost(t *task) {
 		fmt.Fprintf(b.out, "\nEach extra checkpoint added %.1f ms, which is %.2f%% of the default interval of %v.\n",
 			1000*each, 100*each/defaultInterval.Seconds(), defaultInterval)
 	}
+	return nil
 }
