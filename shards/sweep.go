@@ -83,6 +83,8 @@ func widened(buffer []byte, size int) []byte {
 type Kept struct {
 	free   []byte
 	values map[storage.Ref][]byte
+	// spliced, once a splicer has set it, has all the memory.
+	spliced *keptSplice
 }
 
 // NewKept returns a Kept that fills memory with the first blocks that are swept. All of them fit in
@@ -93,7 +95,7 @@ func NewKept(memory []byte) *Kept { return &Kept{free: memory, values: map[stora
 // kept may be nil.
 func (s *Sweep) Keep(kept *Kept) {
 	if s.splicer != nil {
-		s = &s.splicer.stored
+		s.splicer.keep(kept)
 	}
 	s.kept = kept
 }
@@ -121,7 +123,10 @@ func (s *Sweep) read(ref storage.Ref, buffer []byte) []byte {
 // BlockBytes returns the memory that keeps all the blocks of one side of a shard. It throws.
 func (g *Graph) BlockBytes(s Side, shard int) int {
 	half := &g.sides[s].halves[shard]
-	return g.storedBytes(half.Edges...) + g.storedBytes(half.patchBlocks().Edges...)
+	if half.patch != nil {
+		return g.storedBytes(half.Edges...) + g.storedBytes(half.patch.Blocks.Edges...) + splicedBytes
+	}
+	return g.storedBytes(half.Edges...)
 }
 
 // WeightBytes is BlockBytes for their weights.

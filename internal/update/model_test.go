@@ -276,6 +276,28 @@ func checkBlocks(t *testing.T, graph *shards.Graph, reader *shards.Reader, side 
 		}
 	}
 	compare(t, "blocks", got, want)
+
+	// A sweep without weights keeps what it has merged: all of it, or only the start.
+	for i := range want {
+		want[i].Value = shards.Value{}
+	}
+	for _, share := range []int{1, 2} {
+		var passes [2][]entry
+		for shard := range graph.Layout.Count() {
+			kept := shards.NewKept(make([]byte, graph.BlockBytes(side, shard)/share))
+			for pass := range passes {
+				sweep := reader.Sweep(side, shard, nil, new(blocks.space))
+				for sweep.Keep(kept); sweep.More(); {
+					masters, neighbors, _ := sweep.Take()
+					for i, master := range masters {
+						passes[pass] = append(passes[pass], entry{master: graph.Layout.Starts[shard] + uint32(master), neighbor: neighbors[i]})
+					}
+				}
+			}
+		}
+		compare(t, "blocks that are being kept", passes[0], want)
+		compare(t, "kept blocks", passes[1], want)
+	}
 }
 
 func compare(t *testing.T, what string, got, want []entry) {

@@ -43,7 +43,8 @@ func (u *updater) stage() {
 			continue
 		}
 		summary, err := ingest.Build(u.ctx, source, u.configFor(sourceNames[index]))
-		if !errors.Is(err, ingest.ErrEmpty) {
+		if err != nil && !errors.Is(err, ingest.ErrEmpty) {
+			u.stopIfCancelled()
 			fault.Throw(err)
 		}
 		u.journal.resumed = u.journal.resumed || summary.Resumed

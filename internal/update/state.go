@@ -126,6 +126,13 @@ func (u *updater) settle() {
 	fault.Throw(stopped)
 }
 
+// stopIfCancelled saves the state, which must be at rest, and stops, if the context has ended.
+func (u *updater) stopIfCancelled() {
+	if u.ctx.Err() != nil {
+		u.settle()
+	}
+}
+
 // isDue reports whether the context has ended, or so long has passed since the state was saved.
 func (u *updater) isDue(after time.Duration) bool {
 	return u.ctx.Err() != nil || time.Since(u.journal.savedAt) >= after

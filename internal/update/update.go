@@ -152,6 +152,7 @@ func (u *updater) run(repeats int64) (_ Outcome, err error) {
 	u.stage()
 	fault.Throw(u.change.Admit(u.state.Digest))
 	if u.state.Sealed == nil {
+		u.stopIfCancelled()
 		u.openGraphs()
 		if u.base.Weighted {
 			changeEdges[sums](u)
