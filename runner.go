@@ -175,6 +175,9 @@ func (r *runner) work(ctx context.Context) (*catalog.Run, error) {
 		return nil, err
 	}
 	defer lock.Close()
+	if err := r.slot.CheckNotOnCluster(); err != nil && r.options.Delegate == nil {
+		return nil, err
+	}
 	predecessors, err := r.predecessors()
 	if err != nil {
 		return nil, err
@@ -300,8 +303,8 @@ func (r *runner) runPlan(ctx context.Context, checkpoints *checkpoint.Run) (err 
 	}
 	var outcome delegate.Outcome
 	err = r.options.Delegate.Run(ctx, delegate.Work{
-		Name: r.slot.Name, Fresh: r.options.Fresh, Recipe: r.options.Recipe, Attach: r.options.Attach,
-		Plan: r.plan, Config: r.config, Run: checkpoints, Graph: r.graph, GraphDir: r.snapshot.GraphDir(), RunDir: r.slot.Dir, Outcome: &outcome,
+		Slot: r.slot, Fresh: r.options.Fresh, Plan: r.plan, Config: r.config, Run: checkpoints,
+		Graph: r.graph, GraphDirs: r.snapshot.GraphDirs(), Outcome: &outcome,
 	})
 	r.attempt.Rejoined, r.attempt.Stats = outcome.Rejoined, outcome.Stats
 	return err

@@ -20,11 +20,14 @@ import (
 type Status string
 
 // The states. A Damaged run is one whose own record cannot be read; only [Store.Runs] lists one.
+// A run that is OnCluster was handed to a cluster, and no process is waiting for its result.
 const (
 	Running  Status = "running"
 	Stopped  Status = "stopped"
 	Finished Status = "finished"
 	Damaged  Status = "damaged"
+
+	OnCluster Status = "on-cluster"
 )
 
 // Settings are a caller's notes on how a run is to be carried on, such as its budget. They mean
@@ -137,6 +140,8 @@ func (s *Store) RunInfo(name string) (RunInfo, error) {
 		info.Status = Finished
 	} else if busy {
 		info.Status = Running
+	} else if run.IsOnCluster() {
+		info.Status = OnCluster
 	}
 	info.Settings, info.SettingsDamage = run.Settings()
 	for i := range run.Status.Checkpoints {
@@ -260,6 +265,9 @@ func (s *Store) removeRun(slot catalog.Slot) error {
 	lock, err := s.lockRun(slot)
 	if err != nil {
 		return err
+	}
+	if err := slot.CheckNotOnCluster(); err != nil {
+		return cmp.Or(err, lock.Close())
 	}
 	return cmp.Or(slot.Remove(), lock.Close())
 }

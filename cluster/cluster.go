@@ -1,7 +1,9 @@
-// Package cluster runs sync programs on workers on many machines, with the result that one machine gives.
+// Package cluster runs programs on workers on many machines, in any engine.
 //
 // Temporal schedules the rounds, notices failures and keeps the loop alive. It carries only keys and
 // counts: the graph, and all that partitions exchange, go through a bucket. docs/cluster.md is the guide.
+//
+// It may import ooc and any package below it.
 package cluster
 
 import (
@@ -14,8 +16,10 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
 
+	"github.com/ooc/ooc/cluster/internal/bucket"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/storage"
 )
 
 const (
@@ -28,6 +32,11 @@ const (
 	// DefaultQueue is the task queue of the workers of ooc-cluster.
 	DefaultQueue = "ooc"
 )
+
+// Overhead pays for the code of Temporal and the bucket, so a store's budget need not.
+func init() { budget.CountCode(Code) }
+
+var disk storage.FS
 
 // Config says where a cluster is. Workers and those who start runs must agree on it.
 type Config struct {
@@ -45,7 +54,7 @@ type Config struct {
 // A Cluster is a connection to Temporal and the bucket.
 type Cluster struct {
 	temporal client.Client
-	bucket   bucket
+	bucket   *bucket.Bucket
 	queue    string
 	note     func(format string, args ...any)
 }
@@ -62,7 +71,7 @@ func Connect(ctx context.Context, config Config) (*Cluster, error) {
 	if c.note == nil {
 		c.note = func(string, ...any) {}
 	}
-	if c.bucket, err = openBucket(ctx, config.Bucket); err != nil {
+	if c.bucket, err = bucket.Open(ctx, config.Bucket); err != nil {
 		return nil, err
 	}
 	if c.temporal, err = client.DialContext(ctx, options); err != nil {

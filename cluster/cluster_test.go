@@ -1,7 +1,6 @@
 package cluster_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -101,7 +100,7 @@ func TestARunOutlivesTemporal(t *testing.T) {
 	held := b.hold(ooc.RunOptions{})
 	b.temporal.Kill()
 	held.open()
-	b.workers[0].Says(t, fmt.Sprintf("superstep %d", gateStep+1))
+	b.workers[0].Says(t, fmt.Sprintf("round %d", gateStep+1))
 	b.temporal.Start(t)
 	b.sameAsAlone(held.wait())
 }
@@ -111,10 +110,7 @@ func TestTheSameCallPicksUpARun(t *testing.T) {
 	b := newBed(t, t.TempDir(), 2, smallGraph)
 	for _, fresh := range []bool{false, true} {
 		held := b.hold(ooc.RunOptions{Fresh: true})
-		held.stop()
-		if _, err := held.wait(); !errors.Is(err, context.Canceled) {
-			t.Fatalf("got %v", err)
-		}
+		held.leave(t)
 		held.open()
 		if !fresh {
 			b.workers[0].Says(t, "is finished")
@@ -129,10 +125,7 @@ func TestARunIsPickedUpOnlyWhereItBegan(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 1, smallGraph)
 	held := b.hold(ooc.RunOptions{})
-	held.stop()
-	if _, err := held.wait(); !errors.Is(err, context.Canceled) {
-		t.Fatalf("got %v", err)
-	}
+	held.leave(t)
 	refused := func(config cluster.Config, text string) {
 		t.Helper()
 		elsewhere := *b
@@ -148,7 +141,7 @@ func TestARunIsPickedUpOnlyWhereItBegan(t *testing.T) {
 	refused(cluster.Config{Bucket: b.bucket, Queue: "other"}, "begun on the queue ooc")
 	held.open()
 	b.workers[0].Says(t, "is finished")
-	refused(cluster.Config{Bucket: t.TempDir()}, "give the --bucket")
+	refused(cluster.Config{Bucket: t.TempDir()}, "give the Config.Bucket")
 	if result := b.sameAsAlone(b.run(t.Context(), held.recipe, ooc.RunOptions{}, 3)); !result.Attempt.Rejoined {
 		t.Error("the run was started again")
 	}
@@ -158,10 +151,7 @@ func TestARoundThatOutlivesItsRunLeavesNothing(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 3, smallGraph)
 	held := b.hold(ooc.RunOptions{})
-	held.stop()
-	if _, err := held.wait(); !errors.Is(err, context.Canceled) {
-		t.Fatalf("got %v", err)
-	}
+	held.leave(t)
 	// With Temporal gone, nothing tells the workers that their rounds are of no more use.
 	b.temporal.Kill()
 	for _, path := range b.files("runs/*") {
@@ -169,7 +159,7 @@ func TestARoundThatOutlivesItsRunLeavesNothing(t *testing.T) {
 	}
 	held.open()
 	for _, worker := range b.workers {
-		worker.Says(t, fmt.Sprintf("superstep %d", gateStep+1))
+		worker.Says(t, fmt.Sprintf("round %d", gateStep+1))
 	}
 	rig.Await(t, "the late bundles to be deleted", func() bool { return len(b.files("runs/*")) == 0 })
 }
@@ -180,9 +170,7 @@ func TestFailuresAreNamed(t *testing.T) {
 	fails := func(class error, text string) func(*ooc.Result, error) {
 		return func(_ *ooc.Result, err error) {
 			t.Helper()
-			if err == nil || class != nil && !errors.Is(err, class) || !strings.Contains(err.Error(), text) {
-				t.Errorf("got %v, want an error that says %q", err, text)
-			}
+			mustFail(t, err, class, text)
 		}
 	}
 	as := func(stored string) ooc.RunOptions { return b.Options(ooc.RunOptions{Recipe: []byte(stored)}, 0) }
@@ -194,17 +182,40 @@ func TestFailuresAreNamed(t *testing.T) {
 	fails(ooc.ErrInvalid, "no such program")(b.store.Run(t.Context(), algo.CDLP(2), as("{}")))
 	fails(ooc.ErrInvalid, "another program")(b.store.Run(t.Context(), algo.CDLP(2), as(`{"Name": "cdlp"}`)))
 	fails(nil, "on purpose")(b.run(t.Context(), recipe{Name: "panics"}, ooc.RunOptions{}, 0))
+}
 
+func TestAStoreKeepsARunUntilItIsCancelled(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 1, smallGraph)
 	held := b.hold(ooc.RunOptions{})
-	for _, path := range b.files("runs/*.0*") {
-		data, err := os.ReadFile(path)
-		rig.Must(t, err)
-		for at := 100; at < len(data); at += 100 {
-			data[at]++
-		}
-		rig.Must(t, os.WriteFile(path, data, 0o644))
+	held.leave(t)
+	if info, err := b.store.RunInfo("hash"); info.Status != ooc.OnCluster {
+		t.Errorf("it is %s: %v", info.Status, err)
 	}
-	held.open()
-	fails(ooc.ErrDamaged, "the same command starts again")(held.wait())
-	b.sameAsAlone(b.run(t.Context(), held.recipe, ooc.RunOptions{}, 0))
+	_, err := b.store.Run(t.Context(), held.job(), ooc.RunOptions{Name: "hash", Fresh: true})
+	mustFail(t, err, ooc.ErrInUse, "unfinished on a cluster")
+	mustFail(t, b.store.Remove("hash"), ooc.ErrInUse, "unfinished on a cluster")
+	edges := ooc.Stream{Edges: func(yield func(ooc.Edge, error) bool) { yield(ooc.Edge{Source: "a", Target: "b"}, nil) }}
+	_, err = ooc.IngestEdges(t.Context(), b.storeDir, edges, ooc.IngestOptions{Replace: true})
+	mustFail(t, err, ooc.ErrInUse, "unfinished on a cluster")
+	if cleared, err := b.Clear(t.Context()); err != nil || cleared.Graphs != 0 || len(cleared.Runs) != 1 {
+		t.Errorf("beside a run, Clear gave %+v, %v", cleared, err)
+	}
+
+	mustFail(t, b.Cancel(t.Context(), b.storeDir, "other"), ooc.ErrInvalid, "those on one: hash")
+	rig.Must(t, b.Cancel(t.Context(), b.storeDir, "hash"))
+	rig.Must(t, b.store.Remove("hash"))
+	cleared, err := b.Clear(t.Context())
+	if left := append(b.files("runs/*"), b.files("graphs/*/*")...); err != nil || cleared.Graphs != 1 || len(left) > 0 {
+		t.Errorf("Clear gave %+v, %v, and left %v", cleared, err, left)
+	}
+	b.workers[0].Kill()
+	b.addWorker(b.dirs[0]).Says(t, "Deleted the copy")
+
+	b.workers = b.workers[1:]
+	held = b.hold(ooc.RunOptions{})
+	rig.Must(t, b.Cancel(t.Context(), b.storeDir, "hash"))
+	_, err = held.wait()
+	mustFail(t, err, nil, "has ended")
+	rig.Must(t, b.store.Remove("hash"))
 }

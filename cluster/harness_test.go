@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,25 +20,29 @@ import (
 	"github.com/ooc/ooc/engine"
 )
 
-// asWorker makes the test binary a worker such as a user would build. Its arguments are those of work.
+// asWorker makes the test binary a worker such as a user would build. Its arguments and its value are those of work.
 const asWorker = "OOC_TEST_WORKER"
 
+// The kinds of worker. A small one has too little memory for "wide".
+const usualWorker, smallWorker = "usual", "small"
+
 func TestMain(m *testing.M) {
-	if rig.Isolate(); os.Getenv(asWorker) != "" {
-		fmt.Println(work(os.Args[1], os.Args[2], os.Args[3]))
+	rig.Isolate()
+	if os.Getenv(asWorker) != "" {
+		fmt.Println(work(os.Args[1], os.Args[2], os.Args[3], os.Getenv(asWorker)))
 		os.Exit(1)
 	}
 	m.Run()
 }
 
-func work(temporal, bucket, dir string) error {
+func work(temporal, bucket, dir, kind string) error {
 	note := func(format string, args ...any) { fmt.Printf(format+"\n", args...) }
 	c, err := cluster.Connect(context.Background(), cluster.Config{Temporal: temporal, Bucket: bucket, Note: note})
 	if err != nil {
 		return err
 	}
 	return c.Work(context.Background(), cluster.WorkerOptions{
-		Dir: dir, Limits: ooc.Limits{Memory: 128 << 20},
+		Dir: dir, Limits: ooc.Limits{Memory: map[string]int64{usualWorker: 256 << 20, smallWorker: 112 << 20}[kind]},
 		Job: func(stored json.RawMessage) (engine.Job, error) {
 			var r recipe
 			if err := json.Unmarshal(stored, &r); err != nil || r.job() == nil {
@@ -56,11 +61,17 @@ type recipe struct {
 
 const gateStep = 6
 
+type wideMessage [16 << 10]byte
+
 func (r recipe) job() engine.Job {
 	search := algo.Search{Sources: []string{"0"}}
 	return map[string]engine.Job{
 		"pagerank": algo.PageRank(algo.PageRankOptions{}), "bfs": algo.BFS(search), "sssp": algo.SSSP(search),
 		"wcc": algo.WCC(algo.WCCOptions{}), "cdlp": algo.CDLP(3), "hash": r.hash(),
+		"wide": engine.Program[int32, wideMessage, engine.None]{
+			Name: "wide", Gather: engine.Gather[int32, wideMessage, engine.None]{Edges: engine.In, Fold: engine.Combine(func(a, _ wideMessage) wideMessage { return a })},
+			Apply: func(v *engine.Vertex[int32, wideMessage, engine.None]) { v.Value = int32(v.InDegree()) },
+		},
 		"panics": engine.Program[int32, engine.None, engine.None]{
 			Name: "panics", Apply: func(*engine.Vertex[int32, engine.None, engine.None]) { panic("on purpose") },
 		},
@@ -87,7 +98,8 @@ func (r recipe) hash() engine.Job {
 				_ = os.WriteFile(fmt.Sprint(r.Gate, ".reached.", os.Getpid()), nil, 0o644)
 				time.Sleep(20 * time.Millisecond)
 			}
-			if step.WakeAll(); step.Number == 2*gateStep {
+			step.WakeAll()
+			if step.Number == 2*gateStep {
 				step.Stop(true)
 			}
 		},
@@ -104,6 +116,7 @@ type bed struct {
 	temporal *rig.Temporal
 	bucket   string
 	store    *ooc.Store
+	storeDir string
 	workers  []*rig.Process
 	dirs     []string
 }
@@ -114,7 +127,8 @@ func newBed(t *testing.T, bucket string, workers, edges int) *bed {
 		b.addWorker(t.TempDir())
 	}
 	var err error
-	b.store, err = ooc.Open(rig.NewStore(t, edges/16, edges), ooc.Limits{})
+	b.storeDir = rig.NewStore(t, edges/16, edges)
+	b.store, err = ooc.Open(b.storeDir, ooc.Limits{})
 	rig.Must(t, err)
 	b.Cluster, err = cluster.Connect(t.Context(), cluster.Config{Temporal: b.temporal.Address, Bucket: bucket, Note: t.Logf})
 	rig.Must(t, err)
@@ -122,10 +136,13 @@ func newBed(t *testing.T, bucket string, workers, edges int) *bed {
 	return b
 }
 
-func (b *bed) addWorker(dir string) *rig.Process {
-	worker := rig.Start(b, []string{asWorker + "=1"}, os.Args[0], b.temporal.Address, b.bucket, dir)
+func (b *bed) addWorker(dir string) *rig.Process { return b.addWorkerOfKind(dir, usualWorker) }
+
+func (b *bed) addWorkerOfKind(dir, kind string) *rig.Process {
+	worker := rig.Start(b, []string{asWorker + "=" + kind}, os.Args[0], b.temporal.Address, b.bucket, dir)
 	worker.Says(b, "is serving")
-	b.workers, b.dirs = append(b.workers, worker), append(b.dirs, dir)
+	b.workers = append(b.workers, worker)
+	b.dirs = append(b.dirs, dir)
 	return worker
 }
 
@@ -165,6 +182,15 @@ func (b *bed) hold(options ooc.RunOptions) heldRun {
 	return heldRun{r, stop, func() (*ooc.Result, error) { err := <-done; return result, err }}
 }
 
+// leave stops waiting for the run, which goes on.
+func (h heldRun) leave(t *testing.T) {
+	t.Helper()
+	h.stop()
+	if _, err := h.wait(); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+}
+
 func (h heldRun) open() { _ = os.Remove(h.Gate) }
 
 // sameAsAlone checks a result against that of one machine.
@@ -193,4 +219,27 @@ func (b *bed) files(pattern string) []string {
 // ending is what a result's checkpoint says of how the run ended.
 func ending(result *ooc.Result) string {
 	return fmt.Sprint(result.Superstep, result.Updates, result.Active, result.Final, result.Converged, result.Facts)
+}
+
+// spoil changes bytes all through some files.
+func spoil(t *testing.T, paths []string) {
+	t.Helper()
+	if len(paths) == 0 {
+		t.Fatal("there is nothing to spoil")
+	}
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		rig.Must(t, err)
+		for at := 100; at < len(data); at += 100 {
+			data[at]++
+		}
+		rig.Must(t, os.WriteFile(path, data, 0o644))
+	}
+}
+
+func mustFail(t *testing.T, err, class error, text string) {
+	t.Helper()
+	if err == nil || class != nil && !errors.Is(err, class) || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want an error that says %q", err, text)
+	}
 }

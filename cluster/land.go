@@ -25,7 +25,7 @@ func (s *submitter) land(ctx context.Context, work delegate.Work, result outcome
 	}
 	defer func() { err = cmp.Or(err, work.Run.Wait(), pool.Close()) }()
 	values := pool.Column(plan.ValuesColumn, work.Plan.Schema.Size)
-	err = s.bucket.readSections(ctx, result.Values, func(parts []io.Reader) error {
+	err = s.bucket.ReadSections(ctx, result.Values, func(parts []io.Reader) error {
 		size, err := io.Copy(io.NewOffsetWriter(values, 0), io.MultiReader(parts...))
 		if err == nil && size != wanted {
 			err = fault.Damaged("the result in the bucket", fmt.Errorf("it has %d bytes, not %d", size, wanted))
@@ -35,10 +35,13 @@ func (s *submitter) land(ctx context.Context, work delegate.Work, result outcome
 	if err != nil {
 		return err
 	}
-	s.note("The workers exchanged %s, saved %s and fetched %s of the graph.", human.Bytes(result.Exchanged), human.Bytes(result.Saved), human.Bytes(result.Fetched))
-	work.Outcome.Stats = engine.Stats{Workers: result.Workers, BytesRead: result.Exchanged + result.Fetched, Checkpoints: result.Saves + 1}
+	s.note("In %s the workers exchanged %s, saved %s and fetched %s of the graph.",
+		human.Count(result.Rounds, "round", "rounds"), human.Bytes(result.Exchanged), human.Bytes(result.Saved), human.Bytes(result.Fetched))
+	work.Outcome.Stats = engine.Stats{
+		Workers: result.Workers, BytesRead: result.Exchanged + result.Fetched, Checkpoints: result.Saves + 1, Stalls: result.Stalls, LockWait: result.LockWait,
+	}
 	return work.Run.Save(pool, checkpoint.Cut{
-		Marker: result.Standing.Marker, Columns: []*paged.Column{values}, Keep: 1,
+		Marker: result.Marker, Columns: []*paged.Column{values}, Keep: 1,
 		State: func(io.Writer) error { return nil }, Done: func(int, error) {},
 	})
 }

@@ -2,19 +2,16 @@ package cluster
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
-	"go.temporal.io/sdk/temporal"
-
-	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/cluster/internal/bucket"
+	"github.com/ooc/ooc/cluster/internal/replica"
 	"github.com/ooc/ooc/internal/engine/partition"
 	"github.com/ooc/ooc/internal/engine/plan"
-	"github.com/ooc/ooc/internal/fault"
 )
 
 // protocolVersion changes with the layout of anything that workers exchange.
-const protocolVersion = 2
+const protocolVersion = 3
 
 // The names by which Temporal knows the workflow, its query and its activities.
 const (
@@ -29,22 +26,32 @@ const (
 // A job is what a worker needs to know of a run. It lies in the bucket, as a recipe can be long.
 type job struct {
 	Protocol int
-	Graph    string
+	Parts    []replica.Part
 	Recipe   json.RawMessage
-	Identity plan.Identity
+	// Attachment is nil if the run has none.
+	Attachment *bucket.Section
+	Request    plan.Request
+	Identity   plan.Identity
 }
 
-// All of a run's keys have one prefix. Its bundles sort by round, and before its job.
-func runPrefix(run string) string              { return "runs/" + run + "." }
-func jobKey(run string) string                 { return runPrefix(run) + "job" }
-func roundPrefix(run string, round int) string { return fmt.Sprintf("%s%010d", runPrefix(run), round) }
+const runsPrefix, jobSuffix = "runs/", ".job"
+
+// All of a run's keys have one prefix. Its bundles sort by serial, and before its job and its attachment.
+func runPrefix(run string) string     { return runsPrefix + run + "." }
+func jobKey(run string) string        { return runsPrefix + run + jobSuffix }
+func attachmentKey(run string) string { return jobKey(run) + "-attachment" }
+func serialPrefix(run string, serial int) string {
+	return fmt.Sprintf("%s%010d", runPrefix(run), serial)
+}
 
 // An order asks a worker to do one round of one partition.
 type order struct {
 	Run                          string
 	Round, Partition, Partitions int
+	// Serial rises with every round. Unlike Round, it does not fall when the run goes back.
+	Serial int
 	// Parcels and Before are from the round before.
-	Parcels []section
+	Parcels []bucket.Section
 	Before  trail
 	// Save asks for the partition's state.
 	Save bool
@@ -52,72 +59,39 @@ type order struct {
 
 // A trail is the way to a partition's state after a round: the State itself if it was saved, and
 // else the Order that led to it.
-type trail struct{ Order, State section }
+type trail struct{ Order, State bucket.Section }
 
 // An output is the answer to an order. Its bundle has a parcel for each partition, the order, and
 // the state or nothing. That of the final round has only the values.
 type output struct {
-	Bundle   bundle
-	Standing partition.Status
+	Bundle bucket.Bundle
+	Status partition.Status
 	// Fetched is the bytes of the graph that the round took from the bucket.
 	Fetched int64
 }
 
 func (o *output) trail() trail {
 	sections := len(o.Bundle.Ends)
-	return trail{o.Bundle.section(sections - 2), o.Bundle.section(sections - 1)}
+	return trail{o.Bundle.Section(sections - 2), o.Bundle.Section(sections - 1)}
 }
 
 // A status is how far a run has come.
 type status struct {
-	Standing            partition.Status
+	// Status is summed over the partitions, and its Stalls and LockWait over the rounds too.
+	partition.Status
 	Partitions, Workers int
+	// Rounds and Saves count those that were completed, even if the run then went back.
+	Rounds, Saves int
 	// Exchanged counts the bytes of all parcels, Saved those of all states, and Fetched those of the graph.
 	Exchanged, Saved, Fetched int64
-	Saves                     int
 	// Trouble is the latest failure that the run is working its way round.
 	Trouble string
+	// GraphInDoubt says that fresh copies of the graph have been found damaged, time after time.
+	GraphInDoubt bool
 }
 
 // An outcome is what the workflow returns.
 type outcome struct {
 	status
-	Values []section
-}
-
-// The types of failure that another attempt would only repeat.
-const (
-	invalidFailure = "invalid"
-	damagedFailure = "damaged"
-	panicFailure   = "panic"
-)
-
-// toFailure marks an error that is not worth retrying.
-func toFailure(err error) error {
-	var kind string
-	switch _, panicked := errors.AsType[*engine.PanicError](err); {
-	case errors.Is(err, fault.ErrInvalid):
-		kind = invalidFailure
-	case errors.Is(err, fault.ErrDamaged):
-		kind = damagedFailure
-	case panicked:
-		kind = panicFailure
-	default:
-		return err
-	}
-	return temporal.NewNonRetryableApplicationError(err.Error(), kind, nil)
-}
-
-// fromFailure undoes toFailure. It returns nil for any other error.
-func fromFailure(err error) error {
-	failure, ok := errors.AsType[*temporal.ApplicationError](err)
-	switch {
-	case !ok || !failure.NonRetryable():
-		return nil
-	case failure.Type() == invalidFailure:
-		return fault.Invalid("%s", failure.Message())
-	case failure.Type() == damagedFailure:
-		return fault.Damaged("what a worker read", errors.New(failure.Message()))
-	}
-	return errors.New(failure.Message())
+	Values []bucket.Section
 }

@@ -7,14 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
@@ -35,11 +34,14 @@ type WorkerOptions struct {
 	Limits ooc.Limits
 	// Job builds the job of a run from its ooc.RunOptions.Recipe.
 	Job func(recipe json.RawMessage) (engine.Job, error)
+	// JobWithAttachment is used in place of Job if it is set. attachment opens what
+	// ooc.RunOptions.Attach wrote, and is nil for a run that has none.
+	JobWithAttachment func(recipe json.RawMessage, attachment func() (io.ReadCloser, error)) (engine.Job, error)
 }
 
 // Work serves the cluster until ctx ends, and returns ctx's error.
 func (c *Cluster) Work(ctx context.Context, options WorkerOptions) (err error) {
-	if options.Dir == "" || options.Job == nil {
+	if options.Dir == "" || options.Job == nil && options.JobWithAttachment == nil {
 		return fault.Invalid("a worker needs a directory, and a way to build jobs")
 	}
 	if options.Limits.Memory, err = withoutOverhead(options.Limits.Memory); err != nil {
@@ -89,7 +91,7 @@ func (c *Cluster) serve(ctx context.Context, name string, h *host) error {
 	shared := worker.New(c.temporal, c.queue, options)
 	shared.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: runWorkflow})
 	shared.RegisterActivityWithOptions(c.tidy, activity.RegisterOptions{Name: tidyActivity})
-	shared.RegisterActivityWithOptions(func(ctx context.Context) ([]string, error) { return c.listWorkers(ctx, name) },
+	shared.RegisterActivityWithOptions(func(ctx context.Context, run string) ([]string, error) { return c.listWorkers(ctx, run, name) },
 		activity.RegisterOptions{Name: listActivity})
 
 	options.DisableWorkflowWorker = true
@@ -97,6 +99,10 @@ func (c *Cluster) serve(ctx context.Context, name string, h *host) error {
 	own.RegisterActivityWithOptions(h.round, activity.RegisterOptions{Name: roundActivity})
 	own.RegisterActivityWithOptions(func(context.Context) error { return nil }, activity.RegisterOptions{Name: pingActivity})
 
+	if err := c.enrol(ctx, name); err != nil {
+		return fmt.Errorf("writing to the bucket: %w", err)
+	}
+	defer c.resign(ctx, name)
 	for _, w := range []worker.Worker{own, shared} {
 		if err := w.Start(); err != nil {
 			return fmt.Errorf("starting the worker: %w", err)
@@ -104,32 +110,26 @@ func (c *Cluster) serve(ctx context.Context, name string, h *host) error {
 		defer w.Stop()
 	}
 	c.note("Worker %s is serving the queue %s.", name, c.queue)
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case err := <-fatal:
-		return fmt.Errorf("the worker cannot go on: %w", err)
-	}
-}
-
-// listWorkers returns the workers that Temporal has seen of late, and self.
-func (c *Cluster) listWorkers(ctx context.Context, self string) ([]string, error) {
-	queue, err := c.temporal.DescribeTaskQueueEnhanced(ctx, client.DescribeTaskQueueEnhancedOptions{TaskQueue: c.queue, ReportPollers: true})
-	names := []string{self}
-	for _, version := range queue.VersionsInfo { //nolint:staticcheck // nothing else has the pollers of all of a queue's partitions
-		for _, kind := range version.TypesInfo {
-			for _, poller := range kind.Pollers {
-				names = append(names, poller.Identity)
-			}
+	for ticks := time.Tick(renewEvery); ; {
+		if err := h.releaseUnused(ctx); err != nil {
+			c.note("Unused graphs could not be deleted: %v", err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case err := <-fatal:
+			return fmt.Errorf("the worker cannot go on: %w", err)
+		case <-ticks:
+		}
+		if err := c.enrol(ctx, name); err != nil && ctx.Err() == nil {
+			c.note("The worker cannot write to the bucket: %v", err)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names), err
 }
 
-func (c *Cluster) tidy(ctx context.Context, run string, round int) error {
+func (c *Cluster) tidy(ctx context.Context, run string, serial int) error {
 	defer keepBeating(ctx)()
-	return c.bucket.remove(ctx, runPrefix(run), roundPrefix(run, round))
+	return c.bucket.Remove(ctx, runPrefix(run), serialPrefix(run, serial))
 }
 
 // keepBeating tells Temporal that an activity is alive. In return ctx ends if it has been given up.

@@ -1,10 +1,7 @@
 package cluster
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -13,10 +10,9 @@ import (
 
 const (
 	// A worker is given up once a round has had no heartbeat for silenceLimit, or has waited
-	// pickUpLimit for it to start. pingLimit is how long it has to answer a roll call.
+	// pickUpLimit for it to start.
 	silenceLimit = 8 * time.Second
 	pickUpLimit  = 4 * time.Second
-	pingLimit    = 2 * time.Second
 	// longestRound is only there because Temporal asks for a limit.
 	longestRound = 30 * 24 * time.Hour
 	// attemptsAtHome is how often a worker may fail a round before another is given it.
@@ -36,14 +32,23 @@ type loop struct {
 	SaveEvery time.Duration
 
 	// Round is the one under way. Its outputs are in Next as they come, and Last has those before.
-	Round      int
-	Last, Next []*output
-	// Saving says that the round saves states. The latest to have done so is SavedRound.
-	Saving     bool
-	SavedRound int
-	SavedAt    time.Time
-	// Homes names each partition's worker, which is also a task queue that only it reads.
-	Homes []string
+	Round, Serial int
+	Last, Next    []*output
+	// Saving says that the round saves states. Cut is the latest that did, or the start.
+	Saving bool
+	Cut    cut
+	// DamagedBundles and DamagedCopies count the attempts that have found such damage since a round was completed.
+	DamagedBundles, DamagedCopies int
+
+	placement
+}
+
+// A cut is a point that all partitions can go back to: their states, and the parcels between them.
+type cut struct {
+	// Round is the next to do, and Serial that of the one whose Outputs these are.
+	Round, Serial int
+	Outputs       []*output
+	Time          time.Time
 }
 
 // run is the workflow.
@@ -51,47 +56,53 @@ func run(ctx workflow.Context, l *loop) (*outcome, error) {
 	if err := workflow.SetQueryHandler(ctx, statusQuery, func() (status, error) { return l.status, nil }); err != nil {
 		return nil, err
 	}
-	if l.Homes == nil {
-		if err := l.assign(ctx, nil); err != nil {
-			return nil, err
-		}
-		l.Next, l.SavedAt = make([]*output, l.Partitions), workflow.Now(ctx)
-	} else if l.SavedRound > 0 {
-		l.tidy(ctx, l.SavedRound) // continuing as new may have cut the last one short
+	if l.Cut.Outputs != nil {
+		l.tidy(ctx, l.Cut.Serial) // continuing as new may have cut the last one short
 	}
-	for !l.Standing.Final {
+	for !l.Final {
 		if info := workflow.GetInfo(ctx); info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > longestHistory {
 			return nil, workflow.NewContinueAsNewError(ctx, runWorkflow, l)
 		}
-		failed, err := l.attemptRound(ctx)
-		if err == nil && len(failed) > 0 {
-			err = l.assign(ctx, failed)
-		} else if err == nil {
-			err = l.endRound(ctx)
-		}
-		if err != nil {
+		if err := l.step(ctx); err != nil {
 			return nil, err
 		}
 	}
 	result := &outcome{status: l.status}
 	for _, out := range l.Last {
-		result.Values = append(result.Values, out.Bundle.section(0))
+		result.Values = append(result.Values, out.Bundle.Section(0))
 	}
-	return result, l.tidy(ctx, l.Round-1).Get(ctx, nil)
+	return result, l.tidy(ctx, l.Serial-1).Get(ctx, nil)
+}
+
+func (l *loop) step(ctx workflow.Context) error {
+	if !l.Placed {
+		return l.place(ctx)
+	}
+	failures, err := l.attemptRound(ctx)
+	switch {
+	case err != nil:
+		return err
+	case len(failures) > 0:
+		l.recoverFrom(failures)
+	default:
+		l.endRound(ctx)
+	}
+	return nil
 }
 
 func (l *loop) order(partition int) order {
-	o := order{Run: l.Run, Round: l.Round, Partition: partition, Partitions: l.Partitions, Save: l.Saving}
+	o := order{Run: l.Run, Round: l.Round, Serial: l.Serial, Partition: partition, Partitions: l.Partitions, Save: l.Saving}
 	for sender, out := range l.Last {
-		if o.Parcels = append(o.Parcels, out.Bundle.section(partition)); sender == partition {
+		o.Parcels = append(o.Parcels, out.Bundle.Section(partition))
+		if sender == partition {
 			o.Before = out.trail()
 		}
 	}
 	return o
 }
 
-// attemptRound orders the outputs that the round lacks, and returns the workers that gave none.
-func (l *loop) attemptRound(ctx workflow.Context) (failed []string, _ error) {
+// attemptRound orders the outputs that the round lacks. It returns an error only if the run is to end.
+func (l *loop) attemptRound(ctx workflow.Context) (failures []failure, _ error) {
 	futures := make([]workflow.Future, l.Partitions)
 	for partition, home := range l.Homes {
 		if l.Next[partition] == nil {
@@ -105,111 +116,96 @@ func (l *loop) attemptRound(ctx workflow.Context) (failed []string, _ error) {
 		if future == nil {
 			continue
 		}
-		err := future.Get(ctx, &l.Next[partition])
-		if fromFailure(err) != nil || ctx.Err() != nil {
-			return nil, err
-		} else if err != nil {
-			failed, l.Trouble = append(failed, l.Homes[partition]), describeTrouble(l.Homes[partition], l.Round, err)
+		if err := future.Get(ctx, &l.Next[partition]); err != nil {
+			failed := failureOf(l.Homes[partition], err)
+			if failed.endsRun() || ctx.Err() != nil {
+				return nil, err
+			}
+			failures = append(failures, failed)
 		}
 	}
-	return failed, nil
+	return failures, nil
 }
 
-func describeTrouble(worker string, round int, err error) string {
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return fmt.Sprintf("Worker %s failed in superstep %d: %s.", worker, round, failure.Message())
+// recoverFrom moves partitions away from the workers that failed. Damage is blamed on the bucket
+// only when it is found again after such a move.
+func (l *loop) recoverFrom(failures []failure) {
+	seen := map[string]bool{}
+	for _, failed := range failures {
+		seen[failed.kind] = true
+		if failed.kind != lostFailure {
+			l.Trouble = failed.describe(l.Round)
+			l.distrust(failed)
+		}
 	}
-	return fmt.Sprintf("Worker %s went silent in superstep %d.", worker, round)
+	if seen[copyFailure] {
+		l.DamagedCopies++
+		l.GraphInDoubt = l.DamagedCopies > 1
+	}
+	if seen[bundleFailure] {
+		l.DamagedBundles++
+	}
+	damaged := seen[bundleFailure] && l.DamagedBundles > 1
+	if damaged && l.Round == l.Cut.Round {
+		l.Cut = cut{Time: l.Cut.Time} // the damage is in the cut itself
+	}
+	if damaged || seen[lostFailure] {
+		l.goBack()
+	}
+}
+
+// goBack returns every partition to the cut.
+func (l *loop) goBack() {
+	l.Trouble = fmt.Sprintf("A partition's state was lost in round %d, so all go back to round %d.", l.Round, l.Cut.Round)
+	l.Round = l.Cut.Round
+	l.Serial++
+	l.Last = l.Cut.Outputs
+	l.Next = make([]*output, l.Partitions)
+	l.DamagedBundles = 0
 }
 
 // endRound sums up a round that has all its outputs, and sets up the next.
-func (l *loop) endRound(ctx workflow.Context) error {
-	l.Last, l.Next = l.Next, make([]*output, l.Partitions)
-	l.Standing, l.Trouble = l.Last[0].Standing, ""
-	l.Standing.Updates, l.Standing.Active = 0, 0
-	for _, out := range l.Last {
-		l.Standing.Updates, l.Standing.Active = l.Standing.Updates+out.Standing.Updates, l.Standing.Active+out.Standing.Active
-		if l.Fetched += out.Fetched; !l.Standing.Final {
-			l.Exchanged, l.Saved = l.Exchanged+out.trail().Order.Start, l.Saved+out.trail().State.size()
-		}
-	}
-	saved := l.Saving && !l.Standing.Final
-	if saved {
-		l.Saves, l.SavedRound, l.SavedAt = l.Saves+1, l.Round, workflow.Now(ctx)
-		l.tidy(ctx, l.Round) // nothing waits for it, and the next one covers all that it does
-	}
+func (l *loop) endRound(ctx workflow.Context) {
+	l.Last = l.Next
+	l.Next = make([]*output, l.Partitions)
+	l.sumUp()
+	l.Trouble = ""
+	l.GraphInDoubt = false
+	l.DamagedBundles, l.DamagedCopies = 0, 0
 	l.Round++
-	l.Saving = l.Round-l.SavedRound >= mostUnsaved || workflow.Now(ctx).Sub(l.SavedAt) >= l.SaveEvery
-	if saved && l.Workers < l.Partitions { // a worker may have joined, and now a partition is cheap to move
-		return l.assign(ctx, nil)
-	}
-	return nil
-}
-
-// onAnyWorker is for activities that are tried until they succeed.
-func onAnyWorker(ctx workflow.Context, limit time.Duration) workflow.Context {
-	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: limit, HeartbeatTimeout: silenceLimit})
-}
-
-// tidy deletes what was written before a round, by any attempt.
-func (l *loop) tidy(ctx workflow.Context, round int) workflow.Future {
-	return workflow.ExecuteActivity(onAnyWorker(ctx, time.Hour), tidyActivity, l.Run, round)
-}
-
-// assign gives every partition a worker that is alive. One that has just failed is the last resort.
-func (l *loop) assign(ctx workflow.Context, failed []string) (err error) {
-	var alive []string
-	for len(alive) == 0 {
-		if alive, err = rollCall(ctx); err != nil {
-			return err
+	if l.Saving && !l.Final {
+		l.Saves++
+		l.Cut = cut{l.Round, l.Serial, l.Last, workflow.Now(ctx)}
+		l.tidy(ctx, l.Serial) // nothing waits for it, and the next one covers all that it does
+		if l.Workers < l.Partitions {
+			l.placement = placement{Homes: l.Homes} // a worker may have joined, and now a partition is cheap to move
 		}
 	}
-	if others := slices.DeleteFunc(slices.Clone(alive), func(name string) bool { return slices.Contains(failed, name) }); len(others) > 0 {
-		alive = others
-	}
-	if l.Homes == nil {
-		l.Partitions = min(cmp.Or(l.Partitions, len(alive)), l.Shards, MostPartitions)
-		l.Homes = make([]string, l.Partitions)
-	}
-	l.Workers = balance(l.Homes, alive)
-	return nil
+	l.Serial++
+	l.Saving = l.Round-l.Cut.Round+1 >= mostUnsaved || workflow.Now(ctx).Sub(l.Cut.Time) >= l.SaveEvery
 }
 
-// rollCall returns the workers that answer. Temporal goes on listing one for minutes after its death.
-func rollCall(ctx workflow.Context) (alive []string, _ error) {
-	var listed []string
-	if err := workflow.ExecuteActivity(onAnyWorker(ctx, silenceLimit), listActivity).Get(ctx, &listed); err != nil {
-		return nil, err
-	}
-	pings := make([]workflow.Future, len(listed))
-	for i, name := range listed {
-		pings[i] = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-			TaskQueue: name, ScheduleToCloseTimeout: pingLimit,
-		}), pingActivity)
-	}
-	for i, ping := range pings {
-		if ping.Get(ctx, nil) == nil {
-			alive = append(alive, listed[i])
+func (l *loop) sumUp() {
+	total := l.Last[0].Status
+	total.Updates, total.Active = 0, 0
+	total.Stalls, total.LockWait = l.Stalls, l.LockWait
+	for _, out := range l.Last {
+		total.Updates += out.Status.Updates
+		total.Active += out.Status.Active
+		total.Stalls += out.Status.Stalls
+		total.LockWait += out.Status.LockWait
+		l.Fetched += out.Fetched
+		if !total.Final {
+			l.Exchanged += out.trail().Order.Start
+			l.Saved += out.trail().State.Size()
 		}
 	}
-	return alive, nil
+	l.Status = total
+	l.Rounds++
 }
 
-// balance shares partitions out evenly, moves as few as it can, and returns how many workers have any.
-func balance(homes, workers []string) int {
-	loads, most := make([]int, len(workers)), (len(homes)+len(workers)-1)/len(workers)
-	var homeless []int
-	for partition, home := range homes {
-		if worker := slices.Index(workers, home); worker >= 0 && loads[worker] < most {
-			loads[worker]++
-		} else {
-			homeless = append(homeless, partition)
-		}
-	}
-	for _, partition := range homeless {
-		worker := slices.Index(loads, slices.Min(loads))
-		homes[partition] = workers[worker]
-		loads[worker]++
-	}
-	return len(slices.DeleteFunc(loads, func(load int) bool { return load == 0 }))
+// tidy deletes what was written before a serial, by any attempt. It is tried until it succeeds.
+func (l *loop) tidy(ctx workflow.Context, serial int) workflow.Future {
+	options := workflow.ActivityOptions{StartToCloseTimeout: time.Hour, HeartbeatTimeout: silenceLimit}
+	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), tidyActivity, l.Run, serial)
 }

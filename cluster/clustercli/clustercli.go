@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -38,7 +39,7 @@ func Main(own ...cli.Algorithm) {
 	flags.StringVar(&a.config.Temporal, "temporal", "", "the Temporal server's `HOST:PORT` (default: from TEMPORAL_ADDRESS or temporal.toml, else localhost:7233)")
 	flags.StringVar(&a.config.Bucket, "bucket", "", "a shared directory, or a `URL` such as s3://name?region=eu-west-1")
 	flags.StringVar(&a.config.Queue, "queue", cluster.DefaultQueue, "the `name` of the workers' task queue")
-	root.AddCommand(a.worker())
+	root.AddCommand(a.worker(), a.cancel(), a.clear())
 	a.addRun(root)
 	os.Exit(a.Main())
 }
@@ -76,7 +77,7 @@ func (a *command) worker() *cobra.Command {
 		Use: "worker --dir DIR", Short: "Work on partitions until stopped", Args: app.Operands(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.connected(cmd, func(c *cluster.Cluster) error {
-				return c.Work(cmd.Context(), cluster.WorkerOptions{Dir: dir, Limits: a.Limits, Job: buildJob})
+				return c.Work(cmd.Context(), cluster.WorkerOptions{Dir: dir, Limits: a.Limits, JobWithAttachment: buildJob})
 			})
 		},
 	}
@@ -85,12 +86,12 @@ func (a *command) worker() *cobra.Command {
 	return cmd
 }
 
-func buildJob(stored json.RawMessage) (engine.Job, error) {
+func buildJob(stored json.RawMessage, attachment func() (io.ReadCloser, error)) (engine.Job, error) {
 	recipe, ok := algorithms.ParseRecipe(stored)
 	if !ok {
 		return nil, errors.New("it is not one of the algorithms of this worker")
 	}
-	call, err := recipe.Call()
+	call, err := recipe.CallWith(attachment)
 	if err != nil {
 		return nil, err
 	}
@@ -108,6 +109,8 @@ The run goes on if this command is stopped, and the same command picks it up aga
 	var flags runs.Flags
 	flags.AddIdentity(cmd)
 	flags.AddAttempt(cmd)
+	a.AddAt(cmd)
+	_ = cmd.PersistentFlags().MarkHidden("keep-checkpoints") // it is refused, with the reason
 	partitions := cmd.PersistentFlags().Int("partitions", 0, "cut a new run into `N` partitions (default: one for each worker that is up)")
 	algorithms.AddCommands(cmd, "STORE", func(cmd *cobra.Command, call *algorithms.Call, args []string) error {
 		if len(args) > 1 {
@@ -117,12 +120,9 @@ The run goes on if this command is stopped, and the same command picks it up aga
 			return err
 		}
 		return a.connected(cmd, func(c *cluster.Cluster) error {
-			store, err := ooc.Open(args[0], ooc.Limits{Memory: a.Limits.Memory - cluster.Overhead, Threads: a.Limits.Threads})
-			if err != nil {
-				return err
-			}
+			a.Limits.Memory -= cluster.Overhead
 			flags.Options = c.Options(flags.Options, *partitions)
-			return cmp.Or(runs.Attempt(cmd.Context(), a.App, store, args[0], call, flags), store.Close())
+			return a.WithStore(args[0], func(store *ooc.Store) error { return runs.Attempt(cmd.Context(), a.App, store, args[0], call, flags) })
 		})
 	})
 }

@@ -43,6 +43,9 @@ func (b *Builder) swap(ctx context.Context, sealed Generation, keepCurrent bool)
 	if err != nil {
 		return err
 	}
+	if err := b.checkReplaceable(); err != nil {
+		return cmp.Or(err, use.Close())
+	}
 	next := marker{Format: Format, Current: &sealed}
 	if keepCurrent {
 		next.Previous = b.marker.Current

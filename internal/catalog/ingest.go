@@ -112,7 +112,7 @@ func (b *Builder) holds(ctx context.Context, from Origin) (bool, error) {
 		reason = "already has a graph, and a stream is never the same input"
 	}
 	if b.replace {
-		return false, nil
+		return false, b.checkReplaceable()
 	}
 	return false, fault.Invalid("%s %s: %s swaps it and removes its runs, and %s adds to it", b.Path, reason, replaceOption, fault.Option("Update", "ooc update"))
 }

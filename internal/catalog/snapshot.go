@@ -107,6 +107,15 @@ func (s *Snapshot) Close() (err error) {
 // GraphDir returns the directory of the version's sealed graph.
 func (s *Snapshot) GraphDir() string { return s.join(s.Generation.name(), s.Graph) }
 
+// GraphDirs returns GraphDir, and then the other directories that hold the version's tables.
+func (s *Snapshot) GraphDirs() []string {
+	dirs := []string{s.GraphDir()}
+	for _, name := range s.Shared {
+		dirs = append(dirs, s.join(s.Generation.name(), name))
+	}
+	return dirs
+}
+
 // OpenGraph opens the version's graph.
 func (s *Snapshot) OpenGraph() (*shards.Graph, error) {
 	graph, err := shards.Open(s.FS, s.GraphDir())

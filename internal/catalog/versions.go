@@ -91,6 +91,10 @@ func (e *Editor) lockAll() (held locks, err error) {
 		}
 		held = append(held, lock)
 	}
+	if err := e.checkReplaceable(); err != nil {
+		held.release()
+		return nil, err
+	}
 	return held, nil
 }
 
@@ -121,6 +125,9 @@ func (e *Editor) Rollback() error {
 	}
 	held := locks{lock}
 	defer held.release()
+	if err := e.checkNoneOnCluster(&g, undone); err != nil {
+		return err
+	}
 	if err := e.abandon(); err != nil {
 		return err
 	}

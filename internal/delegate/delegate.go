@@ -1,14 +1,13 @@
 // Package delegate is the seam between a store and the cluster, which does the work of a run elsewhere.
-// It may import the engine and what lies below it.
+// It may import catalog, the engine and what lies below them.
 package delegate
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/shards"
 )
@@ -23,19 +22,17 @@ type Delegate interface {
 
 // Work is what a Delegate is given to run.
 type Work struct {
-	// Name is the run's. Fresh, Recipe and Attach are those of ooc.RunOptions.
-	Name   string
-	Fresh  bool
-	Recipe json.RawMessage
-	Attach func(io.Writer) error
+	// Slot holds the run's record and attachment. Fresh is that of ooc.RunOptions.
+	Slot  catalog.Slot
+	Fresh bool
 
 	Plan   *plan.Plan
 	Config plan.Config
 	Run    *checkpoint.Run
 	Graph  *shards.Graph
-	// GraphDir holds the sealed graph. A Delegate may keep files in RunDir, and under GraphDir's
-	// name with an extension.
-	GraphDir, RunDir string
+	// GraphDirs hold the graph, which is sealed in the first. A Delegate may keep a file under the
+	// name of each, with an extension.
+	GraphDirs []string
 	// Outcome is for the Delegate to fill in.
 	Outcome *Outcome
 }

@@ -77,14 +77,16 @@ func Start(t testing.TB, env []string, program string, args ...string) *Process 
 	Must(t, err)
 	defer log.Close()
 	p := &Process{cmd: exec.Command(program, args...), log: log.Name()}
-	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(os.Environ(), env...), log, log
+	p.cmd.Env = append(os.Environ(), env...)
+	p.cmd.Stdout, p.cmd.Stderr = log, log
 	Must(t, p.cmd.Start())
 	p.Wait = sync.OnceValue(func() int {
 		_ = p.cmd.Wait() // the status says it all
 		return p.cmd.ProcessState.ExitCode()
 	})
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() {
+		p.Kill()
+		if t.Failed() {
 			output := p.Output()
 			t.Logf("%s %v:\n%s", program, args, output[max(0, len(output)-2000):])
 		}

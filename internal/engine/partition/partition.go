@@ -12,6 +12,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"time"
 
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/checkpoint"
@@ -38,6 +39,9 @@ type Partition struct {
 type Status struct {
 	checkpoint.Marker
 	Change, Done float64
+	// Stalls and LockWait are those of engine.Stats, in the round alone.
+	Stalls   int64
+	LockWait time.Duration
 }
 
 // Check refuses, with the reason, a job that cannot run in partitions.

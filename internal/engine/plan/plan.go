@@ -59,6 +59,8 @@ type Plan struct {
 	Schema   engine.Schema
 	// Reason says why the engine was chosen. It is empty if one was asked for.
 	Reason string
+	// Request is what the plan was made with.
+	Request Request
 	// TrustVersion is the program's.
 	TrustVersion bool
 
@@ -76,7 +78,7 @@ func New(job engine.Job, graph *shards.Graph, request Request) (p *Plan, err err
 	if err != nil {
 		return nil, err
 	}
-	p = &Plan{TrustVersion: spec.TrustVersion, job: exec.Job{Spec: spec, Graph: graph, Sources: roaring.New()}}
+	p = &Plan{Request: request, TrustVersion: spec.TrustVersion, job: exec.Job{Spec: spec, Graph: graph, Sources: roaring.New()}}
 	p.Schema, err = schemaOf(spec)
 	if err != nil {
 		return nil, err
