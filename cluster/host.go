@@ -171,6 +171,9 @@ func (h *host) build(ctx context.Context, asked job) (built engine.Job, err erro
 	if err != nil {
 		return nil, fault.Invalid("a worker of the queue %s cannot build %s: %w", h.queue, asked.Identity.Program, err)
 	}
+	if asked.SplitGathers {
+		built = SplitGathers(built)
+	}
 	return built, nil
 }
 

@@ -29,9 +29,10 @@ type job struct {
 	Parts    []replica.Part
 	Recipe   json.RawMessage
 	// Attachment is nil if the run has none.
-	Attachment *bucket.Section
-	Request    plan.Request
-	Identity   plan.Identity
+	Attachment   *bucket.Section
+	SplitGathers bool
+	Request      plan.Request
+	Identity     plan.Identity
 }
 
 const runsPrefix, jobSuffix = "runs/", ".job"

@@ -49,7 +49,10 @@ func (s *submitter) Accept(planned *plan.Plan, config plan.Config) error {
 	if config.Keep != 0 {
 		return fault.Invalid("a run on a cluster cannot keep checkpoints: only its result comes to the store")
 	}
-	return planned.Divisible()
+	if planned.SplitsGathers() && planned.Identity.Engine != engine.Sync {
+		return fault.Invalid("only supersteps split gathers, and %s runs in the %s engine here: leave out %s", planned.Identity.Program, planned.Identity.Engine, splitOption)
+	}
+	return nil
 }
 
 func (s *submitter) Run(ctx context.Context, work delegate.Work) error {
@@ -133,7 +136,10 @@ func (s *submitter) publishJob(ctx context.Context, work delegate.Work, run stri
 	if stored == nil {
 		return cmp.Or(err, fs.ErrNotExist)
 	}
-	asked := job{Protocol: protocolVersion, Parts: parts, Recipe: stored.Recipe, Request: work.Plan.Request, Identity: work.Plan.Identity}
+	asked := job{
+		Protocol: protocolVersion, Parts: parts, Recipe: stored.Recipe,
+		SplitGathers: work.Plan.SplitsGathers(), Request: work.Plan.Request, Identity: work.Plan.Identity,
+	}
 	attachment, err := stored.OpenAttachment()
 	if err != nil {
 		return err

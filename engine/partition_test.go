@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,23 +28,25 @@ import (
 // A division is a run in partitions, whose parcels are held in memory.
 type division struct {
 	t          *testing.T
+	graph      *shards.Graph
 	plan       *plan.Plan
 	random     *rand.Rand
 	partitions []*partition.Partition
 	// parcels are by receiver, then by sender. exchanged has the bytes of each round's.
 	parcels   [][]io.Reader
 	exchanged []int
-	standing  partition.Status
-}
-
-func partitioned(t *testing.T, graph *shards.Graph, job engine.Job) *plan.Plan {
-	planned, err := plan.New(job, graph, plan.Request{Engine: engine.Sync, Partitioned: true})
-	must(t, err)
-	return planned
+	status    partition.Status
 }
 
 func divide(t *testing.T, graph *shards.Graph, job engine.Job, count int) *division {
-	d := &division{t: t, plan: partitioned(t, graph, job), random: rand.New(rand.NewPCG(uint64(count), 2))}
+	return divideIn(t, graph, job, count, plan.Request{Engine: engine.Sync})
+}
+
+func divideIn(t *testing.T, graph *shards.Graph, job engine.Job, count int, request plan.Request) *division {
+	request.Partitioned = true
+	planned, err := plan.New(job, graph, request)
+	must(t, err)
+	d := &division{t: t, graph: graph, plan: planned, random: rand.New(rand.NewPCG(uint64(count), 2))}
 	d.partitions, d.parcels = make([]*partition.Partition, count), make([][]io.Reader, count)
 	for number := range count {
 		d.open(number)
@@ -75,24 +79,28 @@ func (d *division) move(number int) {
 func (d *division) round(ctx context.Context) (err error) {
 	next, updates, exchanged := make([][]io.Reader, len(d.partitions)), int64(0), 0
 	for number, partition := range d.partitions {
-		if d.standing, err = partition.Advance(ctx, d.parcels[number]); err != nil {
+		if d.status, err = partition.Advance(ctx, d.parcels[number]); err != nil {
 			return err
 		}
-		updates += d.standing.Updates
-		for to := 0; to < len(next) && !d.standing.Final; to++ {
+		updates += d.status.Updates
+		for to := 0; to < len(next) && !d.status.Final; to++ {
 			var parcel bytes.Buffer
 			must(d.t, partition.WriteParcel(&parcel, to))
-			next[to], exchanged = append(next[to], &parcel), exchanged+parcel.Len()
+			next[to] = append(next[to], &parcel)
+			exchanged += parcel.Len()
 		}
 	}
-	d.parcels, d.exchanged, d.standing.Updates = next, append(d.exchanged, exchanged), updates
+	d.parcels = next
+	d.exchanged = append(d.exchanged, exchanged)
+	d.status.Updates = updates
 	return nil
 }
 
 // finish brings the run to its end, and returns its values by position.
 func (d *division) finish() []byte {
-	for must(d.t, d.round(d.t.Context())); !d.standing.Final; must(d.t, d.round(d.t.Context())) {
-		if d.random.IntN(2) == 0 {
+	for !d.status.Final {
+		must(d.t, d.round(d.t.Context()))
+		if !d.status.Final && d.random.IntN(2) == 0 {
 			d.move(d.random.IntN(len(d.partitions)))
 		}
 	}
@@ -103,22 +111,28 @@ func (d *division) finish() []byte {
 	return values.Bytes()
 }
 
-func sameInPartitions[V comparable](t *testing.T, graph *shards.Graph, job engine.Job, count int) {
+// finishDivided brings the run to its end, and returns its values by id.
+func finishDivided[V any](d *division) []V {
+	byPosition := raw.View[V](d.finish(), int(d.graph.Vertices))
+	pages, err := d.graph.NewCache(0, 1)
+	must(d.t, err)
+	defer pages.Close()
+	values, reader := make([]V, len(byPosition)), d.graph.NewReader(pages)
+	for rank := range values {
+		values[rank] = byPosition[reader.Position(uint32(rank))]
+	}
+	return values
+}
+
+func sameInPartitions[V comparable](t *testing.T, graph *shards.Graph, job engine.Job, count int) *division {
 	t.Helper()
 	whole, parts := newTrial(t, graph, job, engine.Sync, ""), divide(t, graph, job, count)
 	whole.plan = parts.plan
-	want, byPosition := finish[V](t, whole, roomy(2)), raw.View[V](parts.finish(), int(graph.Vertices))
-	pages, err := graph.NewCache(0, 1)
-	must(t, err)
-	defer pages.Close()
-	got, reader := make([]V, len(want)), graph.NewReader(pages)
-	for rank := range got {
-		got[rank] = byPosition[reader.Position(uint32(rank))]
-	}
-	same(t, got, want)
-	if got, want := fmt.Sprint(parts.standing.Marker), fmt.Sprint(whole.latest(t).Marker); got != want {
+	same(t, finishDivided[V](parts), finish[V](t, whole, roomy(2)))
+	if got, want := fmt.Sprint(parts.status.Marker), fmt.Sprint(whole.latest(t).Marker); got != want {
 		t.Errorf("it ended as %s, want %s", got, want)
 	}
+	return parts
 }
 
 // divisibleChaos is chaos without what partitions refuse, and with a tally in Scatter.
@@ -167,7 +181,8 @@ func TestOnlyWhatChangedAndIsMirroredMoves(t *testing.T) {
 		Name:   "settles",
 		Gather: engine.Gather[uint64, uint64, engine.None]{Edges: engine.In, Fold: engine.Sum[uint64]()},
 		Apply: func(v *vertex) {
-			if v.Emit(1); v.Superstep() < 2 {
+			v.Emit(1)
+			if v.Superstep() < 2 {
 				v.Wake()
 			}
 		},
@@ -178,18 +193,84 @@ func TestOnlyWhatChangedAndIsMirroredMoves(t *testing.T) {
 	}
 }
 
+// hubs returns a graph in which most edges join one of a few vertices to any other.
+func hubs(vertices int, undirected bool) sample {
+	s := skewed(3, vertices, vertices, undirected)
+	for v := 100; v < vertices; v++ {
+		for hub := v % 7; hub < 100; hub += 7 {
+			s.edges = append(s.edges, edge{v, hub, float64(1 + v*hub%17)})
+		}
+	}
+	return s
+}
+
+// ebbing runs every vertex in some supersteps and a few in others, so its gather is split only at times.
+func ebbing(direction engine.Direction, fold engine.Fold[int64]) engine.Job {
+	return engine.Program[uint64, int64, engine.None]{
+		Name: "ebbing", Weights: engine.LeastWeight,
+		Gather: engine.Gather[uint64, int64, engine.None]{Edges: direction, Fold: fold},
+		Apply: func(v *engine.Vertex[uint64, int64, engine.None]) {
+			v.Value = mix(v.Value+uint64(v.Rank()), uint64(v.Gathered))
+			v.Emit(int64(v.Value >> 30))
+			if v.Value%16 == 0 || v.Rank() < 100 {
+				v.Wake()
+			}
+		},
+		Between: func(step *engine.Step[engine.None]) {
+			if step.Number%5 < 2 {
+				step.WakeAll()
+			}
+			if step.Number == 9 {
+				step.Stop(true)
+			}
+		},
+	}
+}
+
+func TestSplitGathersOfIntegersDoNotChangeABit(t *testing.T) {
+	const vertices = 6000
+	directed, undirected := hubs(vertices, false).build(t), hubs(vertices, true).build(t)
+	parts := sameInPartitions[uint64](t, directed, ebbing(engine.In, engine.Sum[int64]()), 3)
+	unsplit := sameInPartitions[uint64](t, directed, ebbing(engine.In, engine.Combine(func(a, b int64) int64 { return a + b })), 3)
+	if parts.exchanged[2] > unsplit.exchanged[2]*3/4 {
+		t.Errorf("a wide superstep exchanged %d bytes, and %d without a split", parts.exchanged[2], unsplit.exchanged[2])
+	}
+	sameInPartitions[uint64](t, directed, ebbing(engine.All, engine.Min[int64]().PlusWeight()), 7)
+	sameInPartitions[uint64](t, undirected, ebbing(engine.Out, engine.Max[int64]()), 2)
+}
+
+func TestSplitGathersOfFloatsDependOnlyOnThePartitions(t *testing.T) {
+	graph, job := hubs(6000, false).build(t), algo.PageRank(algo.PageRankOptions{Weighted: true, Iterations: 6})
+	exact, parts := finishDivided[float64](divide(t, graph, job, 4)), divide(t, graph, partition.SplitGathers(job), 4)
+	split := finishDivided[float64](parts)
+	for id, want := range exact {
+		if math.Abs(split[id]-want) > 1e-12*want {
+			t.Fatalf("vertex %d has %v, want %v", id, split[id], want)
+		}
+	}
+	if slices.Equal(split, exact) || !strings.HasSuffix(parts.plan.Identity.Params, "split-gathers") {
+		t.Errorf("nothing was split, in %+v", parts.plan.Identity)
+	}
+	again := divide(t, graph, partition.SplitGathers(job), 4)
+	again.random = rand.New(rand.NewPCG(9, 9)) // other threads, budgets and moves
+	same(t, finishDivided[float64](again), split)
+}
+
 func TestWhatPartitionsRefuse(t *testing.T) {
 	graph := skewed(1, 300, 900, false).build(t)
 	peeking := divisibleChaos()
 	peeking.Phases[2].Scatter.Func = func(v *engine.Vertex[uint64, float64, float64], e *engine.Edge, _ float64) { v.ValueOf(e) }
 	var late error
-	for parts := divide(t, graph, peeking, 2); late == nil && !parts.standing.Final; {
+	for parts := divide(t, graph, peeking, 2); late == nil && !parts.status.Final; {
 		late = parts.round(t.Context())
 	}
+	refusal := func(job engine.Job, kind engine.Kind) error {
+		_, err := plan.New(job, graph, plan.Request{Engine: kind, Partitioned: true})
+		return err
+	}
 	for reason, err := range map[string]error{
-		"no barrier":         newTrial(t, graph, algo.WCC(algo.WCCOptions{}), engine.Async, "").plan.Divisible(),
-		"data on edges":      newTrial(t, graph, chaos(1), engine.Sync, "").plan.Divisible(),
-		"triangles":          newTrial(t, graph, algo.LCC(), engine.Sync, "").plan.Divisible(),
+		"data on edges":      refusal(chaos(1), engine.Sync),
+		"triangles":          refusal(algo.LCC(), engine.Async), // not "needs the sync engine"
 		"neighbours' values": late,
 	} {
 		if !errors.Is(err, fault.ErrInvalid) || !strings.Contains(err.Error(), reason) {

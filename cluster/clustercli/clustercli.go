@@ -112,6 +112,7 @@ The run goes on if this command is stopped, and the same command picks it up aga
 	a.AddAt(cmd)
 	_ = cmd.PersistentFlags().MarkHidden("keep-checkpoints") // it is refused, with the reason
 	partitions := cmd.PersistentFlags().Int("partitions", 0, "cut a new run into `N` partitions (default: one for each worker that is up)")
+	split := cmd.PersistentFlags().Bool("split-gathers", false, "exchange less by adding up partial sums, which changes the last digits of pagerank")
 	algorithms.AddCommands(cmd, "STORE", func(cmd *cobra.Command, call *algorithms.Call, args []string) error {
 		if len(args) > 1 {
 			return fault.Invalid("%q is one argument too many: a flag takes one value, and can be repeated", args[1])
@@ -120,6 +121,9 @@ The run goes on if this command is stopped, and the same command picks it up aga
 			return err
 		}
 		return a.connected(cmd, func(c *cluster.Cluster) error {
+			if *split {
+				call.Job = cluster.SplitGathers(call.Job)
+			}
 			a.Limits.Memory -= cluster.Overhead
 			flags.Options = c.Options(flags.Options, *partitions)
 			return a.WithStore(args[0], func(store *ooc.Store) error { return runs.Attempt(cmd.Context(), a.App, store, args[0], call, flags) })

@@ -33,6 +33,7 @@ type UntypedWindow struct {
 
 // Loops are those of [Fold] and [Declared], over bytes. Each call does a block, a list or a shard.
 type Loops interface {
+	PartialLoops
 	Sweep(block *shards.Block, window UntypedWindow, accumulators Values)
 	Call(block *shards.Block, window UntypedWindow, accumulators Values, marks []uint64, lo uint32, current *uint32)
 	Push(targets []uint32, value []byte, into *Pushed)

@@ -1,24 +1,25 @@
-// Package partition runs the sync engine on a range of shards, as one machine of a cluster does.
+// Package partition runs an engine on a range of shards, as one machine of a cluster does.
 //
 // All the partitions of a run advance in rounds. After each, every one writes a parcel for every
-// one, itself included, to read in the next. The same parcels always lead to the same state, so a
-// partition that is lost can be loaded as it was last saved, and be given its parcels again.
+// one, itself included, to read in the next. In the sync engine the same parcels always lead to the
+// same state, so a partition that is lost can be loaded as it was last saved, and be given its parcels
+// again. In the async engines all partitions must go back to states that were saved in one round.
 //
-// It may import superstep and exec, and what lies below them. It knows nothing of how parcels travel.
+// It may import superstep, async and exec, and what lies below them. It knows nothing of how parcels travel.
 package partition
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/binary"
 	"io"
+	"iter"
 	"time"
 
-	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/engine/exec"
-	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/superstep"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/paged"
@@ -29,9 +30,23 @@ import (
 // A Partition is one range of shards in a run. Its columns and sets keep the positions of the whole
 // graph, and hold mirrors in the places of other partitions' vertices. After an error it can only be closed.
 type Partition struct {
-	run    *exec.Run
-	engine *superstep.Engine
-	remote *remote
+	*mirrors
+	exchange exchange
+}
+
+// An exchange is what one kind of engine does in a round. Its methods may throw.
+type exchange interface {
+	// receive takes in the parcels of all partitions, and reports whether it is time for Between.
+	receive(parcels iter.Seq2[int, io.Reader]) (atBarrier bool)
+	// advance runs vertices.
+	advance(status *Status)
+	// endRound makes ready what the parcels will hold.
+	endRound()
+	writeParcel(to io.Writer, partition int)
+
+	// writeState comes after the parcels are written, and before the engine's own state is.
+	writeState(to io.Writer) error
+	readState(from io.Reader) error
 }
 
 // A Status is how far a Partition has come. Updates and Active count its own vertices, and the rest
@@ -44,35 +59,13 @@ type Status struct {
 	LockWait time.Duration
 }
 
-// Check refuses, with the reason, a job that cannot run in partitions.
-func Check(job *exec.Job) error {
-	switch spec := job.Spec; {
-	case job.Kind != engine.Sync:
-		return fault.Invalid("the %s engine does not run on a cluster: it has no barrier at which workers could exchange signals", job.Kind)
-	case spec.Edge != nil:
-		return fault.Invalid("%s does not run on a cluster: it keeps data on edges, whose two ends may be on different workers", spec.Name)
-	case spec.Gathers(program.TrianglesGather):
-		return fault.Invalid("%s does not run on a cluster: counting triangles reads the lists of every shard", spec.Name)
-	case spec.AnyPhase(func(p program.Phase) bool { return p.Gather.Groups != nil }):
-		return fault.Invalid("%s does not run on a cluster: adding up groups reads the values of every shard", spec.Name)
-	case spec.Gathers(program.ComponentsGather):
-		return fault.Invalid("%s does not run on a cluster: gathering components reads the edges of every shard", spec.Name)
-	}
-	return nil
-}
-
 // setBits bounds the bits for each vertex that a partition holds beside its engine's.
 const setBits = 4
 
 // New returns one of count partitions, which is at most the number of shards. What does not fit in
 // memory is swapped to a file in dir.
 func New(job *exec.Job, config exec.Config, fs storage.FS, dir string, number, count int) (*Partition, error) {
-	if err := Check(job); err != nil {
-		return nil, err
-	}
-	demand := superstep.Demand(job)
-	demand.Fixed += int64(job.Graph.Vertices) / 8 * setBits
-	shares, err := demand.Divide(config)
+	shares, err := demand(job).Divide(config)
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +79,22 @@ func New(job *exec.Job, config exec.Config, fs storage.FS, dir string, number, c
 	}
 	ranges := cut(job.Graph, count)
 	run.Own = ranges[number]
-	run.Shared.Partitioned = count > 1
-	p := &Partition{run: run, engine: superstep.New(run)}
-	p.remote = newRemote(run, p.engine, ranges)
-	p.engine.Exchange = p.remote
-	run.Driver = p.engine
-	run.Reduce = p.remote.keepTally
+	run.Shared.Partitioned = count > 1 && job.Kind == engine.Sync
+	p := &Partition{mirrors: newMirrors(run, ranges, number)}
+	err = run.Under(context.Background(), func() {
+		p.exchange = newSupersteps(p.mirrors)
+	})
+	if err != nil {
+		return nil, cmp.Or(err, run.Close())
+	}
 	return p, nil
+}
+
+func demand(job *exec.Job) (d exec.Demand) {
+	d = superstep.Demand(job)
+	addSplitDemand(&d, job)
+	d.Fixed += int64(job.Graph.Vertices) / 8 * setBits
+	return d
 }
 
 // vertexCost is what a vertex weighs in edges, when work is shared out.
@@ -120,35 +122,46 @@ func cut(graph *shards.Graph, count int) []exec.Range {
 }
 
 // Advance does a round. The first calls Init, and has no parcels. Each later one reads those of all
-// partitions, one after another, calls Between and, unless that ends the run, does a superstep.
+// partitions, one after another, calls Between if it is due and, unless that ends the run, runs vertices.
 func (p *Partition) Advance(ctx context.Context, parcels []io.Reader) (status Status, err error) {
 	run := p.run
 	err = run.Under(ctx, func() {
 		if run.Place.Stage == exec.Initialising {
 			run.SupplyValues()
 			run.Initialise()
-			p.remote.findUnneeded(ctx)
+			p.findUnneeded(ctx)
 		} else {
-			p.remote.receive(parcels)
-			run.Between()
+			p.unneeded = nil
+			if p.exchange.receive(buffered(parcels)) {
+				run.Between()
+			}
 			if run.Step.Stop {
 				status.Marker = run.Conclude()
 				return
 			}
-			p.engine.Advance()
-			status.Superstep = run.Shared.Superstep
-			status.Active = p.remote.ran.Count()
+			p.exchange.advance(&status)
 		}
-		p.remote.endRound()
+		p.exchange.endRound()
 	})
 	status.Updates = run.Updates.Load()
 	status.Change, status.Done = run.Step.Change, run.Step.Done
 	return status, cmp.Or(err, ctx.Err())
 }
 
+func buffered(parcels []io.Reader) iter.Seq2[int, io.Reader] {
+	return func(yield func(int, io.Reader) bool) {
+		for partition, parcel := range parcels {
+			if !yield(partition, bufio.NewReader(parcel)) {
+				return
+			}
+		}
+	}
+}
+
 // WriteParcel writes what the round that was just done has for a partition.
 func (p *Partition) WriteParcel(to io.Writer, partition int) error {
-	return p.run.Under(context.Background(), func() { p.remote.writeParcel(to, partition) })
+	parcel := bufio.NewWriter(to)
+	return cmp.Or(p.run.Under(context.Background(), func() { p.exchange.writeParcel(parcel, partition) }), parcel.Flush())
 }
 
 // WriteValues writes the partition's part of exec.ValuesColumn.
@@ -162,13 +175,12 @@ func (p *Partition) WriteValues(to io.Writer) error {
 // Save writes the state between two rounds, once the parcels are written.
 func (p *Partition) Save(to io.Writer) error {
 	run := p.run
-	p.remote.forgetSent()
-	err := cmp.Or(run.WriteState(to), binary.Write(to, binary.LittleEndian, run.Updates.Load()))
-	for _, set := range p.remote.unmirrored {
+	err := cmp.Or(p.exchange.writeState(to), run.WriteState(to), binary.Write(to, binary.LittleEndian, run.Updates.Load()))
+	for _, set := range p.unmirrored {
 		err = cmp.Or(err, set.WriteShards(to, run.Own.First, run.Own.End))
 	}
 	columns := run.Columns(new(checkpoint.Marker))
-	for _, column := range p.remote.mirrored {
+	for _, column := range p.columns {
 		columns = append(columns, column.published)
 	}
 	return cmp.Or(err, run.Pool.Dump(to, columns))
@@ -177,9 +189,10 @@ func (p *Partition) Save(to io.Writer) error {
 // Load reads what Save wrote into a new Partition.
 func (p *Partition) Load(from io.Reader) error {
 	return p.run.Under(context.Background(), func() {
+		fault.Throw(p.exchange.readState(from))
 		p.run.ReadState(from)
 		p.run.Updates.Store(readValue[int64](from))
-		for _, set := range p.remote.unmirrored {
+		for _, set := range p.unmirrored {
 			fault.Throw(set.ReadShards(from))
 		}
 		fault.Throw(p.run.Pool.Undump(from))
@@ -188,5 +201,3 @@ func (p *Partition) Load(from io.Reader) error {
 
 // Close frees the Partition.
 func (p *Partition) Close() error { return p.run.Close() }
-
-func newSet(run *exec.Run) *bitmap.Set { return bitmap.NewSet(run.Layout.Count()) }

@@ -78,6 +78,10 @@ func New(job engine.Job, graph *shards.Graph, request Request) (p *Plan, err err
 	if err != nil {
 		return nil, err
 	}
+	// This comes first, so that no other refusal gives advice that a cluster would refuse in turn.
+	if err := partition.Check(spec); err != nil && request.Partitioned {
+		return nil, err
+	}
 	p = &Plan{Request: request, TrustVersion: spec.TrustVersion, job: exec.Job{Spec: spec, Graph: graph, Sources: roaring.New()}}
 	p.Schema, err = schemaOf(spec)
 	if err != nil {
@@ -212,8 +216,8 @@ func (p *Plan) Run(ctx context.Context, store *checkpoint.Run, config Config) (e
 	return run.Stats, err
 }
 
-// Divisible refuses, with the reason, a plan that cannot run in partitions.
-func (p *Plan) Divisible() error { return partition.Check(&p.job) }
+// SplitsGathers reports whether the job lets a cluster split a gather of floats.
+func (p *Plan) SplitsGathers() bool { return p.job.Spec.SplitGathers }
 
 // Partition returns one of count partitions. What does not fit in memory is swapped to a file in dir.
 func (p *Plan) Partition(config Config, fs storage.FS, dir string, number, count int) (*partition.Partition, error) {

@@ -29,6 +29,8 @@ type Spec struct {
 	Name, Params string
 	Version      int
 	TrustVersion bool
+	// SplitGathers lets a cluster split a gather even where that changes the last bits of a sum.
+	SplitGathers bool
 
 	// Edge is nil if the program has no edge data.
 	Value, Message, Aggregate, Edge reflect.Type

@@ -58,6 +58,8 @@ type Engine struct {
 	Arrived, sent *msglog.Log
 	// Exchange starts as the one for a single machine.
 	Exchange Exchange
+	// Partials is set while a gather is split over a cluster: see sweep.Sweep.
+	Partials *paged.Column
 
 	run     *exec.Run
 	layout  *shards.Layout

@@ -43,7 +43,7 @@ func (e *Engine) gatherFold(gather *program.Gather) {
 	switch {
 	case gather.ReadsLists():
 		e.gatherLists(gather.Edges)
-	case !e.gatherSweeps(gather.Edges):
+	case e.Partials == nil && !e.gatherSweeps(gather.Edges):
 		e.gatherFromLists()
 	case e.canFuse():
 		e.saved.Fused = true
@@ -77,7 +77,7 @@ func (e *Engine) mirrors() *paged.Column {
 }
 
 func (e *Engine) gatherSweep(gather *program.Gather) *sweep.Sweep {
-	return &sweep.Sweep{Run: e.run, Fold: gather.Fold, Sides: gather.Edges.Sides(e.run.Graph.Directed), From: e.mirrors(), To: e.gathered}
+	return &sweep.Sweep{Run: e.run, Fold: gather.Fold, Sides: gather.Edges.Sides(e.run.Graph.Directed), From: e.mirrors(), To: e.gathered, Partials: e.Partials}
 }
 
 // canFuse also checks that an earlier attempt has not gathered for some of the frontier already.

@@ -33,6 +33,8 @@ type Sweep struct {
 	Use func(w *exec.Worker, shard int, accumulators []byte)
 	// Kept may be nil.
 	Kept *Kept
+	// Partials, if set, is what a gather starts from. It stands for the edges from the shards after Run.Own.
+	Partials *paged.Column
 
 	size   int
 	shared *window
@@ -60,7 +62,8 @@ func (s *Sweep) Do(pass exec.Pass, shape Shape, space []byte) {
 	s.size = run.Spec.MessageSize()
 	if shape.Shared {
 		s.shared = s.carveWindow(&space, int(run.Graph.Vertices))
-		run.Spread(exec.Range{End: run.Layout.Count()}, func(_ *exec.Worker, shard int) { s.load(s.shared, shard) })
+		s.shared.Values.Count = int(run.Layout.Starts[s.sources()])
+		run.Spread(exec.Range{End: s.sources()}, func(_ *exec.Worker, shard int) { s.load(s.shared, shard) })
 	}
 	if s.Kept != nil {
 		s.Kept.reserve(run, s.Sides, s.Fold.Weighted)
@@ -68,6 +71,14 @@ func (s *Sweep) Do(pass exec.Pass, shape Shape, space []byte) {
 	pass.Work = int64(run.Graph.Vertices)
 	pass.Group = shape.Group
 	run.ForGroups(pass, func(w *exec.Worker, group []int) { s.sweepGroup(w, group, space[w.Number*shape.each:]) })
+}
+
+// sources returns how many shards the values come from.
+func (s *Sweep) sources() int {
+	if s.Partials != nil {
+		return s.Run.Own.End
+	}
+	return s.Run.Layout.Count()
 }
 
 // SaveWindow copies the values, as they were when the sweep began, into a column. It is for a Shape that is Shared.
@@ -152,7 +163,7 @@ func (s *Sweep) sweepGroup(w *exec.Worker, group []int, space []byte) {
 
 // slide moves a window over all the values, a shard at a time.
 func (s *Sweep) slide(w *exec.Worker, sliding *window, targets []target) {
-	for shard := range s.Run.Layout.Count() {
+	for shard := range s.sources() {
 		sliding.First = s.Run.Layout.Starts[shard]
 		sliding.Values.Count = s.Run.Masters(shard)
 		sliding.ambiguous.Store(false)
@@ -168,7 +179,11 @@ func (s *Sweep) begin(t *target) {
 	t.declared = s.usesDeclared()
 	if s.Receivers == nil {
 		clear(t.reached)
-		s.Fold.Empty(t.accumulators)
+		if s.Partials != nil {
+			s.read(s.Partials, t.shard, t.accumulators)
+		} else {
+			s.Fold.Empty(t.accumulators)
+		}
 		return
 	}
 	s.Receivers.Words(t.shard, t.reached)
