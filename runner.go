@@ -303,8 +303,8 @@ func (r *runner) runPlan(ctx context.Context, checkpoints *checkpoint.Run) (err 
 	}
 	var outcome delegate.Outcome
 	err = r.options.Delegate.Run(ctx, delegate.Work{
-		Slot: r.slot, Fresh: r.options.Fresh, Plan: r.plan, Config: r.config, Run: checkpoints,
-		Graph: r.graph, GraphDirs: r.snapshot.GraphDirs(), Outcome: &outcome,
+		Slot: r.slot, Fresh: r.options.Fresh, Recipe: r.options.Recipe, Attach: r.options.Attach,
+		Plan: r.plan, Config: r.config, Run: checkpoints, Graph: r.graph, GraphDirs: r.snapshot.GraphDirs(), Outcome: &outcome,
 	})
 	r.attempt.Rejoined, r.attempt.Stats = outcome.Rejoined, outcome.Stats
 	return err

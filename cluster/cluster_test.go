@@ -30,6 +30,34 @@ func TestTheAlgorithmsThroughS3(t *testing.T) {
 			t.Errorf("%s ran on %d workers", name, result.Attempt.Stats.Workers)
 		}
 	}
+	colors, err := b.run(t.Context(), recipe{Name: "color"}, ooc.RunOptions{}, 0)
+	rig.Must(t, err)
+	if info, _ := b.store.Info(); colors.Attempt.Engine != engine.Serializable || colors.Updates != int64(info.Vertices) {
+		t.Errorf("color made %d updates in the %s engine", colors.Updates, colors.Attempt.Engine)
+	}
+	options := b.Options(ooc.RunOptions{Recipe: []byte(`{"Name": "pagerank"}`)}, 0)
+	_, err = b.store.Run(t.Context(), cluster.SplitGathers(recipe{Name: "pagerank"}.job()), options)
+	rig.Must(t, err)
+}
+
+func TestAnUpdatePublishesOnlyItsOwnTables(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 2, 10*smallGraph)
+	b.sameAsAlone(b.run(t.Context(), recipe{Name: "sssp"}, ooc.RunOptions{}, 0))
+	before := len(b.files("graphs/*/*"))
+	_, err := ooc.UpdateEdges(t.Context(), b.storeDir, ooc.StreamChange{Add: func(yield func(ooc.Edge, error) bool) {
+		_ = yield(ooc.Edge{Source: "0", Target: "20000", Weight: 0.5}, nil) && yield(ooc.Edge{Source: "9", Target: "99999", Weight: 2}, nil)
+	}}, ooc.UpdateOptions{})
+	rig.Must(t, err)
+	first, updated := b.store, *b
+	updated.store, err = first.At(2)
+	rig.Must(t, err)
+	updated.sameAsAlone(updated.run(t.Context(), recipe{Name: "sssp"}, ooc.RunOptions{Engine: engine.Async}, 0))
+	updated.sameAsAlone(updated.run(t.Context(), recipe{Name: "cdlp"}, ooc.RunOptions{}, 0))
+	b.sameAsAlone(b.run(t.Context(), recipe{Name: "bfs"}, ooc.RunOptions{}, 0))
+	if added := len(b.files("graphs/*/*")) - before; len(b.files("graphs/*")) != 2 || added > before/2 {
+		t.Errorf("the update added %d objects to %d, in %v", added, before, b.files("graphs/*"))
+	}
 }
 
 func TestAWorkerFetchesItsOwnShardsOnce(t *testing.T) {
@@ -174,7 +202,7 @@ func TestFailuresAreNamed(t *testing.T) {
 		}
 	}
 	as := func(stored string) ooc.RunOptions { return b.Options(ooc.RunOptions{Recipe: []byte(stored)}, 0) }
-	fails(ooc.ErrInvalid, "async engine does not run")(b.run(t.Context(), recipe{Name: "wcc"}, ooc.RunOptions{Engine: engine.Async}, 0))
+	fails(ooc.ErrInvalid, "cannot keep checkpoints")(b.run(t.Context(), recipe{Name: "wcc"}, ooc.RunOptions{KeepCheckpoints: 2}, 0))
 	fails(ooc.ErrInvalid, "triangles")(b.store.Run(t.Context(), algo.LCC(), as("{}")))
 	if runs, _ := b.store.Runs(); len(runs) > 0 {
 		t.Errorf("refusals left %v", runs)

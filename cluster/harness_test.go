@@ -55,7 +55,7 @@ func work(temporal, bucket, dir, kind string) error {
 
 type recipe struct {
 	Name string
-	// Gate is a file that holds up "hash" after gateStep supersteps, for as long as it exists.
+	// Gate is a file that holds up "hash" after gateStep supersteps, and "tokens" after two waves, for as long as it exists.
 	Gate string
 }
 
@@ -67,15 +67,54 @@ func (r recipe) job() engine.Job {
 	search := algo.Search{Sources: []string{"0"}}
 	return map[string]engine.Job{
 		"pagerank": algo.PageRank(algo.PageRankOptions{}), "bfs": algo.BFS(search), "sssp": algo.SSSP(search),
-		"wcc": algo.WCC(algo.WCCOptions{}), "cdlp": algo.CDLP(3), "hash": r.hash(),
+		"wcc": algo.WCC(algo.WCCOptions{}), "cdlp": algo.CDLP(3), "color": algo.Color(), "hash": r.hash(), "tokens": r.tokens(),
 		"wide": engine.Program[int32, wideMessage, engine.None]{
-			Name: "wide", Gather: engine.Gather[int32, wideMessage, engine.None]{Edges: engine.In, Fold: engine.Combine(func(a, _ wideMessage) wideMessage { return a })},
+			Name: "wide", Scatter: engine.Scatter[int32, wideMessage, engine.None]{Edges: engine.Out},
+			Merge: engine.Combine(func(a, _ wideMessage) wideMessage { return a }),
 			Apply: func(v *engine.Vertex[int32, wideMessage, engine.None]) { v.Value = int32(v.InDegree()) },
 		},
 		"panics": engine.Program[int32, engine.None, engine.None]{
 			Name: "panics", Apply: func(*engine.Vertex[int32, engine.None, engine.None]) { panic("on purpose") },
 		},
 	}[r.Name]
+}
+
+func (r recipe) passGate() {
+	for _, err := os.Stat(r.Gate); err == nil; _, err = os.Stat(r.Gate) {
+		_ = os.WriteFile(fmt.Sprint(r.Gate, ".reached.", os.Getpid()), nil, 0o644)
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// tokens has every vertex send a token two hops, in each of several waves. It counts those that it
+// has seen, so the result is the same in any order, unless a signal is lost or doubled.
+func (r recipe) tokens() engine.Job {
+	type hops = [2]int64
+	type vertex = engine.Vertex[int64, hops, int64]
+	return engine.Program[int64, hops, int64]{
+		Name: "tokens", Order: engine.Tolerant,
+		Merge: engine.Combine(func(a, b hops) hops { return hops{a[0] + b[0], a[1] + b[1]} }),
+		Apply: func(v *vertex) {
+			next := engine.Position((int64(v.Position())*7919 + *v.Global) % v.Vertices())
+			if v.Value%100 < *v.Global { // the last two digits are the latest wave that it has joined
+				v.Value++
+				v.Send(next, hops{1, 0})
+			}
+			v.Value += 100 * (v.Message[0] + 3*v.Message[1])
+			if v.Message[0] > 0 {
+				v.Send(next/2, hops{0, v.Message[0]})
+			}
+		},
+		Between: func(step *engine.Step[int64]) {
+			if step.Global == 2 {
+				r.passGate()
+			}
+			if step.Global < 4 {
+				step.Global++
+				step.WakeAll()
+			}
+		},
+	}
 }
 
 // hash is a program in which one lost, repeated or misplaced value never heals.
@@ -94,9 +133,8 @@ func (r recipe) hash() engine.Job {
 		Merge:  engine.Sum[float64](),
 		Reduce: func(total *float64, part float64) { *total += part },
 		Between: func(step *engine.Step[float64]) {
-			for _, err := os.Stat(r.Gate); err == nil && step.Number == gateStep; _, err = os.Stat(r.Gate) {
-				_ = os.WriteFile(fmt.Sprint(r.Gate, ".reached.", os.Getpid()), nil, 0o644)
-				time.Sleep(20 * time.Millisecond)
+			if step.Number == gateStep {
+				r.passGate()
 			}
 			step.WakeAll()
 			if step.Number == 2*gateStep {
@@ -152,21 +190,23 @@ func (b *bed) run(ctx context.Context, r recipe, options ooc.RunOptions, partiti
 	return b.store.Run(ctx, r.job(), b.Options(options, partitions))
 }
 
-// A heldRun is "hash" under way, with every worker in the middle of a round.
+// A heldRun is under way, with every worker in the middle of a round.
 type heldRun struct {
 	recipe
 	stop context.CancelFunc
 	wait func() (*ooc.Result, error)
 }
 
-func (b *bed) hold(options ooc.RunOptions) heldRun {
+func (b *bed) hold(options ooc.RunOptions) heldRun { return b.holdProgram("hash", options) }
+
+func (b *bed) holdProgram(name string, options ooc.RunOptions) heldRun {
 	ctx, stop := context.WithCancel(b.Context())
-	r, done := recipe{"hash", filepath.Join(b.TempDir(), "gate")}, make(chan error, 1)
+	r, done := recipe{name, filepath.Join(b.TempDir(), "gate")}, make(chan error, 1)
 	rig.Must(b, os.WriteFile(r.Gate, nil, 0o644))
 	var result *ooc.Result
 	reached := make(chan bool, 1)
 	options.Progress = func(progress engine.Progress) {
-		if progress.Superstep == gateStep && len(reached) == 0 {
+		if (progress.Superstep == gateStep || name != "hash") && len(reached) == 0 {
 			reached <- true
 		}
 	}
@@ -202,7 +242,8 @@ func (b *bed) sameAsAlone(got *ooc.Result, err error) *ooc.Result {
 	var gotRows, wantRows bytes.Buffer
 	rig.Must(b, got.ExportTo(b.Context(), &gotRows, ".csv", ooc.ExportOptions{}))
 	rig.Must(b, want.ExportTo(b.Context(), &wantRows, ".csv", ooc.ExportOptions{}))
-	if !bytes.Equal(gotRows.Bytes(), wantRows.Bytes()) || ending(got) != ending(want) {
+	sameSteps := got.Attempt.Engine == engine.Sync && got.Run != "wcc" // wcc has another method on a cluster
+	if !bytes.Equal(gotRows.Bytes(), wantRows.Bytes()) || sameSteps && ending(got) != ending(want) {
 		b.Errorf("%s differs from one machine's: it ended as %+v, want %+v", got.Run, ending(got), ending(want))
 	}
 	rig.Must(b, errors.Join(got.Close(), want.Close()))

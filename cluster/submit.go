@@ -29,9 +29,6 @@ const defaultSaveEvery = 30 * time.Second
 //
 // When Run's context ends, the cluster goes on, and the same call later picks the run up again.
 func (c *Cluster) Options(options ooc.RunOptions, partitions int) ooc.RunOptions {
-	if options.Scheduler == "" && (options.Engine == "" || options.Engine == engine.Auto) {
-		options.Engine = engine.Sync
-	}
 	options.Delegate = &submitter{c, partitions}
 	return options
 }
@@ -131,29 +128,37 @@ func (s *submitter) publish(ctx context.Context, work delegate.Work, run string,
 	return nil
 }
 
-func (s *submitter) publishJob(ctx context.Context, work delegate.Work, run string, parts []replica.Part) error {
-	stored, err := work.Slot.Read()
-	if stored == nil {
-		return cmp.Or(err, fs.ErrNotExist)
-	}
+func (s *submitter) publishJob(ctx context.Context, work delegate.Work, run string, parts []replica.Part) (err error) {
 	asked := job{
-		Protocol: protocolVersion, Parts: parts, Recipe: stored.Recipe,
+		Protocol: protocolVersion, Parts: parts, Recipe: work.Recipe,
 		SplitGathers: work.Plan.SplitsGathers(), Request: work.Plan.Request, Identity: work.Plan.Identity,
 	}
-	attachment, err := stored.OpenAttachment()
-	if err != nil {
+	if asked.Attachment, err = s.publishAttachment(ctx, work, run); err != nil {
 		return err
 	}
-	if attachment != nil {
-		defer attachment.Close()
-		written, err := s.bucket.PutBundle(ctx, attachmentKey(run), func(to io.Writer) error {
-			_, err := io.Copy(to, attachment)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		asked.Attachment = new(written.Section(0))
-	}
 	return bucket.PutRecord(ctx, s.bucket, jobKey(run), asked)
+}
+
+// publishAttachment prefers the run's own, since work.Attach has been called if the run is new.
+func (s *submitter) publishAttachment(ctx context.Context, work delegate.Work, run string) (*bucket.Section, error) {
+	stored, err := work.Slot.Read()
+	if stored == nil {
+		return nil, cmp.Or(err, fs.ErrNotExist)
+	}
+	write := work.Attach
+	if stored.Attachment != "" {
+		write = func(to io.Writer) error {
+			attachment, err := stored.OpenAttachment()
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(to, attachment)
+			return cmp.Or(err, attachment.Close())
+		}
+	}
+	if write == nil {
+		return nil, nil
+	}
+	written, err := s.bucket.PutBundle(ctx, attachmentKey(run), write)
+	return new(written.Section(0)), err
 }

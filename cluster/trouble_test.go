@@ -9,6 +9,7 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/cluster/internal/rig"
+	"github.com/ooc/ooc/engine"
 )
 
 func TestDamagedGraphsAreFetchedOrPublishedAgain(t *testing.T) {
@@ -32,7 +33,7 @@ func TestDamagedGraphsAreFetchedOrPublishedAgain(t *testing.T) {
 
 func TestAWorkerWithTooLittleMemoryIsLeftOut(t *testing.T) {
 	t.Parallel()
-	b := newBed(t, t.TempDir(), 0, smallGraph)
+	b := newBed(t, t.TempDir(), 0, 20*smallGraph)
 	small := b.addWorkerOfKind(t.TempDir(), smallWorker)
 	_, err := b.run(t.Context(), recipe{Name: "wide"}, ooc.RunOptions{}, 0)
 	mustFail(t, err, ooc.ErrInvalid, "the least is")
@@ -69,5 +70,32 @@ func TestARunGoesBackFromDamagedBundles(t *testing.T) {
 	b.sameAsAlone(held.wait())
 	if log := b.workers[1].Output(); !strings.Contains(log, "in the bucket is damaged") {
 		t.Errorf("the worker said:\n%s", log)
+	}
+}
+
+func TestAnAsyncRunGoesBackWhenAWorkerIsKilled(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 3, smallGraph)
+	for i, options := range []ooc.RunOptions{{Engine: engine.Async}, {Engine: engine.Serializable, CheckpointEvery: time.Nanosecond, Fresh: true}} {
+		held := b.holdProgram("tokens", options)
+		b.workers[0].Kill()
+		b.workers = b.workers[1:]
+		held.open()
+		if result := b.sameAsAlone(held.wait()); result.Attempt.Stats.Workers != 2-i {
+			t.Errorf("it ended on %d workers", result.Attempt.Stats.Workers)
+		}
+	}
+}
+
+func TestAnAsyncRunOutlivesTemporalAndItsCaller(t *testing.T) {
+	t.Parallel()
+	b, options := newBed(t, t.TempDir(), 2, smallGraph), ooc.RunOptions{Engine: engine.Async}
+	held := b.holdProgram("tokens", options)
+	held.leave(t)
+	b.temporal.Kill()
+	held.open()
+	b.temporal.Start(t)
+	if result := b.sameAsAlone(b.run(t.Context(), held.recipe, options, 3)); !result.Attempt.Rejoined {
+		t.Error("the run was started again")
 	}
 }

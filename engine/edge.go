@@ -80,7 +80,7 @@ const warmEdges = 64
 // prepareValue refuses a call of ValueOf that is out of place, and fetches the values that follow.
 func (a *edgeAccess) prepareValue(e *Edge, in call) {
 	in.mustBe(inGather|inScatter, "ValueOf is for Gather and Scatter: elsewhere the neighbour may be changing")
-	if in == inScatter && a.worker.Partitioned {
+	if in == inScatter && a.worker.Partitioned && !a.worker.HasRunAsync {
 		fault.Throw(fault.Invalid("%s does not run on a cluster: its Scatter.Func reads neighbours' values, which other workers are changing", a.program))
 	}
 	if e.index%warmEdges == 0 {

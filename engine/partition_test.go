@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -27,10 +28,12 @@ import (
 
 // A division is a run in partitions, whose parcels are held in memory.
 type division struct {
-	t          *testing.T
-	graph      *shards.Graph
-	plan       *plan.Plan
-	random     *rand.Rand
+	t      *testing.T
+	graph  *shards.Graph
+	plan   *plan.Plan
+	random *rand.Rand
+	// roundTime bounds a round of the async engines.
+	roundTime  time.Duration
 	partitions []*partition.Partition
 	// parcels are by receiver, then by sender. exchanged has the bytes of each round's.
 	parcels   [][]io.Reader
@@ -39,14 +42,14 @@ type division struct {
 }
 
 func divide(t *testing.T, graph *shards.Graph, job engine.Job, count int) *division {
-	return divideIn(t, graph, job, count, plan.Request{Engine: engine.Sync})
+	return divideIn(t, graph, job, count, plan.Request{Engine: engine.Sync}, 0)
 }
 
-func divideIn(t *testing.T, graph *shards.Graph, job engine.Job, count int, request plan.Request) *division {
+func divideIn(t *testing.T, graph *shards.Graph, job engine.Job, count int, request plan.Request, roundTime time.Duration) *division {
 	request.Partitioned = true
 	planned, err := plan.New(job, graph, request)
 	must(t, err)
-	d := &division{t: t, graph: graph, plan: planned, random: rand.New(rand.NewPCG(uint64(count), 2))}
+	d := &division{t: t, graph: graph, plan: planned, roundTime: roundTime, random: rand.New(rand.NewPCG(uint64(count), 2))}
 	d.partitions, d.parcels = make([]*partition.Partition, count), make([][]io.Reader, count)
 	for number := range count {
 		d.open(number)
@@ -64,6 +67,7 @@ func (d *division) open(number int) {
 	must(d.t, disk.MkdirAll("scratch"))
 	var err error
 	config := squeezed(roomy(1+d.random.IntN(3)), int64(d.random.IntN(2)))
+	config.CheckpointEvery = d.roundTime
 	d.partitions[number], err = d.plan.Partition(config, disk, "scratch", number, len(d.partitions))
 	must(d.t, err)
 }

@@ -49,6 +49,9 @@ func (r *runner[V, M, A]) ShareTally() {
 	r.instance.Reduce(raw.BytesOf(&r.tally))
 	clear(raw.BytesOf(&r.tally))
 	r.total = r.instance.tally
+	if elsewhere, reduce := r.worker.TallyElsewhere, r.instance.program.Reduce; elsewhere != nil && reduce != nil {
+		reduce(&r.total, *raw.First[A](elsewhere))
+	}
 }
 
 func (r *runner[V, M, A]) Update(positions []uint32, how *program.Updating) {

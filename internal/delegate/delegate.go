@@ -4,6 +4,8 @@ package delegate
 
 import (
 	"context"
+	"encoding/json"
+	"io"
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
@@ -22,9 +24,11 @@ type Delegate interface {
 
 // Work is what a Delegate is given to run.
 type Work struct {
-	// Slot holds the run's record and attachment. Fresh is that of ooc.RunOptions.
-	Slot  catalog.Slot
-	Fresh bool
+	Slot catalog.Slot
+	// Fresh, Recipe and Attach are those of ooc.RunOptions.
+	Fresh  bool
+	Recipe json.RawMessage
+	Attach func(io.Writer) error
 
 	Plan   *plan.Plan
 	Config plan.Config

@@ -19,10 +19,10 @@ import (
 const asCommand = "OOC_TEST_COMMAND"
 
 func TestMain(m *testing.M) {
-	rig.Isolate()
 	if os.Getenv(asCommand) != "" {
-		main()
+		main() // with the environment of the test, which is isolated
 	}
+	rig.Isolate()
 	m.Run()
 }
 

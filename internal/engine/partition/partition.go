@@ -19,6 +19,7 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/async"
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/superstep"
 	"github.com/ooc/ooc/internal/fault"
@@ -65,7 +66,7 @@ const setBits = 4
 // New returns one of count partitions, which is at most the number of shards. What does not fit in
 // memory is swapped to a file in dir.
 func New(job *exec.Job, config exec.Config, fs storage.FS, dir string, number, count int) (*Partition, error) {
-	shares, err := demand(job).Divide(config)
+	shares, err := divide(job, config)
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +80,14 @@ func New(job *exec.Job, config exec.Config, fs storage.FS, dir string, number, c
 	}
 	ranges := cut(job.Graph, count)
 	run.Own = ranges[number]
-	run.Shared.Partitioned = count > 1 && job.Kind == engine.Sync
+	run.Shared.Partitioned = count > 1
 	p := &Partition{mirrors: newMirrors(run, ranges, number)}
 	err = run.Under(context.Background(), func() {
-		p.exchange = newSupersteps(p.mirrors)
+		if job.Kind == engine.Sync {
+			p.exchange = newSupersteps(p.mirrors)
+		} else {
+			p.exchange = newSignals(p.mirrors)
+		}
 	})
 	if err != nil {
 		return nil, cmp.Or(err, run.Close())
@@ -90,11 +95,18 @@ func New(job *exec.Job, config exec.Config, fs storage.FS, dir string, number, c
 	return p, nil
 }
 
-func demand(job *exec.Job) (d exec.Demand) {
-	d = superstep.Demand(job)
-	addSplitDemand(&d, job)
-	d.Fixed += int64(job.Graph.Vertices) / 8 * setBits
-	return d
+func divide(job *exec.Job, config exec.Config) (exec.Shares, error) {
+	sets := int64(job.Graph.Vertices) / 8 * setBits
+	if job.Kind == engine.Sync {
+		d := superstep.Demand(job)
+		d.Fixed += sets
+		addSplitDemand(&d, job)
+		return d.Divide(config)
+	}
+	d := async.Demand(job)
+	d.Fixed += sets
+	addSignalDemand(&d, job)
+	return async.Divide(d, config)
 }
 
 // vertexCost is what a vertex weighs in edges, when work is shared out.

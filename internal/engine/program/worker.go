@@ -21,6 +21,8 @@ type Shared struct {
 	HasRunAsync bool
 	// Partitioned says that other machines hold the masters of some shards.
 	Partitioned bool
+	// TallyElsewhere, if not nil, is what they have tallied, for the running total of the async engines.
+	TallyElsewhere []byte
 	// Edge data has a guard of its own, because a program may read a value while it holds an edge.
 	Guard, EdgeGuard *Guard
 }
