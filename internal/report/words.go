@@ -86,6 +86,9 @@ func plural(column string) string {
 // Highlights returns a header and the rows that matter most: the largest groups, or else TopRows.
 func Highlights(ctx context.Context, result *ooc.Result, summary ooc.Summary, count int64) ([][]string, error) {
 	if summary.Groups == nil {
+		if summary.Reach != nil {
+			count = max(1, min(count, summary.Reach.Reached))
+		}
 		return TopRows(ctx, result, count)
 	}
 	rows := [][]string{{result.Schema.Fields[0].Name, "vertices", "label"}}

@@ -60,16 +60,11 @@ func (r *Reader) findNames(ctx context.Context, names iter.Seq2[string, error], 
 		flush := func() {
 			fault.Throw(ctx.Err())
 			sorted := r.sortNames(batch, spare[:len(batch)], text)
-			var count uint32
-			for i, m := range sorted {
-				count += m.Value.count
-				if i+1 < len(sorted) && sorted[i+1].Key == m.Key && bytes.Equal(text(sorted[i+1]), text(m)) {
-					continue
+			r.findSorted(sorted, text)
+			for _, m := range sorted {
+				if m.Key != noVertex {
+					yield(m.Value.count, m.Key)
 				}
-				if rank, found := r.lookup.Find(string(text(m))); found {
-					yield(count, uint64(rank))
-				}
-				count = 0
 			}
 			batch, arena = batch[:0], arena[:0]
 		}
@@ -87,6 +82,23 @@ func (r *Reader) findNames(ctx context.Context, names iter.Seq2[string, error], 
 		}
 		flush()
 	}
+}
+
+// findSorted sets each name's key to its rank, or to noVertex.
+func (r *Reader) findSorted(names []extsort.Record[mention], text func(extsort.Record[mention]) []byte) {
+	workers := min(len(r.workers), 1+len(names)/shareRows)
+	r.inParallel(workers, func(number int, w *worker) {
+		share := names[len(names)*number/workers : len(names)*(number+1)/workers]
+		for i, name := range share {
+			if i > 0 && bytes.Equal(text(name), text(share[i-1])) {
+				share[i].Key = share[i-1].Key
+			} else if rank, found := w.lookup.Find(string(text(name))); found {
+				share[i].Key = uint64(rank)
+			} else {
+				share[i].Key = noVertex
+			}
+		}
+	})
 }
 
 // sortNames puts names nearly in id order, and equal ones side by side.

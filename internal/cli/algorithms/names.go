@@ -16,7 +16,7 @@ import (
 func keepingNames(declare func(*pflag.FlagSet) build) func(*pflag.FlagSet) build {
 	return func(flags *pflag.FlagSet) build {
 		buildJob := declare(flags)
-		path := flags.String("ids-from", "", "an earlier export, a CSV or Parquet `file`: clusters keep the names that they had there")
+		path := flags.String("ids-from", "", "the `file` of an earlier export: clusters keep the names that they had there")
 		column := flags.String("ids-column", "", "the `column` of names in --ids-from (default: the one named as this run's)")
 		return func(call *Call) (engine.Job, error) {
 			if *path == "" && (flags.Changed("ids-from") || flags.Changed("ids-column")) {
