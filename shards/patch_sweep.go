@@ -109,7 +109,7 @@ func (s *splicer) fill(block *Block) bool {
 	}
 	for block.IsEmpty() {
 		startsBlock := s.isBetweenBlocks()
-		more, word := s.group.count > 0 || s.stored.More(), s.nextWord()
+		more, word := !s.group.isEmpty() || s.stored.More(), s.nextWord()
 		if !more && word == noEdit {
 			return false
 		}
@@ -123,7 +123,7 @@ func (s *splicer) fill(block *Block) bool {
 	return true
 }
 
-func (s *splicer) isBetweenBlocks() bool { return s.group.count == 0 && s.stored.IsEmpty() }
+func (s *splicer) isBetweenBlocks() bool { return s.group.isEmpty() && s.stored.IsEmpty() }
 
 // isUntouched reports whether the next edit is known to come after the stored block.
 func (s *splicer) isUntouched(word uint64) bool {
@@ -139,22 +139,23 @@ func (s *splicer) splice(block *Block, ended bool) {
 	}
 	start, edges := len(out.bytes), 0
 	block.Previous = out.previous
-	for edges < splicedEdges && (s.group.count > 0 || s.group.take(&s.stored.Block) || ended) {
+	for edges < splicedEdges && (!s.group.isEmpty() || s.group.take(&s.stored.Block) || ended) {
 		word := s.nextWord()
 		neighbor, master := uint32(word>>(16+opBits)), uint16(word>>opBits)
-		if count, last := s.group.before(neighbor, master); count > 0 {
-			out.copy(&s.group, count, last)
+		if end, last := s.group.before(neighbor, master); end > s.group.next {
+			count := int(end - s.group.next)
+			out.copy(&s.group, end, last)
 			s.takeWeights(edges, count)
 			edges += count
 		}
-		if s.group.count == 0 && !ended {
+		if s.group.isEmpty() && !ended {
 			continue // the edit may belong among the next group
 		}
 		if word == noEdit {
 			break
 		}
 		if Op(word&opMask) != Insert {
-			s.group.drop(1, neighbor)
+			s.group.next, s.group.previous = s.group.next+1, neighbor
 			s.takeWeights(edges, 1) // which is overwritten
 		}
 		if s.outWeights != nil {
@@ -188,25 +189,29 @@ func (s *splicer) takeWeights(at, count int) {
 // and perhaps its gap. Otherwise its gap has a lane in a second.
 type groupFormat struct {
 	Group                 // with no count
-	masterBytes, gapBytes int
+	masterBytes, gapBytes uint8
 }
 
 func formatOf(group Group) groupFormat {
-	group.last = 0
-	masterBytes := min(group.EdgeBytes(), 2)
-	return groupFormat{group, masterBytes, group.EdgeBytes() - masterBytes}
+	edgeBytes := uint8(group.EdgeBytes())
+	return groupFormat{Group{0, group.widths, group.Base}, min(edgeBytes, 2), edgeBytes - min(edgeBytes, 2)}
 }
 
 func formatApart(gapBytes int) groupFormat { return formatOf(Group{widths: uint8(2+gapBytes) << 5}) }
 
-// packedEdges is some consecutive edges of one group.
+// packedEdges is one stored group, of which the edges from next up to end are left.
 type packedEdges struct {
-	format        groupFormat
-	count         int
+	format    groupFormat
+	next, end uint32
+	// gaps reaches to the end of its buffer, and is masters if the two share lanes.
 	masters, gaps []byte
-	// previous is the neighbour that the first gap counts from.
+	// A gap is a lane of gapWidth bytes, shifted right by gapShift.
+	gapWidth, gapShift uint32
+	// previous is the neighbour that the next gap counts from.
 	previous uint32
 }
+
+func (p *packedEdges) isEmpty() bool { return p.next == p.end }
 
 // take takes the next group of a block that nothing else unpacks, and reports whether there is one.
 func (p *packedEdges) take(block *Block) bool {
@@ -214,75 +219,72 @@ func (p *packedEdges) take(block *Block) bool {
 	case len(block.Groups) > 0:
 		var group Group
 		group, p.masters, block.Groups = SplitGroup(block.Groups)
-		p.format, p.count = formatOf(group), group.Edges()
-		p.gaps = p.masters[p.count*p.format.masterBytes:]
+		p.format, p.end = formatOf(group), uint32(group.Edges())
+		p.gaps = p.masters[p.end*uint32(p.format.masterBytes):]
 	case len(rest.masters) > 0:
-		p.format, p.count = formatApart(rest.gapBytes), min(len(rest.masters), GroupEdges)
+		p.format, p.end = formatApart(rest.gapBytes), uint32(min(len(rest.masters), GroupEdges))
 		p.masters, p.gaps = raw.Bytes(rest.masters), rest.gaps
-		rest.masters, rest.gaps = rest.masters[p.count:], rest.gaps[p.count*rest.gapBytes:]
+		rest.masters, rest.gaps = rest.masters[p.end:], rest.gaps[int(p.end)*rest.gapBytes:]
 	default:
 		p.format = formatApart(1)
 		return false
 	}
+	p.next, p.gapWidth, p.gapShift = 0, uint32(p.format.gapBytes), 0
+	if p.gapWidth == 0 {
+		p.gaps, p.gapWidth, p.gapShift = p.masters, uint32(p.format.masterBytes), uint32(p.format.MasterBits())
+	}
+	p.gaps = p.gaps[:cap(p.gaps)]
 	// Only a block's first group counts from the block's own Previous, which is never below the last neighbour.
 	p.previous = max(p.previous, block.Previous)
 	return true
 }
 
-func (p *packedEdges) drop(count int, last uint32) {
-	p.masters, p.gaps = p.masters[count*p.format.masterBytes:], p.gaps[count*p.format.gapBytes:]
-	p.count -= count
-	p.previous = last
+func (p *packedEdges) gap(i uint32) uint32 {
+	return uint32(raw.WordAt(p.gaps, i*p.gapWidth)&(1<<(8*p.gapWidth&63)-1)) >> (p.gapShift & 31)
 }
 
-func lane(lanes []byte, width, i int) uint32 {
-	return uint32(raw.WordAt(lanes[:cap(lanes)], uint32(i*width)) & (1<<(8*width&63) - 1))
-}
-
-// at returns the master and the gap of an edge.
-func (p *packedEdges) at(i int) (uint16, uint32) {
-	first := lane(p.masters, p.format.masterBytes, i)
+func (p *packedEdges) master(i uint32) uint16 {
 	if p.format.gapBytes > 0 {
-		return uint16(first), lane(p.gaps, p.format.gapBytes, i)
+		return little.Uint16(p.masters[2*i:])
 	}
-	return p.format.Base + uint16(first&(1<<p.format.MasterBits()-1)), first >> p.format.MasterBits()
+	return p.format.Base + uint16(raw.WordAt(p.gaps, i*p.gapWidth)&(1<<(p.gapShift&31)-1))
 }
 
-// before returns how many of the edges come before one, and the neighbour of the last of them.
-func (p *packedEdges) before(neighbor uint32, master uint16) (count int, last uint32) {
-	count, last = p.skipWords(neighbor)
-	for ; count < p.count; count++ {
-		own, gap := p.at(count)
-		if last+gap > neighbor || last+gap == neighbor && own >= master {
-			break
-		}
-		last += gap
-	}
-	return count, last
-}
-
-// skipWords is a first part of before: it adds up the gaps eight bytes at a time.
-func (p *packedEdges) skipWords(neighbor uint32) (count int, last uint32) {
-	const everyLane = 0x0001000100010001
-	lanes, width, shift := p.gaps, p.format.gapBytes, uint(0)
-	if width == 0 {
-		lanes, width, shift = p.masters, p.format.masterBytes, p.format.MasterBits()
-	}
-	if p.count == 0 || width > 2 || width == 2 && shift < 2 { // the sum might not fit in 16 bits
-		return 0, p.previous
-	}
-	low := uint64(1<<(8*width)-1) >> shift * everyLane
-	high := low * uint64(2-width)
-	at, end, last := 0, p.count*width-8, p.previous
-	for ; at <= end; at += 8 {
-		word := little.Uint64(lanes[at:]) >> (shift & 63)
-		next := last + uint32((word&low+word>>8&high)*everyLane>>48)
-		if next >= neighbor {
+// before returns the index of the first edge that does not come before one, and the neighbour before that edge.
+func (p *packedEdges) before(neighbor uint32, master uint16) (i, last uint32) {
+	for i, last = p.skipWords(neighbor, master); i < p.end; i++ {
+		next := last + p.gap(i)
+		if next > neighbor || next == neighbor && p.master(i) >= master {
 			break
 		}
 		last = next
 	}
-	return at >> (width - 1), last
+	return i, last
+}
+
+// skipWords is a first part of before: it adds up the gaps eight bytes at a time.
+func (p *packedEdges) skipWords(neighbor uint32, master uint16) (i, last uint32) {
+	const everyLane = 0x0001000100010001
+	width, shift, gaps := p.gapWidth, p.gapShift&63, p.gaps
+	if p.isEmpty() || width > 2 || width == 2 && shift < 2 { // or the sum might not fit in 16 bits
+		return p.next, p.previous
+	}
+	low := uint64(1<<(8*width&63)-1) >> shift * everyLane
+	high := low * uint64(2-width)
+	at, end, last := p.next*width, p.end*width, p.previous
+	for ; at < end; at += 8 {
+		word := raw.WordAt(gaps, at)
+		if end-at < 8 {
+			word &= 1<<(8*(end-at)&63) - 1
+		}
+		word >>= shift
+		next := last + uint32((word&low+word>>8&high)*everyLane>>48)
+		if next >= neighbor && (next > neighbor || p.master(min(at+8, end)>>(width-1)-1) >= master) {
+			break
+		}
+		last = next
+	}
+	return min(at, end) >> ((width - 1) & 1), last
 }
 
 // A groupWriter appends groups.
@@ -292,26 +294,34 @@ type groupWriter struct {
 	previous uint32
 
 	// The last group is open if it has a count. Its header is at start, and gaps waits to follow its masters.
-	format       groupFormat
-	start, count int
-	gaps         []byte
+	format groupFormat
+	start  int
+	count  uint32
+	gaps   []byte
 }
 
-// room makes a group of a format the open one, and returns how many more edges it can take.
-func (w *groupWriter) room(format groupFormat) int {
-	if w.count == 0 || w.count == GroupEdges || w.format.Group != format.Group {
-		w.endGroup()
-		w.format, w.start = format, len(w.bytes)
-		w.bytes = append(w.bytes, 0, format.widths, byte(format.Base), byte(format.Base>>8))
+// open makes a group of a format the open one, with room for count more edges.
+func (w *groupWriter) open(format groupFormat, count uint32) {
+	if w.count == 0 || w.count+count > GroupEdges || w.format != format {
+		w.begin(format)
 	}
-	return GroupEdges - w.count
+	w.count += count
+}
+
+func (w *groupWriter) begin(format groupFormat) {
+	w.endGroup()
+	w.format, w.start = format, len(w.bytes)
+	w.bytes = little.AppendUint32(w.bytes, uint32(format.widths)<<8|uint32(format.Base)<<16)
 }
 
 func (w *groupWriter) endGroup() {
 	if w.count > 0 {
 		w.bytes[w.start] = uint8(w.count - 1)
+		w.count = 0
+	}
+	if len(w.gaps) > 0 {
 		w.bytes = append(w.bytes, w.gaps...)
-		w.count, w.gaps = 0, w.gaps[:0]
+		w.gaps = w.gaps[:0]
 	}
 }
 
@@ -322,35 +332,32 @@ func (w *groupWriter) add(format groupFormat, master uint16, neighbor uint32) {
 	if format.gapBytes == 0 {
 		offset := uint64(master - format.Base)
 		first = gap<<format.MasterBits() | offset
-		fits = offset>>format.MasterBits() == 0 && first>>(8*format.masterBytes&63) == 0
+		fits = offset>>format.MasterBits()|first>>(8*format.masterBytes&63) == 0
 	}
 	if !fits {
 		format, first = formatApart(4), uint64(master)
 	}
-	w.room(format)
-	w.bytes = little.AppendUint16(w.bytes, uint16(first))[:len(w.bytes)+format.masterBytes]
-	w.gaps = little.AppendUint32(w.gaps, uint32(gap))[:len(w.gaps)+format.gapBytes]
-	w.count++
+	w.open(format, 1)
+	w.bytes = little.AppendUint16(w.bytes, uint16(first))[:len(w.bytes)+int(format.masterBytes)]
+	if format.gapBytes > 0 {
+		w.gaps = little.AppendUint32(w.gaps, uint32(gap))[:len(w.gaps)+int(format.gapBytes)]
+	}
 	w.previous = neighbor
 }
 
-// copy moves edges over. last is the neighbour of the last of them.
-func (w *groupWriter) copy(from *packedEdges, count int, last uint32) {
+// copy moves the edges below an index over. last is the neighbour of the last of them.
+func (w *groupWriter) copy(from *packedEdges, end, last uint32) {
+	format, next := from.format, from.next
 	if from.previous != w.previous { // so the first gap changes
-		master, gap := from.at(0)
-		w.add(from.format, master, from.previous+gap)
-		from.drop(1, w.previous)
-		count--
+		w.add(format, from.master(next), from.previous+from.gap(next))
+		next++
 	}
-	for count > 0 {
-		some := min(count, w.room(from.format))
-		w.bytes = append(w.bytes, from.masters[:some*from.format.masterBytes]...)
-		if from.format.gapBytes > 0 {
-			w.gaps = append(w.gaps, from.gaps[:some*from.format.gapBytes]...)
+	if next < end {
+		w.open(format, end-next)
+		w.bytes = append(w.bytes, from.masters[next*uint32(format.masterBytes):end*uint32(format.masterBytes)]...)
+		if format.gapBytes > 0 {
+			w.gaps = append(w.gaps, from.gaps[next*from.gapWidth:end*from.gapWidth]...)
 		}
-		w.count += some
-		from.drop(some, last)
-		count -= some
 	}
-	w.previous = last
+	from.next, from.previous, w.previous = end, last, last
 }
