@@ -3,6 +3,7 @@ package derive
 import (
 	"slices"
 
+	"github.com/ooc/ooc/internal/exact"
 	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/shards"
 )
@@ -72,7 +73,8 @@ func addTerms(t *translator[ingest.Term], source, target uint32, weight shards.W
 		return
 	}
 	t.addRow(source, target, ingest.Term{Weight: weight.Greatest, Rows: max(repeat.Extra, 1)})
-	if repeat.Extra == 1 {
+	// Rows that format 1 merged are not in Extra, so only the sum shows that these two are all.
+	if sum, rest := exact.TwoSum(weight.Least, weight.Greatest); sum == weight.Sum && rest == repeat.Rest {
 		return
 	}
 	for _, term := range []float64{-weight.Least, -weight.Greatest, weight.Sum, repeat.Rest} {
