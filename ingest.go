@@ -11,6 +11,7 @@ import (
 	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/files"
 	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/input"
@@ -87,7 +88,7 @@ type Ingested struct {
 // An input is the same for as long as its contents and options are, and a stream is never the same.
 // Ingest refuses a store of other input unless told to replace it, and any directory that is neither
 // empty nor a store. An ingest that fails leaves the graph that was there.
-func Ingest(ctx context.Context, dir string, files Files, options IngestOptions) (_ Ingested, err error) {
+func Ingest(ctx context.Context, dir string, from Files, options IngestOptions) (_ Ingested, err error) {
 	if options.Limits, err = options.settled(); err != nil {
 		return Ingested{}, err
 	}
@@ -95,15 +96,15 @@ func Ingest(ctx context.Context, dir string, files Files, options IngestOptions)
 	if _, err := options.dir(dir).NewBuilder(options.work(), options.Replace); err != nil {
 		return Ingested{}, err
 	}
-	in, err := openInput(ctx, files)
+	in, err := files.Open(ctx, files.Files(from))
 	if err != nil {
 		return Ingested{}, err
 	}
 	defer in.Close()
-	if err := in.identify(ctx, options.dir(dir).Prints(), options.work()); err != nil {
+	if err := in.Identify(ctx, options.dir(dir).Prints(), options.work()); err != nil {
 		return Ingested{}, err
 	}
-	return makeStore(ctx, dir, in.origin(options), options)
+	return makeStore(ctx, dir, originOfFiles(in, options), options)
 }
 
 // makeStore makes dir a store of the graph that an origin builds.
@@ -135,6 +136,12 @@ func originOf(source edgeio.Source, description Description, long bool, options 
 	return from
 }
 
+func originOfFiles(in *files.Opened, options IngestOptions) catalog.Origin {
+	from := originOf(in.Input, in.Description(), in.IsLong(), options)
+	in.Describe(&from, options.work())
+	return from
+}
+
 func outlookOf(source edgeio.Source, description Description, estimate bool) Outlook {
 	shape := source.Shape()
 	outlook := Outlook{Input: description, Directed: !shape.Undirected, Weighted: shape.Weighted}
@@ -147,26 +154,26 @@ func outlookOf(source edgeio.Source, description Description, estimate bool) Out
 // IngestUnder is [Ingest] into a store in parent that is named after the input and its fingerprint,
 // so that an input gets a new store whenever it changes. It removes those that were left by the
 // killed ingest of a stream, which nothing can carry on.
-func IngestUnder(ctx context.Context, parent string, files Files, options IngestOptions) (_ Ingested, err error) {
+func IngestUnder(ctx context.Context, parent string, from Files, options IngestOptions) (_ Ingested, err error) {
 	if options.Limits, err = options.settled(); err != nil {
 		return Ingested{}, err
 	}
-	in, err := openInput(ctx, files)
+	in, err := files.Open(ctx, files.Files(from))
 	if err != nil {
 		return Ingested{}, err
 	}
 	defer in.Close()
-	stem := stemOf(files.Paths[0])
+	stem := stemOf(from.Paths[0])
 	kin := slices.DeleteFunc(storesOf(options.dir(parent), stem), catalog.Dir.RemoveIfDead)
 	var known []fingerprint.Print
 	for _, store := range kin {
 		known = append(known, store.Prints()...)
 	}
-	if err := in.identify(ctx, known, options.work()); err != nil {
+	if err := in.Identify(ctx, known, options.work()); err != nil {
 		return Ingested{}, err
 	}
-	dir := filepath.Join(parent, stem+"-"+in.print.Short()+storeSuffix)
-	ingested, err := makeStore(ctx, dir, in.origin(options), options)
+	dir := filepath.Join(parent, stem+"-"+in.Print.Short()+storeSuffix)
+	ingested, err := makeStore(ctx, dir, originOfFiles(in, options), options)
 	for _, store := range kin {
 		if store.Path != dir {
 			ingested.Older = append(ingested.Older, store.Path)
@@ -202,11 +209,11 @@ func storesOf(parent catalog.Dir, stem string) (stores []catalog.Dir) {
 }
 
 // Preview says how files would be read, and returns their first few edges. It makes no store.
-func Preview(ctx context.Context, files Files, edges int) (Outlook, []Edge, error) {
+func Preview(ctx context.Context, from Files, edges int) (Outlook, []Edge, error) {
 	if edges < 0 {
 		return Outlook{}, nil, fault.Invalid("cannot show %d edges", edges)
 	}
-	in, err := openInput(ctx, files)
+	in, err := files.Open(ctx, files.Files(from))
 	if err != nil {
 		return Outlook{}, nil, err
 	}

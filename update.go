@@ -5,16 +5,59 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"path/filepath"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/files"
 	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/ingest"
+	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/update"
 )
+
+// A Change names the files of an update, as [Files] does. Removals come first.
+type Change struct {
+	// Add has edges. One that the graph has is a repeat, as if both had been in one ingest.
+	Add []string
+	// Remove has edges to take away, with all their repeats. Their ends stay. It needs no weights.
+	Remove []string
+	// RemoveVertices lists ids to take away, with their edges.
+	RemoveVertices []string
+	Stdin          io.Reader
+	// Options, of the type [ReadOptions], override those that the store was ingested with. Their
+	// Vertices are added, or given new labels. Where applies only to Add.
+	input.Options
+}
+
+// A StreamChange is a [Change] that a program supplies. Each iterator is used once, and may be nil.
+// The first error that one yields ends the update. Edges are directed and weighted if the graph is.
+type StreamChange struct {
+	Add, Remove              iter.Seq2[Edge, error]
+	Vertices, RemoveVertices iter.Seq2[string, error]
+}
+
+func (c StreamChange) open(base catalog.Version) *files.OpenedChange {
+	opened, undirected := &files.OpenedChange{}, !base.Summary.Directed
+	opened.Once = true
+	if c.Add != nil {
+		opened.Add = edgeio.Stream{Edges: c.Add, Undirected: undirected, Weighted: base.Summary.Weighted}
+	}
+	if c.Remove != nil {
+		opened.Remove = edgeio.Stream{Edges: c.Remove, Undirected: undirected}
+	}
+	if c.Vertices != nil {
+		opened.Vertices = edgeio.Stream{Vertices: c.Vertices}
+	}
+	if c.RemoveVertices != nil {
+		opened.Erase = edgeio.Stream{Vertices: c.RemoveVertices}
+	}
+	return opened
+}
 
 // UpdateOptions say how to update a store. The zero value is ready to use.
 type UpdateOptions struct {
@@ -58,14 +101,14 @@ type Updated struct {
 // An update is known by its contents. The latest, given again, does nothing, so a retry is safe.
 // An earlier one is refused unless Again is set.
 func Update(ctx context.Context, dir string, change Change, options UpdateOptions) (Updated, error) {
-	return applyUpdate(ctx, dir, options, func(g *catalog.Generation, work catalog.Work) (*openedChange, error) {
-		return openChange(ctx, change, g, work)
+	return applyUpdate(ctx, dir, options, func(g *catalog.Generation, work catalog.Work) (*files.OpenedChange, error) {
+		return files.OpenChange(ctx, files.Change(change), g, work)
 	})
 }
 
 // UpdateEdges is [Update] from iterators. If it is stopped, it starts again.
 func UpdateEdges(ctx context.Context, dir string, change StreamChange, options UpdateOptions) (Updated, error) {
-	return applyUpdate(ctx, dir, options, func(g *catalog.Generation, _ catalog.Work) (*openedChange, error) {
+	return applyUpdate(ctx, dir, options, func(g *catalog.Generation, _ catalog.Work) (*files.OpenedChange, error) {
 		return change.open(g.Newest()), nil
 	})
 }
@@ -73,7 +116,7 @@ func UpdateEdges(ctx context.Context, dir string, change StreamChange, options U
 // errRetry ends an update that is the latest one again.
 var errRetry = errors.New("the store has this update")
 
-func applyUpdate(ctx context.Context, dir string, options UpdateOptions, open func(*catalog.Generation, catalog.Work) (*openedChange, error)) (Updated, error) {
+func applyUpdate(ctx context.Context, dir string, options UpdateOptions, open func(*catalog.Generation, catalog.Work) (*files.OpenedChange, error)) (Updated, error) {
 	editor, err := edit(dir, &options.Limits)
 	if err != nil {
 		return Updated{}, err
@@ -84,8 +127,8 @@ func applyUpdate(ctx context.Context, dir string, options UpdateOptions, open fu
 	if err != nil {
 		return Updated{}, err
 	}
-	defer change.close()
-	config, err := editor.Begin(change.print, work)
+	defer change.Close()
+	config, err := editor.Begin(change.Print, work)
 	if err != nil {
 		return Updated{}, err
 	}
@@ -96,7 +139,7 @@ func applyUpdate(ctx context.Context, dir string, options UpdateOptions, open fu
 	switch {
 	case unchanged:
 		err = editor.Abandon()
-	case err != nil && (change.print.IsStream() || errors.Is(err, ErrInvalid) && ctx.Err() == nil):
+	case err != nil && (change.Print.IsStream() || errors.Is(err, ErrInvalid) && ctx.Err() == nil):
 		_ = editor.Abandon() // nothing can carry it on, and the first error says more
 	}
 	if err != nil {
@@ -112,12 +155,12 @@ func applyUpdate(ctx context.Context, dir string, options UpdateOptions, open fu
 }
 
 // buildVersion builds and commits the version that a change makes.
-func buildVersion(ctx context.Context, editor *catalog.Editor, change *openedChange, config ingest.Config, again bool) (update.Outcome, error) {
+func buildVersion(ctx context.Context, editor *catalog.Editor, change *files.OpenedChange, config ingest.Config, again bool) (update.Outcome, error) {
 	var digest string
 	change.Admit = func(contents string) error {
 		digest = contents
 		// The signal that ends ctx may also have cut a pipe short.
-		if err := cmp.Or(ctx.Err(), change.confirm(ctx)); err != nil || again {
+		if err := cmp.Or(ctx.Err(), change.Confirm(ctx)); err != nil || again {
 			return err
 		}
 		latest, err := editor.IsLatest(digest)
@@ -136,7 +179,7 @@ func buildVersion(ctx context.Context, editor *catalog.Editor, change *openedCha
 		next.Digest = fmt.Sprintf("%x", xxh3.HashString128(base.Digest+digest).Bytes())
 	}
 	if outcome.AddedVertices > 0 {
-		next.Input.IDType = widenedType(base.Input.IDType, change.idType, next.Summary.TextIDs)
+		next.Input.IDType = widenedType(base.Input.IDType, change.IDType, next.Summary.TextIDs)
 	}
 	return outcome, editor.Commit(next, digest, false)
 }

@@ -1,10 +1,9 @@
-package ooc
+package files
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 
 	"github.com/ooc/ooc/internal/catalog"
@@ -15,55 +14,25 @@ import (
 	"github.com/ooc/ooc/internal/update"
 )
 
-// A Change names the files of an update, as [Files] does. Removals come first.
+// A Change is ooc.Change.
 type Change struct {
-	// Add has edges. One that the graph has is a repeat, as if both had been in one ingest.
-	Add []string
-	// Remove has edges to take away, with all their repeats. Their ends stay. It needs no weights.
-	Remove []string
-	// RemoveVertices lists ids to take away, with their edges.
-	RemoveVertices []string
-	Stdin          io.Reader
-	// Options, of the type [ReadOptions], override those that the store was ingested with. Their
-	// Vertices are added, or given new labels. Where applies only to Add.
+	Add, Remove, RemoveVertices []string
+	Stdin                       io.Reader
 	input.Options
 }
 
-// A StreamChange is a [Change] that a program supplies. Each iterator is used once, and may be nil.
-// The first error that one yields ends the update. Edges are directed and weighted if the graph is.
-type StreamChange struct {
-	Add, Remove              iter.Seq2[Edge, error]
-	Vertices, RemoveVertices iter.Seq2[string, error]
-}
-
-// An openedChange is ready to be read.
-type openedChange struct {
+// An OpenedChange is ready to be read.
+type OpenedChange struct {
 	update.Change
-	print  fingerprint.Print
-	idType edgeio.IDType
-	files  []*openedFiles
+	Print fingerprint.Print
+	// IDType is what the edges to add declare.
+	IDType edgeio.IDType
+	files  []*Opened
 	work   catalog.Work
 }
 
-func (c StreamChange) open(base catalog.Version) *openedChange {
-	opened, undirected := &openedChange{}, !base.Summary.Directed
-	opened.Once = true
-	if c.Add != nil {
-		opened.Add = edgeio.Stream{Edges: c.Add, Undirected: undirected, Weighted: base.Summary.Weighted}
-	}
-	if c.Remove != nil {
-		opened.Remove = edgeio.Stream{Edges: c.Remove, Undirected: undirected}
-	}
-	if c.Vertices != nil {
-		opened.Vertices = edgeio.Stream{Vertices: c.Vertices}
-	}
-	if c.RemoveVertices != nil {
-		opened.Erase = edgeio.Stream{Vertices: c.RemoveVertices}
-	}
-	return opened
-}
-
-func openChange(ctx context.Context, change Change, g *catalog.Generation, work catalog.Work) (_ *openedChange, err error) {
+// OpenChange opens the files of an update to a generation's newest version.
+func OpenChange(ctx context.Context, change Change, g *catalog.Generation, work catalog.Work) (_ *OpenedChange, err error) {
 	base := g.Newest()
 	if err := change.check(base); err != nil {
 		return nil, err
@@ -74,31 +43,31 @@ func openChange(ctx context.Context, change Change, g *catalog.Generation, work 
 	}
 	options.Undirected = !base.Summary.Directed
 	options.Bipartite = base.Input.Bipartite
-	c := &openedChange{work: work}
+	c := &OpenedChange{work: work}
 	c.OnlyListed, options.OnlyListed = options.OnlyListed, false
 	defer func() {
 		if err != nil {
-			c.close()
+			c.Close()
 		}
 	}()
 	var prints [4]fingerprint.Print
 	// open returns nil if there are no files.
-	open := func(print *fingerprint.Print, paths []string, options ReadOptions) edgeio.Source {
+	open := func(print *fingerprint.Print, paths []string, options input.Options) edgeio.Source {
 		if len(paths)+len(options.Vertices) == 0 || err != nil {
 			print.Digest = "none"
 			return nil
 		}
-		var in *openedFiles
+		var in *Opened
 		if in, err = openFiles(ctx, Files{paths, change.Stdin, options}); err != nil {
 			return nil
 		}
 		c.files = append(c.files, in)
-		err = in.identify(ctx, nil, work)
-		*print = in.print
+		err = in.Identify(ctx, nil, work)
+		*print = in.Print
 		return in.Input
 	}
 
-	vertices := ReadOptions{
+	vertices := input.Options{
 		Vertices: options.Vertices, IDColumn: options.IDColumn, LabelColumn: options.LabelColumn, Header: options.Header,
 		Separator: options.Separator, IDs: options.IDs, Bipartite: options.Bipartite, MaxBadRows: options.MaxBadRows,
 	}
@@ -106,7 +75,7 @@ func openChange(ctx context.Context, change Change, g *catalog.Generation, work 
 	options.Vertices, options.IDColumn, options.LabelColumn = nil, "", ""
 	c.Add = open(&prints[1], change.Add, options)
 	if c.Add != nil {
-		c.idType = c.files[len(c.files)-1].Description().IDType
+		c.IDType = c.files[len(c.files)-1].Description().IDType
 	}
 	options.NoWeights, options.WeightColumn, options.Where = true, "", ""
 	c.Remove = open(&prints[2], change.Remove, options)
@@ -116,8 +85,8 @@ func openChange(ctx context.Context, change Change, g *catalog.Generation, work 
 	if prints[3], err = c.openErase(ctx, change, vertices.IDColumn); err != nil {
 		return nil, err
 	}
-	c.print = fingerprint.Join(fmt.Sprint(c.OnlyListed, vertices.IDColumn), prints[:]...)
-	c.Once = c.print.IsStream()
+	c.Print = fingerprint.Join(fmt.Sprint(c.OnlyListed, vertices.IDColumn), prints[:]...)
+	c.Once = c.Print.IsStream()
 	return c, c.checkShapes(base, change)
 }
 
@@ -140,7 +109,7 @@ func (c *Change) check(base catalog.Version) error {
 }
 
 // checkShapes refuses edges of another kind than the graph's.
-func (c *openedChange) checkShapes(base catalog.Version, change Change) error {
+func (c *OpenedChange) checkShapes(base catalog.Version, change Change) error {
 	for _, source := range []edgeio.Source{c.Add, c.Remove} {
 		if source != nil && source.Shape().Undirected && base.Summary.Directed {
 			return fault.Invalid("the graph is directed, and the update's files say that they are not: %s overrules them", fault.Option("Directed", "--directed"))
@@ -161,11 +130,11 @@ func (c *openedChange) checkShapes(base catalog.Version, change Change) error {
 }
 
 // openErase sets the source of the vertices to remove, and returns its print.
-func (c *openedChange) openErase(ctx context.Context, change Change, column string) (fingerprint.Print, error) {
+func (c *OpenedChange) openErase(ctx context.Context, change Change, column string) (fingerprint.Print, error) {
 	if len(change.RemoveVertices) == 0 {
 		return fingerprint.Print{Digest: "none"}, nil
 	}
-	paths, err := new(openedFiles).expand(change.RemoveVertices)
+	paths, err := new(Opened).expand(change.RemoveVertices)
 	if err != nil {
 		return fingerprint.Print{}, err
 	}
@@ -198,17 +167,18 @@ func (c *openedChange) openErase(ctx context.Context, change Change, column stri
 	return print, err
 }
 
-// confirm fails if the files have changed since they were opened.
-func (c *openedChange) confirm(ctx context.Context) error {
+// Confirm fails if the files have changed since they were opened.
+func (c *OpenedChange) Confirm(ctx context.Context) error {
 	for _, in := range c.files {
-		if _, err := in.confirm(ctx, c.work); err != nil {
+		if _, err := in.Confirm(ctx, c.work); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *openedChange) close() {
+// Close closes the files.
+func (c *OpenedChange) Close() {
 	for _, in := range c.files {
 		_ = in.Close() // it was only read
 	}

@@ -1,9 +1,12 @@
-package ooc
+// Package files opens the files of an ingest or an update, and identifies them by their contents.
+// It may import input, catalog and update.
+package files
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -11,26 +14,33 @@ import (
 	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
+	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/input/listing"
 )
 
-// longIngestBytes is the size of input from which the need for disk is worth a sample.
-const longIngestBytes = 128 * budget.MiB
+// Files is ooc.Files.
+type Files struct {
+	Paths []string
+	Stdin io.Reader
+	input.Options
+}
 
-// openedFiles are files whose layout is settled.
-type openedFiles struct {
+// Opened is files whose layout is settled.
+type Opened struct {
 	*input.Input
 	files Files
 	// edges and vertices are the files, and survey is from before they were opened.
 	edges, vertices []string
 	survey          *fingerprint.Survey
-	print           fingerprint.Print
+	// Print is set by Identify.
+	Print fingerprint.Print
 	// skipped counts the files that were left out for their names.
 	skipped int
 }
 
-func openInput(ctx context.Context, files Files) (*openedFiles, error) {
+// Open looks at the start of each file.
+func Open(ctx context.Context, files Files) (*Opened, error) {
 	if len(files.Paths) == 0 {
 		return nil, fault.Invalid("there is no input")
 	}
@@ -38,11 +48,11 @@ func openInput(ctx context.Context, files Files) (*openedFiles, error) {
 }
 
 // openFiles also takes a list of vertices with no edges.
-func openFiles(ctx context.Context, files Files) (*openedFiles, error) {
+func openFiles(ctx context.Context, files Files) (*Opened, error) {
 	if files.Stdin == nil && slices.Contains(slices.Concat(files.Paths, files.Vertices), "-") {
 		return nil, fault.Invalid(`the input "-" needs Files.Stdin`)
 	}
-	in := &openedFiles{files: files}
+	in := &Opened{files: files}
 	if err := in.look(); err != nil {
 		return nil, err
 	}
@@ -71,7 +81,7 @@ func openFiles(ctx context.Context, files Files) (*openedFiles, error) {
 	}
 }
 
-func (in *openedFiles) look() (err error) {
+func (in *Opened) look() (err error) {
 	if in.edges, err = in.expand(in.files.Paths); err != nil {
 		return err
 	}
@@ -84,7 +94,7 @@ func (in *openedFiles) look() (err error) {
 
 // expand lists an input's files. It refuses a store that is named as an input, and leaves out one
 // that a directory or a pattern takes in, as a store may be kept beside its own input.
-func (in *openedFiles) expand(inputs []string) ([]string, error) {
+func (in *Opened) expand(inputs []string) ([]string, error) {
 	found, err := listing.List(inputs)
 	if err != nil {
 		return nil, err
@@ -110,8 +120,8 @@ func (in *openedFiles) expand(inputs []string) ([]string, error) {
 	return paths, nil
 }
 
-// identify sets the print. It covers the description too, since a file's name can decide its format.
-func (in *openedFiles) identify(ctx context.Context, known []fingerprint.Print, work catalog.Work) error {
+// Identify sets the print. It covers the description too, since a file's name can decide its format.
+func (in *Opened) Identify(ctx context.Context, known []fingerprint.Print, work catalog.Work) error {
 	options := in.files.Options
 	options.Vertices = nil
 	description := in.Description()
@@ -124,37 +134,39 @@ func (in *openedFiles) identify(ctx context.Context, known []fingerprint.Print, 
 	if err != nil {
 		return err
 	}
-	in.print, err = in.survey.Print(ctx, settings, known, work.Threads, func(done int64) {
-		work.Report(Progress{Phase: "fingerprinting", Done: done, Total: in.survey.Bytes, Unit: "bytes"})
+	in.Print, err = in.survey.Print(ctx, settings, known, work.Threads, func(done int64) {
+		work.Report(ingest.Progress{Phase: "fingerprinting", Done: done, Total: in.survey.Bytes, Unit: "bytes"})
 	})
 	return err
 }
 
-func (in *openedFiles) origin(options IngestOptions) catalog.Origin {
-	from := originOf(in.Input, in.Description(), in.survey.Bytes >= longIngestBytes, options)
+// IsLong reports whether the files are so large that their need for disk is worth a sample.
+func (in *Opened) IsLong() bool { return in.survey.Bytes >= 128*budget.MiB }
+
+// Describe adds to an origin what identifies the files.
+func (in *Opened) Describe(from *catalog.Origin, work catalog.Work) {
 	kept := in.files.Options
 	kept.Vertices = nil
-	from.Print, from.Options, from.Piped = in.print, &kept, in.print.IsStream()
-	from.Confirm = func(ctx context.Context) (fingerprint.Print, error) { return in.confirm(ctx, options.work()) }
-	return from
+	from.Print, from.Options, from.Piped = in.Print, &kept, in.Print.IsStream()
+	from.Confirm = func(ctx context.Context) (fingerprint.Print, error) { return in.Confirm(ctx, work) }
 }
 
-// confirm fails if the files have changed since their print was taken, and else returns a newer one.
-func (in *openedFiles) confirm(ctx context.Context, work catalog.Work) (fingerprint.Print, error) {
-	before := in.print
+// Confirm fails if the files have changed since their print was taken, and else returns a newer one.
+func (in *Opened) Confirm(ctx context.Context, work catalog.Work) (fingerprint.Print, error) {
+	before := in.Print
 	if before.IsStream() {
 		return before, nil
 	}
 	err := in.look()
 	if err == nil {
-		err = in.identify(ctx, []fingerprint.Print{before}, work)
+		err = in.Identify(ctx, []fingerprint.Print{before}, work)
 	}
 	if err != nil {
 		return before, fmt.Errorf("checking that the input has not changed: %w", err)
 	}
-	if !in.print.Equal(before) {
+	if !in.Print.Equal(before) {
 		names := catalog.Listed(slices.Concat(in.files.Paths, in.files.Vertices))
 		return before, fault.Invalid("%s changed while it was being read: try again once it is complete", names)
 	}
-	return in.print, nil
+	return in.Print, nil
 }
