@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"compress/gzip"
 	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -75,6 +76,8 @@ func (s shell) checkReleased(store string) {
 	if len(stopped) < 2 {
 		s.Fatalf("the stopped runs are %v", stopped)
 	}
+	// The stopped runs carry on at their own version, after an update.
+	version := s.updateReleased(store)
 	for _, run := range stopped {
 		resumed := s.json("resume " + store + " " + run + " --output got.csv").Resumed
 		// These have changed their method since format 1, so they may start again.
@@ -82,13 +85,37 @@ func (s shell) checkReleased(store string) {
 			s.Errorf("%s started again", run)
 		}
 		if run == "color" {
-			s.checkGreedyColors(store, s.read("got.csv"))
+			s.checkGreedyColors(store+" --at "+version, s.read("got.csv"))
 		} else {
 			s.equal(s.read("got.csv"), expected(run))
 		}
 	}
 	s.ooc("run degree " + store)
 	s.ooc("verify " + store)
+}
+
+// updateReleased adds a few edges, checks that patches read as a compaction does, and returns the version before.
+func (s shell) updateReleased(store string) string {
+	var before struct {
+		Version  int
+		Weighted bool
+	}
+	s.must(json.Unmarshal([]byte(s.ooc("info "+store+" --json")), &before))
+	rows := strings.SplitAfter(s.ooc("edges "+store), "\n")
+	s.write("remove.csv", rows[0]+rows[1]+rows[len(rows)/3]+rows[len(rows)/2])
+	s.write("add.csv", rows[0]+rows[1]+rows[2]+"77777777,"+strings.SplitN(rows[3], ",", 2)[1])
+	flags := " --header --source-column source --target-column target"
+	if before.Weighted {
+		flags += " --weight-column weight"
+	}
+	s.contains(s.ooc("update "+store+" --add add.csv --remove remove.csv"+flags), "Removed: 3 edges", "Added: 1 vertex and 2 edges", "repeated: 1 edge")
+	answers := func() string {
+		return s.ooc("edges "+store) + s.ooc("run cdlp "+store+" --iterations 2 --output -") + s.ooc("run wcc "+store+" --output -")
+	}
+	patched := answers()
+	s.ooc("compact " + store)
+	s.equal(patched, answers())
+	return strconv.Itoa(before.Version)
 }
 
 // checkGreedyColors checks that some vertices have the least colour that none of their neighbours has.
