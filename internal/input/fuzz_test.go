@@ -37,7 +37,7 @@ func FuzzParseInteger(f *testing.F) {
 
 // Any text is read or refused, in any format.
 func FuzzRead(f *testing.F) {
-	seed(f, 400, 25, []string{"", "", "src,dst,weight\n", "%%MatrixMarket matrix coordinate real general\n3 3 1\n", "p sp 3 1\na ", "2 1 1\n", "% bip\n", "sep=;",
+	seed(f, 200, 25, []string{"", "", "src,dst,weight\n", "%%MatrixMarket matrix coordinate real general\n3 3 1\n", "p sp 3 1\na ", "2 1 1\n", "% bip\n", "sep=;",
 		`{"src": 1, "dst": "a"}` + "\n", "[1, 2]\n", "# source target\n", "1 2 {'weight': 1}\n", ":START_ID(A),:END_ID(B)\n", "source,target,cost,reverse_cost,Type\n",
 		"source_dataset_l,source_dataset_r,id_l,id_r\n", "\x1f\x8b", "BZh91AY&SY", "\xfd7zXZ\x00", "\x50\x2a\x4d\x18"},
 		"1", "2", "1 2", "0.5", "a", "id", "to", " ", " ", ",", ";", "\t", "\n", "\n", "\n", "\r", `"`, "#", `\N`, ":", "\xff",

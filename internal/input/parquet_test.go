@@ -3,8 +3,11 @@ package input
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/fault"
 )
 
 func parquetOf[Row any](t testing.TB, rows ...Row) string {
@@ -176,4 +180,21 @@ func TestDamagedLZ4IsRefused(t *testing.T) {
 		expect(t, "-1>2", Options{}, "whole")
 		expect(t, "!damaged.*declared size", Options{}, "damaged")
 	}
+}
+
+// A file with any byte changed is read or refused.
+func FuzzParquet(f *testing.F) {
+	whole := linksFile(f, 20)
+	for at := 0; at < len(whole); at += 23 {
+		f.Add(uint(at), byte(at))
+	}
+	f.Fuzz(func(t *testing.T, at uint, to byte) {
+		damaged := []byte(whole)
+		damaged[at%uint(len(whole))] = to
+		path := filepath.Join(t.TempDir(), "g.parquet")
+		must(t, os.WriteFile(path, damaged, 0o644))
+		if _, _, err := readAll(Options{}, nil, path); err != nil && !errors.Is(err, fault.ErrInvalid) {
+			t.Errorf("byte %d as %d gave %v", at, to, err)
+		}
+	})
 }

@@ -36,7 +36,7 @@ func (s *sniffer) sniffTable(p *plan, h head, header Header) error {
 	}
 	h.startAt(text.Start)
 	p.doubt, p.oneRow = text.Doubt, text.Doubt && len(text.Rows) == 1
-	p.layout = delimited.Layout{Dialect: text.Dialect, Header: text.Names}
+	p.layout = delimited.Layout{Dialect: text.Dialect, Header: text.HeaderRow}
 
 	request := s.request()
 	values := s.findAttributes(p, text, &request)
@@ -129,7 +129,7 @@ func (s *sniffer) fit(p *plan, text sample.Text, t columns.Table) {
 	c.DecimalMark = number.DecimalMark(weights, l.Separator)
 }
 
-var snapUndirected = regexp.MustCompile(`(?i)\A(?:#.*\n)*#\s*undirected (?:graph|network)`)
+var snapUndirected = regexp.MustCompile(`(?i)\A(?:#.*\n)*#\s*undirected(?: graph| network|\s*\n)`)
 
 // followComments follows what a file declares in its first lines: SNAP's "# Undirected graph", and
 // KONECT's such as "% sym unweighted".
@@ -152,7 +152,8 @@ func (s *sniffer) followComments(p *plan, h head) error {
 
 // refuseBareMatrix notices a Matrix Market file that has lost its banner, whose size line would be an edge.
 func (s *sniffer) refuseBareMatrix(h head, text sample.Text) error {
-	const fewest = 3
+	// A few edges may fit a size line by chance, unless that is square.
+	const fewest, fewestIfOblong = 2, 10
 	first := text.First()
 	if text.Names != nil || s.Header == HeaderNo || len(first) != 3 || len(text.Rows) <= fewest {
 		return nil
@@ -160,7 +161,11 @@ func (s *sniffer) refuseBareMatrix(h head, text sample.Text) error {
 	size, err := sized.ReadSize("", 0, first[0], first[1], first[2])
 	entries := int64(len(text.Rows) - 1)
 	whole := h.ended && text.Whole
-	if err != nil || whole && entries != size.Entries || !whole && (size.Rows != size.Columns || entries > size.Entries) {
+	fits := entries == size.Entries && (size.Rows == size.Columns || entries >= fewestIfOblong)
+	if !whole {
+		fits = entries <= size.Entries && size.Rows == size.Columns
+	}
+	if err != nil || !fits {
 		return nil //nolint:nilerr // it is no size line
 	}
 	for column, count := range []int64{size.Rows, size.Columns} {

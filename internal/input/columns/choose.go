@@ -37,14 +37,6 @@ type Choice struct {
 	Notes        Notes
 }
 
-// Notes say where a table was read one way, but may mean another.
-type Notes struct {
-	// MayBeBipartite says that the ends are numbers, named like two kinds of thing, such as user_id and item_id.
-	MayBeBipartite bool `json:"may_be_bipartite,omitempty"`
-	// MayBeWeight is a column, such as amount, that is not taken as the weight.
-	MayBeWeight string `json:"may_be_weight,omitempty"`
-}
-
 // Edges gives the columns of a table of edges their roles.
 func Edges(t Table, r Request) (Choice, error) {
 	plain, plainErr := t.edges(r)

@@ -60,13 +60,15 @@ func (t Table) doubtRelation(m *record.Mapping) string {
 	isArrow := slices.Contains(arrows, first(relations))
 	apart := !slices.ContainsFunc(relations, number.Is) && !overlap(middle, left) && !overlap(middle, right)
 	alike := kindOf(first(sources)) == kindOf(first(thirds)) && !slices.Contains(thirds, "")
-	few := 2*len(middle) <= len(right)
+	linked := overlap(left, right)
 	if kindOf(first(sources)) == numberKind {
-		few = few && (len(middle) == 1 || overlap(left, right)) // or else they are ratings of a few named things
+		linked = (linked || len(middle) == 1) && len(middle) < len(right) // or else they are ratings of some named things
 	} else {
-		few = few || overlap(left, right)
+		stem := WithoutDigits(first(sources))
+		sameStem := stem == WithoutDigits(first(thirds)) && stem != WithoutDigits(first(relations))
+		linked = linked || sameStem || 2*len(middle) <= len(right) && len(right) >= min(len(left), 3)
 	}
-	if isArrow || apart && alike && few {
+	if isArrow || apart && alike && linked {
 		return fmt.Sprintf("column %d has %s, which looks like a relation between columns %d and %d, and not like a target",
 			m.Target[0]+1, edgeio.Quote(first(relations)), m.Source[0]+1, third+1)
 	}
@@ -138,7 +140,7 @@ func hasLoneBracket(value string) bool {
 	return false
 }
 
-var unit = regexp.MustCompile(`(?i)^(u?int(eger)?\d*|bigint|long|str(ing)?|text|varchar|id|[(\[<][\pL #-]{1,12}[)\]>])$`)
+var unit = regexp.MustCompile(`(?i)^(u?int(eger)?\d*|bigint|long|str(ing)?|text|varchar|id|-|[(\[<][\pL #-]{1,12}[)\]>])$`)
 
 // units returns the ends of the first row below a header, if they are unlike those of all the others.
 func (t Table) units(m *record.Mapping) (ends [2]string) {
@@ -151,32 +153,11 @@ func (t Table) units(m *record.Mapping) (ends [2]string) {
 		return ends
 	}
 	others := slices.Concat(sources[1:], targets[1:])
-	byWords := sources[0] == targets[0] && unit.MatchString(sources[0]) && !slices.ContainsFunc(others, unit.MatchString)
-	if byWords || number.All(others) && (len(sources) > enough || unit.MatchString(sources[0])) {
-		return [2]string{sources[0], targets[0]}
+	row := [2]string{sources[0], targets[0]}
+	areUnits := unit.MatchString(row[0]) && unit.MatchString(row[1])
+	alike := areUnits && row[0][0] == row[1][0] && !slices.ContainsFunc(others, unit.MatchString)
+	if alike || number.All(others) && (len(sources) > enough || areUnits || NamedEnds(row[:]) != nil) {
+		return row
 	}
 	return ends
-}
-
-func (t Table) notes(m *record.Mapping, r Request) (notes Notes) {
-	if m.Weight == none && !r.NoWeights {
-		for column, name := range slices.Backward(t.Names) {
-			if t.Numeric[column] && !isEnd(m, column) && hasWord(name, measureWords) && !IsIDName(name) {
-				notes.MayBeWeight = name
-			}
-		}
-	}
-	if m.Bipartite || r.SharedIDs || len(m.Source) > 1 || len(m.Target) > 1 {
-		return notes
-	}
-	source, target := t.name(m.Source[0]), t.name(m.Target[0])
-	namesKind := func(name string) bool { return len(wordsOf(name)) > 1 && IsIDName(name) || isOneOf(name, kindWords) }
-	names := []string{source, target}
-	if !namesKind(source) || !namesKind(target) || len(NamedEnds(names))+len(LikelyEnds(names)) > 0 || areNumbered(source, target) ||
-		hasWord(target, wordsOf(source)[:1]) || hasWord(source, wordsOf(target)[:1]) {
-		return notes
-	}
-	sources, targets := t.values(m.Source[0]), t.values(m.Target[0])
-	notes.MayBeBipartite = overlap(distinct(sources), distinct(targets)) || !t.Whole && number.All(sources) && number.All(targets)
-	return notes
 }

@@ -78,3 +78,18 @@ func IndexOfName(names []string, name string) int {
 func isNoMeasure(name string) bool {
 	return IsIDName(name) || isOneOf(name, timeWords) || hasWord(name, traitWords) || hasWord(name, timeWords) && !hasWord(name, []string{"time"})
 }
+
+// NamesKind matches a name for one kind of vertex, such as user or shop_id.
+func NamesKind(name string) bool {
+	return len(wordsOf(name)) > 1 && IsIDName(name) || isOneOf(name, kindWords)
+}
+
+// WithoutDigits returns what ids such as node1 and node2 have in common.
+func WithoutDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if '0' <= r && r <= '9' {
+			return -1
+		}
+		return r
+	}, text)
+}

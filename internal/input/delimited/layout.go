@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/input/option"
@@ -70,7 +71,7 @@ func (p *Parser) addRow(r *Row, cutOff bool, builder *record.Builder, batch *edg
 	if err := p.checkWidth(r, cutOff); err != nil {
 		return err
 	}
-	if p.Header != nil && slices.EqualFunc(r.Fields, p.Header, func(a []byte, b string) bool { return string(a) == b }) {
+	if p.Header != nil && slices.EqualFunc(r.Fields, p.Header, func(a []byte, b string) bool { return len(a) == len(b) && strings.EqualFold(string(a), b) }) {
 		if p.Numeric || p.Target == nil {
 			return nil
 		}

@@ -2,8 +2,10 @@ package record
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
@@ -84,6 +86,9 @@ func (b *Builder) checkNumber(end int, id []byte) ([]byte, error) {
 	if number.IsMissing(id) {
 		cause := fmt.Errorf("%s stands for a missing id, as the others are numbers", edgeio.Quote(string(id)))
 		return nil, edgeio.Advise(cause, "skip such rows with %s, or keep it as an id with %s", option.MaxBadRows, option.TextIDs)
+	}
+	if strings.EqualFold(string(id), "total") {
+		return nil, edgeio.Advise(errors.New("the row is a total, as the other ids are numbers"), "skip it with %s, or keep it with %s", option.MaxBadRows, option.TextIDs)
 	}
 	value, exact, whole := number.Whole(id)
 	switch {

@@ -185,20 +185,11 @@ func couldBeNames(fields []string) bool {
 func resembles(first []string, below Rows) bool {
 	stems := map[string]bool{}
 	for _, field := range first {
-		if stem := withoutDigits(field); stem != "" {
+		if stem := columns.WithoutDigits(field); stem != "" {
 			stems[stem] = true
 		}
 	}
 	return below.count(func(r row) bool {
-		return !slices.Equal(r.fields, first) && slices.ContainsFunc(r.fields, func(field string) bool { return stems[withoutDigits(field)] })
+		return !slices.Equal(r.fields, first) && slices.ContainsFunc(r.fields, func(field string) bool { return stems[columns.WithoutDigits(field)] })
 	}) > 0
-}
-
-func withoutDigits(text string) string {
-	return strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' {
-			return -1
-		}
-		return r
-	}, text)
 }

@@ -3,9 +3,7 @@
 package sample
 
 import (
-	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/input/columns"
@@ -40,6 +38,8 @@ type Text struct {
 	Dialect delimited.Dialect
 	// Names is nil if there is no header. Commented is then a comment that may be one.
 	Names, Commented []string
+	// HeaderRow is how the header is written, should it come again.
+	HeaderRow []string
 	// Width is the number of columns, and 0 if there is no row at all.
 	Width int
 	// Rows are data, and Start is where they do.
@@ -107,9 +107,13 @@ func (t *Text) findHeader(head []byte, rows Rows, h Hint) {
 		t.Names = h.Borrowed
 	default:
 		t.Commented = commentedHeader(head[:t.Rows[0].start.Offset], t.Dialect, t.Rows.filledWidth(), h)
-		t.Doubt = verdict == isEither && t.Commented == nil
+		t.Doubt = verdict == isEither && columns.NamedEnds(t.Commented) == nil
+		t.passCommented(head)
 	}
 	t.Width = len(t.Names)
+	if t.Names != nil {
+		t.HeaderRow = t.Names
+	}
 }
 
 func (t *Text) takeHeader() {
@@ -145,60 +149,4 @@ func (s Rows) filledWidth() (width int) {
 		}
 	}
 	return width
-}
-
-// hashRule says when a line such as #go,ann is a row. Above numbers it is one that was commented out.
-func (t *Text) hashRule(h Hint) delimited.Hash {
-	isHashtag := func(id string) bool { return len(id) > 1 && id[0] == '#' }
-	switch {
-	case t.Commented != nil, h.IntegerIDs, number.Mostly(t.Rows.Column(0)):
-		return delimited.HashNever
-	case h.Vertices && max(len(t.Names), t.Rows.width()) <= 1:
-		return delimited.HashIfOneWord
-	case t.Names != nil, h.Vertices, slices.ContainsFunc(t.Rows.Column(1), isHashtag):
-		return delimited.HashIfDivided
-	}
-	return delimited.HashNever
-}
-
-// commentedHeader returns the last of some comments that names so many columns, if any does.
-func commentedHeader(comments []byte, d delimited.Dialect, width int, h Hint) (found []string) {
-	for line := range bytes.Lines(comments) {
-		line = bytes.TrimSpace(line)
-		text := bytes.TrimLeft(line, "#% \t")
-		if len(line) == 0 || line[0] != '#' && line[0] != '%' {
-			continue
-		}
-		if label, rest, _ := bytes.Cut(text, []byte(": ")); len(rest) > 0 && !bytes.ContainsAny(label, ",;|\t") {
-			text = rest // as in "Columns: source target"
-		}
-		for _, separator := range []string{",", "\t", d.Separator, delimited.Spaces} {
-			rows := take(text, edgeio.Place{}, delimited.Dialect{Separator: separator}, 1)
-			if len(rows) == 1 && len(rows[0].fields) == width && namesColumnsBehindHash(rows[0].fields, separator, h) {
-				found = rows[0].fields
-				break
-			}
-		}
-	}
-	return found
-}
-
-// namesColumnsBehindHash is strict with words between spaces, which are usually a sentence.
-func namesColumnsBehindHash(names []string, separator string, h Hint) bool {
-	switch {
-	case slices.ContainsFunc(h.Named, func(name string) bool { return columns.IndexOfName(names, name) >= 0 }):
-		return true
-	case h.Vertices:
-		return len(names) > 1 && namesVertices(names[0]) && couldBeNames(names)
-	case len(names) < 2, slices.ContainsFunc(names, number.Is):
-		return false
-	}
-	pairs := columns.NamedEnds(names)
-	if len(pairs) == 0 {
-		pairs = columns.LikelyEnds(names)
-	}
-	if separator == delimited.Spaces {
-		return len(pairs) == 1 && pairs[0][0]+pairs[0][1] == 1 || len(names[0]) == 1 && len(names[1]) == 1
-	}
-	return len(pairs) == 1 || couldBeNames(names) && !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, " ") })
 }

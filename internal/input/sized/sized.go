@@ -6,13 +6,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/input/delimited"
 	"github.com/ooc/ooc/internal/input/stream"
-	"github.com/ooc/ooc/shards"
 )
 
 // A Size is what a file declares. Its vertices count from 1.
@@ -32,8 +32,8 @@ func ReadSize(name string, line int64, rows, columns, entries string) (Size, err
 		}
 		counts[i] = int64(count)
 	}
-	if max(counts[0], counts[1]) > shards.MaxVertices {
-		return Size{}, edgeio.InvalidAt(name, line, "the number of vertices exceeds the limit of %d", int64(shards.MaxVertices))
+	if max(counts[0], counts[1]) > math.MaxUint32 {
+		return Size{}, edgeio.InvalidAt(name, line, "the number of vertices exceeds the limit of %d", uint32(math.MaxUint32))
 	}
 	return Size{line, counts[0], counts[1], counts[2]}, nil
 }
