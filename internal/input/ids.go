@@ -74,14 +74,3 @@ func (s *sniffer) readList(path string, use func(*edgeio.Batch) error) (err erro
 	}
 	return err
 }
-
-// ReadIDs returns the ids in a short list of vertices.
-func ReadIDs(path string) (ids []string, err error) {
-	for id, err := range IDs(path, "", nil) {
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
