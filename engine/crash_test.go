@@ -41,7 +41,7 @@ func powerCuts(t *testing.T, r trial, config plan.Config, most int) (disks []vfs
 	return disks
 }
 
-func TestAPowerCutAtAnyOperationLosesNothing(t *testing.T) {
+func TestARunGivesTheSameResultAfterAnyPowerCut(t *testing.T) {
 	graph := skewed(8, 200, 600, false).build(t)
 	t.Run("sync", func(t *testing.T) {
 		r := newTrial(t, graph, chaos(5), engine.Sync, "")

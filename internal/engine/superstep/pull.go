@@ -33,7 +33,7 @@ func (e *Engine) pull() {
 func (e *Engine) senderBytes() int { return 8 * bitmap.WordsFor(e.run.Graph.Vertices) }
 
 // canProbe reports whether a receiver may stop at the first sender that it finds.
-func (e *Engine) canProbe() bool { return e.uniform != nil && e.hasRoomFor(e.senderBytes()) }
+func (e *Engine) canProbe() bool { return e.onlyReaches() && e.hasRoomFor(e.senderBytes()) }
 
 // probe is the bottom-up step of a breadth-first search: each vertex that has not retired looks for
 // one neighbour that sends.

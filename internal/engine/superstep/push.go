@@ -52,11 +52,14 @@ func (e *Engine) merge() {
 	}
 }
 
-// uniformValue returns the value that every sender scatters, if that is one value and it counts once
-// however often it arrives. Then it only matters who is reached, as in a breadth-first search.
+// onlyReaches reports whether every sender scatters one value, which counts once however often it
+// arrives. Then it only matters who is reached, as in a breadth-first search.
+func (e *Engine) onlyReaches() bool { return e.uniform != nil && e.Sender().Merge.Idempotent }
+
+// uniformValue returns the value that every sender scatters, if that is one value and can be pushed directly.
 func (e *Engine) uniformValue() []byte {
 	phase, size := e.Sender(), e.run.Spec.MessageSize()
-	if e.Scattering.Count() == 0 || !pushesDirectly(phase) || !phase.Merge.Idempotent {
+	if e.Scattering.Count() == 0 || !pushesDirectly(phase) {
 		return nil
 	}
 	senders := slices.Collect(e.Scattering.Occupied())
@@ -124,7 +127,7 @@ func (e *Engine) pushedSize(use loanUse) int {
 // directPushUse says how the pending scatter can be pushed with no log. It is onlyBuffers if it cannot.
 func (e *Engine) directPushUse() loanUse {
 	use := pushingValues
-	if e.uniform != nil && (e.loan.use != pushingValues || e.loan.number != e.run.Loan()) {
+	if e.onlyReaches() && (e.loan.use != pushingValues || e.loan.number != e.run.Loan()) {
 		use = pushingMarks
 	}
 	if !pushesDirectly(e.Sender()) || !e.hasRoomFor(len(e.workers)*pushedBytes(e.run.Graph.Vertices, e.pushedSize(use))) {
@@ -141,16 +144,20 @@ func (e *Engine) pushDirectly(use loanUse) {
 	pass := e.overEdges(e.Scattering, phase.ScatterEdges)
 	pass.Join = func() { e.collectPushed(pass.Work) }
 	e.forShards(pass, func(w *worker, shard int) {
-		w.Walker.Each(e.layout.Starts[shard], e.membersOf(e.Scattering, shard, w), phase.ScatterEdges, func(sender uint32) {
-			for edges := w.Walker.OpenWithout(sender, phase.ScatterEdges, e.retired); edges.Next(); {
-				if e.uniform != nil {
-					w.pushed.Reach(edges.Neighbors)
-				} else {
+		lo, senders := e.layout.Starts[shard], e.membersOf(e.Scattering, shard, w)
+		switch {
+		case e.onlyReaches():
+			w.Walker.Targets(lo, senders, phase.ScatterEdges, e.retired, w.pushed.Reach)
+		case e.uniform != nil:
+			w.Walker.Targets(lo, senders, phase.ScatterEdges, e.retired, func(targets []uint32) { phase.Merge.Push(targets, e.uniform, &w.pushed) })
+		default:
+			w.Walker.Each(lo, senders, phase.ScatterEdges, func(sender uint32) {
+				for edges := w.Walker.OpenWithout(sender, phase.ScatterEdges, e.retired); edges.Next(); {
 					phase.Merge.Push(edges.Neighbors, w.Outbox.Read(int(sender)), &w.pushed)
 				}
-			}
-			w.Walker.Close()
-		})
+				w.Walker.Close()
+			})
+		}
 	})
 }
 
@@ -167,7 +174,7 @@ func (e *Engine) borrowPushed(use loanUse) {
 			clear(w.pushed.Touched)
 		}
 	}
-	if e.uniform == nil && e.emptiedFor != fold {
+	if !e.onlyReaches() && e.emptiedFor != fold {
 		e.emptiedFor = fold
 		e.run.Parallel(len(e.workers), func(w *exec.Worker) {
 			fold.Empty(kernel.Values{Bytes: e.workers[w.Number].pushed.Values, Count: int(vertices)})
@@ -218,7 +225,7 @@ func (e *Engine) collectShard(w *worker, shard int, pushers []*worker) {
 			from = to
 		}
 		var messages []byte
-		if e.uniform == nil {
+		if !e.onlyReaches() {
 			messages = pusher.pushed.Values[int(lo)*e.run.Spec.MessageSize():]
 		}
 		e.Sender().Merge.Deliver(w.Inbox, lo, members, messages, e.uniform, w.signalled)

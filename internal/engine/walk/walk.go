@@ -50,6 +50,10 @@ type Walker struct {
 	// walks is a stack, since a program may walk edges in the middle of a walk.
 	walks []*Walk
 	depth int
+
+	// These are the buffers of Targets.
+	batches        [2]*shards.Batch
+	targets, spare []uint32
 }
 
 // New returns a Walker. rule picks the weight of a repeated edge, and is nil if none is read.
@@ -99,24 +103,6 @@ func (w *Walker) OpenWithout(vertex uint32, direction Direction, skipped bitmap.
 	k := w.Open(vertex, direction)
 	k.skipped = skipped
 	return k
-}
-
-// warmVertices is how many lists are fetched together.
-const warmVertices = 32
-
-// Each calls do for each of some ascending positions, less lo. If they are far apart, it first
-// brings the starts of several of their lists into the processor's cache, so that the misses overlap.
-func (w *Walker) Each(lo uint32, members []uint32, direction Direction, do func(vertex uint32)) {
-	for batch := range slices.Chunk(members, warmVertices) {
-		if len(batch) > 2 && int(batch[len(batch)-1]-batch[0]) > 4*len(batch) {
-			for _, side := range direction.Sides(w.graph.Directed) {
-				w.reader.WarmLists(side, lo, batch)
-			}
-		}
-		for _, member := range batch {
-			do(lo + member)
-		}
-	}
 }
 
 // Close ends the walk that was opened last.
