@@ -63,12 +63,23 @@ func (s *dijkstra) attempt(search func()) bool {
 		if !full.isFull {
 			full, other = other, full
 		}
-		slots := min(growth*full.slots, int(s.each/slotBytes)-other.slots)
+		slots := min(s.grown(full.slots), int(s.each/slotBytes)-other.slots)
 		if s.gaveUp || slots <= full.slots*5/4 {
 			return false
 		}
 		full.resize(slots, s.Graph.Vertices)
 	}
+}
+
+// grown returns the slots to try next. A search that has touched a good part of the graph gets one for
+// every vertex, if both ends could have that, which needs no hashing and seldom another start.
+func (s *dijkstra) grown(slots int) int {
+	const goodPart = 32
+	vertices := int(s.Graph.Vertices)
+	if slots >= vertices/goodPart && 2*int64(vertices)*slotBytes <= s.each {
+		return max(vertices, growth*slots)
+	}
+	return growth * slots
 }
 
 func (s *dijkstra) restart(source uint32) {
