@@ -105,6 +105,25 @@ func listed(weights map[[2]int][]float64, pick func([]float64) float64, keep fun
 
 func everyEdge(int, int, float64) bool { return true }
 
+// sameRanks checks a derived store's blocks, which PageRank sweeps, against those that a compaction
+// makes from its lists.
+func sameRanks(t *testing.T, derived *ooc.Store, limits ooc.Limits, dir string) {
+	t.Helper()
+	ranks := func(store *ooc.Store) []ooc.Row[float64] {
+		result := run(t, store, algo.PageRank(algo.PageRankOptions{Iterations: 2, Weighted: true}), ooc.RunOptions{})
+		return collected(t, ooc.Values[float64](t.Context(), result))
+	}
+	_, err := ooc.Compact(t.Context(), dir, ooc.CompactOptions{Limits: limits})
+	must(t, err)
+	got, want := ranks(derived), ranks(open(t, dir, limits))
+	equal(t, len(got), len(want))
+	for i := range got {
+		if got[i].ID != want[i].ID || math.Abs(got[i].Value/want[i].Value-1) > 1e-12 {
+			t.Fatalf("%s has the row %v, and once compacted %v", dir, got[i], want[i])
+		}
+	}
+}
+
 func TestSelectionsListAndDeriveTheSameEdges(t *testing.T) {
 	t.Parallel()
 	for _, undirected := range []bool{false, true} {
@@ -135,7 +154,9 @@ func TestSelectionsListAndDeriveTheSameEdges(t *testing.T) {
 			dir := fmt.Sprint("/derived", i)
 			_, err := g.Derive(t.Context(), dir, ooc.DeriveOptions{Selection: c.selection})
 			must(t, err)
-			sameRows(t, collected(t, open(t, dir, g.limits).Edges(t.Context(), ooc.Selection{})), want)
+			derived := open(t, dir, g.limits)
+			sameRows(t, collected(t, derived.Edges(t.Context(), ooc.Selection{})), want)
+			sameRanks(t, derived, g.limits, dir)
 		}
 		least := ooc.Selection{Repeats: engine.LeastWeight}
 		sameRows(t, collected(t, open(t, "/derived0", g.limits).Edges(t.Context(), least)), listed(g.weights, slices.Min[[]float64], everyEdge))

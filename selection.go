@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/ask"
@@ -144,16 +145,16 @@ type DeriveOptions struct {
 	Progress func(Progress)
 }
 
-// Derive makes dir a store of part of the graph, or of its groups, within s's limits. It is as an
-// [Ingest] of those edges, with nothing to parse. If it is stopped, the same call carries on.
+// Derive makes dir a store of part of the graph, or of its groups, within s's limits. It answers as
+// an [Ingest] of those edges would, as a version does. If it is stopped, the same call carries on.
 func (s *Store) Derive(ctx context.Context, dir string, options DeriveOptions) (derived Ingested, err error) {
-	if isSameFile(dir, s.snapshot.Path) {
-		return Ingested{}, fault.Invalid("%s cannot be derived from itself: give the new store another path", dir)
+	if isWithin(dir, s.snapshot.Path) {
+		return Ingested{}, fault.Invalid("%s cannot be derived into itself: give the new store a path outside it", s.snapshot.Path)
 	}
 	err = s.ask(ctx, options.TempDir, func(q *ask.Question) {
 		spec := derive.Spec{
 			Subgraph: s.choose(q, options.Selection).Subgraph, OneWeight: options.Repeats != 0, Undirected: options.Undirected,
-			Held: ask.ReaderBytes,
+			Quick: true, Held: ask.ReaderBytes,
 		}
 		if options.Contract == nil {
 			derived = s.build(ctx, dir, spec, options)
@@ -178,6 +179,10 @@ func (s *Store) build(ctx context.Context, dir string, spec derive.Spec, options
 	if spec.Contraction == nil || spec.Contraction.ByRank {
 		from.Input.IDType = s.snapshot.Input.IDType
 	}
+	// Updates are read as the parent's are, unless the ids or the direction differ.
+	if spec.Contraction == nil && !spec.Undirected {
+		from.Options = s.snapshot.Generation.Options
+	}
 	if parent := s.snapshot.Version; parent.Digest != "" {
 		from.Print.Digest = spec.Digest(parent.Digest, parent.Serial)
 	}
@@ -188,8 +193,14 @@ func (s *Store) build(ctx context.Context, dir string, spec derive.Spec, options
 	return derived
 }
 
-func isSameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, otherErr := os.Stat(b)
-	return err == nil && otherErr == nil && os.SameFile(first, second)
+// isWithin reports whether path is a directory, or lies inside it.
+func isWithin(path, dir string) bool {
+	outer, err := os.Stat(dir)
+	path, pathErr := filepath.Abs(path)
+	for ; err == nil && pathErr == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, outer) {
+			return true
+		}
+	}
+	return false
 }

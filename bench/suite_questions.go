@@ -40,7 +40,7 @@ func (b *bench) questions() error {
 	}{
 		{"lookups", func() []contender { return b.lookups(social) }},
 		{"matrix", b.matrix},
-		{"derive", func() []contender { return []contender{b.oocIngest(social), b.derive(social)} }},
+		{"derive", func() []contender { return []contender{{"ingest", oocMethod, b.oocIngest(social).run}, b.derive(social)} }},
 	} {
 		if !b.wants(job.name) {
 			continue

@@ -3,7 +3,8 @@
 //
 // vertices.go finds the child's vertices and their degrees, and ingest places them. positions.go
 // maps the parent's positions to the child's, edges.go deals the parent's edges through that map, and
-// ingest writes the shards. The parent is read through shards.Reader alone.
+// ingest writes the shards. copy.go is a shorter way for a child that keeps the parent's order.
+// The parent is read through shards.Reader alone.
 package derive
 
 import (
@@ -30,6 +31,9 @@ type Spec struct {
 	Undirected bool
 	// Contraction, if set, merges vertices.
 	Contraction *Contraction
+	// Quick lets the vertices keep the parent's order, if none are merged and direction stays. That takes
+	// half the time, but a sum of floats on the child may differ in its last bits from that on a fresh ingest.
+	Quick bool
 	// KeepMap stores the map from the parent's positions to the child's with the child, for ReadMap.
 	KeepMap bool
 	// Held is how much of the budget the caller holds meanwhile, beside the Subgraph.
@@ -99,6 +103,10 @@ type deriving struct {
 }
 
 func (d *deriving) run() {
+	mayCopy := d.Quick && d.Contraction == nil && !d.KeepMap && d.shape.Undirected != d.Graph.Directed
+	if mayCopy && d.copyInOrder() {
+		return
+	}
 	if d.notes.Members == 0 && d.notes.Map == 0 {
 		d.findVertices()
 	}

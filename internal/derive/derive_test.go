@@ -17,13 +17,6 @@ import (
 	"github.com/ooc/ooc/shards"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // randomRows has hubs, loops, repeats, and weights whose sums must be rounded.
 func randomRows(shape edgeio.Shape, name func(int) string) *graphtest.Rows {
 	const vertices = 600
@@ -70,6 +63,15 @@ func layoutOf(g graphtest.Graph) []string {
 	return append(lines, edgesOf(g)...)
 }
 
+// contentsOf is layoutOf without the order of positions.
+func contentsOf(g graphtest.Graph) []string {
+	lines := []string{fmt.Sprint(g.Info)}
+	for rank := range g.Vertices {
+		lines = append(lines, g.IDAt(g.Position(rank)))
+	}
+	return append(lines, slices.Sorted(slices.Values(edgesOf(g)))...)
+}
+
 func same(t *testing.T, got, want []string) {
 	t.Helper()
 	for i := range min(len(got), len(want)) {
@@ -87,7 +89,7 @@ func buildInFits(t *testing.T, spec Spec) (child graphtest.Graph, config ingest.
 	config = graphtest.NewConfig()
 	for attempt := 1; ; attempt++ {
 		ctx, cancel := context.WithCancel(t.Context())
-		left := 8 * attempt
+		left := 4 * attempt
 		config.Progress = func(ingest.Progress) {
 			left--
 			if left == 0 {
@@ -142,7 +144,12 @@ func TestASelectionIsLaidOutAsAnIngestOfItsRows(t *testing.T) {
 					return !slices.Contains(kept.IDs, e.Source) || !slices.Contains(kept.IDs, e.Target)
 				})
 				child, _ := buildInFits(t, spec)
-				same(t, layoutOf(child), layoutOf(graphtest.Ingest(t, kept)))
+				want := graphtest.Ingest(t, kept)
+				same(t, layoutOf(child), layoutOf(want))
+
+				spec.Quick = true
+				child, _ = buildInFits(t, spec)
+				same(t, contentsOf(child), contentsOf(want))
 			})
 		}
 	}

@@ -155,13 +155,7 @@ func (t *translator[W]) addMaster(master, child, from, to uint32) {
 			continue
 		}
 		targets := t.translate(list.Neighbors, from, to)
-		if t.MinWeight != nil {
-			for i, weight := range list.Weights(t.Rule)[:len(targets)] {
-				if weight < *t.MinWeight {
-					targets[i] = Dropped
-				}
-			}
-		}
+		t.dropLight(list, targets)
 		t.addPiece(child, targets)
 	}
 }

@@ -42,7 +42,7 @@ func (d *deriving) writeVertices(ids naming) bool {
 	defer parent.close()
 
 	memory := d.assembly.Usable() - readerBytes
-	members := d.newCollector(memory * 3 / 4)
+	members := newCollector[member](d, memory*3/4, int64(d.Graph.Vertices))
 	defer members.Close()
 	d.takeCensus(members, ids, memory/4)
 
@@ -59,13 +59,16 @@ func (d *deriving) writeVertices(ids naming) bool {
 	return true
 }
 
-func (d *deriving) newCollector(memory int64) *extsort.Collector[member] {
-	enough := 2 * int64(d.Graph.Vertices) * int64(raw.Size[extsort.Record[member]]())
+// newCollector returns a Collector for at most so many records.
+func newCollector[V any](d *deriving, memory, records int64) *extsort.Collector[V] {
+	enough := 2 * records * int64(raw.Size[extsort.Record[V]]())
 	dir := d.assembly.Scratch()
-	return extsort.NewCollector[member](min(memory, enough), func() (extsort.File, error) {
+	return extsort.NewCollector[V](min(memory, enough), func() (extsort.File, error) {
 		return dir.FS.Create(dir.PathOf(scratch.NewFile()))
 	})
 }
+
+var errNoVertex = fault.Invalid("the selection keeps no vertex, and a graph needs at least one")
 
 // A vertexWriter makes a vertex of each group of members.
 type vertexWriter struct {
@@ -95,7 +98,7 @@ func (w *vertexWriter) write(members *extsort.Collector[member]) {
 		}
 	}
 	if group == NoGroup {
-		fault.Throw(fault.Invalid("the selection keeps no vertex, and a graph needs at least one"))
+		fault.Throw(errNoVertex)
 	}
 	w.endVertex(group)
 }

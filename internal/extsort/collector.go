@@ -20,6 +20,9 @@ type File interface {
 // A Collector takes any number of records, and gives them back in order of key, stably. It uses the
 // disk only if they overflow half of its memory. It is for one goroutine, and its methods throw.
 type Collector[V any] struct {
+	// InOrder may have the low bits of the keys, if records are added in order of those. It saves sorting by them.
+	InOrder uint64
+
 	memory  *budget.Block
 	buffer  []Record[V]
 	pending []Record[V] // at the start of buffer
@@ -84,7 +87,7 @@ var errStopped = errors.New("the caller wants no more records")
 func (c *Collector[V]) Drain() iter.Seq[[]Record[V]] {
 	return func(yield func([]Record[V]) bool) {
 		if c.spill == nil || c.spill.End == 0 {
-			sorted, _ := Radix(c.pending, c.buffer[cap(c.pending):][:len(c.pending)], math.MaxUint64)
+			sorted, _ := Radix(c.pending, c.buffer[cap(c.pending):][:len(c.pending)], ^c.InOrder)
 			c.pending = c.pending[:0]
 			yield(sorted)
 			return

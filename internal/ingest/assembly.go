@@ -8,6 +8,7 @@ import (
 	"github.com/ooc/ooc/internal/ingest/dictionary"
 	"github.com/ooc/ooc/internal/ingest/scratch"
 	"github.com/ooc/ooc/shards"
+	"github.com/ooc/ooc/storage"
 )
 
 // An Outline is what is known of a graph before it is assembled.
@@ -115,3 +116,102 @@ func (d *sourceDealer[W]) release() {
 
 // Encode writes the shards, once every edge is dealt.
 func Encode[W Weight](a *Assembly) { encodeHalves[W](a.b) }
+
+// SetLayout takes the place of SetVertices and Place, for a caller that lays the vertices out itself.
+// Unless that is done, it calls write, which gives the count and the kind of the ids too.
+func (a *Assembly) SetLayout(write func(*storage.Writer) (shards.Info, shards.Columns, *shards.Layout)) *shards.Layout {
+	b, s := a.b, a.b.state
+	if s.Columns != 0 {
+		return shards.NewLayout(s.Starts)
+	}
+	b.beginPhase(Progress{Phase: "placing vertices"})
+	tables := b.newTableWriter()
+	defer tables.Abort()
+	info, columns, layout := write(tables)
+	s.Info, s.Starts = info, layout.Starts
+	s.Columns, s.Tables = scratch.Put(b.scratch, columns), b.finishTables(tables)
+	s.Spills[shards.In].Encoded = make([]bool, layout.Count())
+	if !b.shape.Undirected {
+		s.Spills[shards.Out].Encoded = make([]bool, layout.Count())
+	}
+	return layout
+}
+
+// A HalfSource is one worker's way to write halves. Its scratch files must not outlast Close.
+type HalfSource interface {
+	// Write may throw.
+	Write(side shards.Side, shard int) shards.Half
+	Close()
+}
+
+// WriteHalves follows SetLayout, in the place of Deal and Encode. open returns a source that writes to
+// tables, and sorts in so much memory. The caller holds shared bytes meanwhile.
+func (a *Assembly) WriteHalves(shared int64, open func(tables *storage.Writer, memory int64) HalfSource) {
+	b, waiting := a.b, &queue[encodedHalf]{}
+	progress := Progress{Phase: "writing shards"}
+	for side, spill := range b.state.Spills {
+		progress.Total += int64(len(spill.Encoded))
+		for _, shard := range indexesOf(spill.Encoded, func(done bool) bool { return !done }) {
+			waiting.tasks = append(waiting.tasks, encodedHalf{Side: shards.Side(side), Shard: shard})
+		}
+	}
+	progress.Done = progress.Total - int64(len(waiting.tasks))
+	b.beginPhase(progress)
+	workers := b.workers(b.usable()-shared, encoderBytes+leastSortBytes, len(waiting.tasks))
+	b.work(workers, func() worker {
+		tables, memory := b.newTableWriter(), (b.usable()-shared)/int64(workers)-encoderBytes
+		return &halfWorker{builder: b, waiting: waiting, tables: tables, open: func() HalfSource { return open(tables, memory) }}
+	})
+}
+
+// A halfWorker is a worker that has a HalfSource for each round.
+type halfWorker struct {
+	*builder
+	waiting *queue[encodedHalf]
+	tables  *storage.Writer
+	open    func() HalfSource
+	halves  HalfSource
+	done    []encodedHalf
+}
+
+func (w *halfWorker) step() bool {
+	task, ok := w.waiting.take()
+	if !ok {
+		return false
+	}
+	if w.halves == nil {
+		w.halves = w.open()
+	}
+	task.Half = w.halves.Write(task.Side, task.Shard)
+	w.done = append(w.done, task)
+	w.advance(1)
+	return true
+}
+
+func (w *halfWorker) closeSource() {
+	if w.halves != nil {
+		w.halves.Close()
+		w.halves = nil
+	}
+}
+
+func (w *halfWorker) settle() {
+	w.closeSource()
+	if len(w.done) == 0 {
+		return
+	}
+	file, tables := scratch.Put(w.scratch, w.done), w.finishTables(w.tables)
+	w.update(func(s *state) {
+		s.Halves = append(s.Halves, file)
+		s.Tables = append(s.Tables, tables...)
+		for _, half := range w.done {
+			s.Spills[half.Side].Encoded[half.Shard] = true
+		}
+	})
+	w.done = nil
+}
+
+func (w *halfWorker) release() {
+	w.closeSource()
+	w.tables.Abort()
+}
