@@ -96,10 +96,7 @@ func (r Recipe) describeFlags() string {
 	return strings.Join(words, " ")
 }
 
-// Call builds the job of a Recipe that came from ParseRecipe, for a run with no attachment.
-func (r Recipe) Call() (*Call, error) { return r.CallWith(nil) }
-
-// CallWith is Call for a run whose attachment, if it has one, is what attachment opens.
+// CallWith builds the job of a Recipe that came from ParseRecipe. attachment opens the run's, if it has one.
 func (r Recipe) CallWith(attachment func() (io.ReadCloser, error)) (*Call, error) {
 	call := newCall(registered[r.Algorithm])
 	call.Attachment = attachment

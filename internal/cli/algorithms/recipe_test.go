@@ -17,7 +17,7 @@ func TestRecipesOfFormat1(t *testing.T) {
 		if !ok {
 			t.Fatalf("%s is not a recipe", stored)
 		}
-		call, err := recipe.Call()
+		call, err := recipe.CallWith(nil)
 		if err != nil || strings.Join(call.Recipe.Flags, " ") != want {
 			t.Errorf("%s gave %v, and the flags %q", stored, err, recipe.Flags)
 		}
