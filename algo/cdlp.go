@@ -73,11 +73,6 @@ func (p *poll) add(part poll) {
 }
 
 func takeCommonestLabel(v *voter, list *engine.List[engine.Rank]) {
-	// Most vertices soon agree with most of their neighbours, which is seen without a table.
-	// A self-loop has added up to two votes that do not count.
-	if same, all := countLabel(list, v.Value); same == all || 2*same-2 > all {
-		return
-	}
 	winner, most := v.Value, 0.0
 	list.SumByKey(func(label engine.Rank) uint32 { return uint32(label) }, func(label engine.Rank, votes float64) {
 		if votes > most || votes == most && label < winner {
@@ -90,22 +85,17 @@ func takeCommonestLabel(v *voter, list *engine.List[engine.Rank]) {
 	}
 }
 
-func countLabel(list *engine.List[engine.Rank], label engine.Rank) (same, all int) {
+func countInside(v *voter, list *engine.List[engine.Rank]) {
 	for list.Next() {
-		all += len(list.Values)
-		for _, other := range list.Values {
-			if other == label {
+		own, same := v.Value, int64(0)
+		for _, label := range list.Values {
+			if label == own {
 				same++
 			}
 		}
+		v.Tally.inside += same
+		v.Tally.ends += int64(len(list.Values))
 	}
-	return same, all
-}
-
-func countInside(v *voter, list *engine.List[engine.Rank]) {
-	same, all := countLabel(list, v.Value)
-	v.Tally.inside += int64(same)
-	v.Tally.ends += int64(all)
 }
 
 // sendDegree has one vertex for each label add up the degrees in its community.

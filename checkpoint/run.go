@@ -36,7 +36,7 @@ func Remove(f storage.FS, dir string) error {
 			return err
 		}
 	}
-	return cmp.Or(f.RemoveAll(filepath.Join(dir, tablesName)), f.RemoveAll(filepath.Join(dir, scratchName)))
+	return cmp.Or(f.RemoveAll(filepath.Join(dir, tablesName)), f.RemoveAll(filepath.Join(dir, scratchName)), f.RemoveAll(filepath.Join(dir, stepsName)))
 }
 
 // A Run is the open directory of one run.

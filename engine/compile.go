@@ -33,10 +33,13 @@ func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
 		NewInstance: func() program.Instance { return &instance[V, M, A]{program: &p, phases: phases} },
 	}
 	if p.EdgeData != nil {
-		spec.Edge = p.EdgeData.elementType()
+		spec.Edge, spec.EdgeData = p.EdgeData.describe()
 	}
 	if p.Values != nil {
 		spec.Values = startingValues(p.Values)
+	}
+	for _, input := range p.Inputs {
+		spec.Inputs = append(spec.Inputs, input.input)
 	}
 	if err := checkSettings(spec, p.Weights); err != nil {
 		return nil, err
@@ -57,6 +60,8 @@ func checkSettings(spec *program.Spec, weights Weights) error {
 		return fault.Invalid("the program has no Name")
 	case spec.Order > program.Exclusive:
 		return fault.Invalid("the Order of %s is %d, which is none of the orders", spec.Name, spec.Order)
+	case spec.EdgeData.FromWeight != nil && weights == 0:
+		return fault.Invalid("the EdgeData of %s starts from weights, but Program.Weights is not set", spec.Name)
 	case weights > TotalWeight:
 		return fault.Invalid("the Weights of %s is %d, which is none of the choices", spec.Name, weights)
 	}

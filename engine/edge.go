@@ -1,8 +1,13 @@
 package engine
 
 import (
+	"fmt"
+	"iter"
 	"reflect"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/fault"
@@ -39,8 +44,9 @@ type edgeAccess struct {
 	declared EdgeColumn
 	search   *shards.List
 	// scattering is the edge that Scatter.Func is running on, and updating is set inside EdgeData.Update.
-	scattering *Edge
-	updating   bool
+	// changed says that the call has updated its edge.
+	scattering        *Edge
+	updating, changed bool
 }
 
 func (a *edgeAccess) each(vertex uint32, direction Direction, yield func(*Edge) bool) {
@@ -68,6 +74,9 @@ func (a *edgeAccess) scatter(vertex uint32, direction Direction, filter program.
 		if filter == program.EveryEdge || (filter == program.DownwardEdges) == (uint32(e.Neighbor) <= vertex) {
 			a.scattering = e
 			do(e)
+			if a.changed {
+				a.passOn(e)
+			}
 		}
 		return true
 	})
@@ -98,18 +107,59 @@ func (a *edgeAccess) slot(e *Edge, isDeclared bool) int {
 		panic("EdgeData cannot be used inside EdgeData.Update")
 	case a.scattering != nil && a.scattering != e:
 		panic("in Scatter, EdgeData.Get is for the edge that it is given: others may be changing")
+	case a.worker.UsesEdgeCopies && uint32(e.Neighbor) != e.walk.Vertex():
+		return int(e.walk.OwnSlot(e.index))
 	}
 	return int(e.walk.Slot(e.index, a.search))
 }
 
-// EdgeData is a value of type E on every edge, which starts as zero and is the same from both ends.
-// Name it in Program.EdgeData. It belongs to the run, and is checkpointed with it.
-type EdgeData[E any] struct{}
+// passOn sees to the copy of the edge data that Scatter.Func has changed.
+func (a *edgeAccess) passOn(e *Edge) {
+	a.changed = false
+	worker := a.worker
+	if worker.UsesEdgeCopies {
+		side, _ := e.walk.Origin(e.index)
+		worker.LogEdge(e.walk.Vertex(), side, uint32(e.Neighbor), worker.EdgeData.Read(int(e.walk.OwnSlot(e.index))))
+	} else if worker.HasEdgeCopies.Load() {
+		worker.HasEdgeCopies.Store(false)
+	}
+}
+
+// EdgeData is a value of type E on every edge, which is the same from both ends. Name it in
+// Program.EdgeData. It belongs to the run, and is checkpointed with it. In supersteps it streams.
+// With the zero EdgeData the values start as zero, and are dropped when the run ends.
+type EdgeData[E any] struct {
+	// FromWeight, if set, gives each edge its starting value from the weight that Program.Weights picks.
+	FromWeight func(weight float64) E
+	// Values then gives starting values by the ids of source and target. It is iterated twice, as
+	// Program.Values is.
+	Values iter.Seq2[[2]string, E]
+	// Keep makes the values part of the result, for ooc.EdgeValues to read.
+	Keep bool
+}
 
 // An EdgeColumn is an [EdgeData] of any type.
-type EdgeColumn interface{ elementType() reflect.Type }
+type EdgeColumn interface {
+	describe() (reflect.Type, program.EdgeData)
+}
 
-func (EdgeData[E]) elementType() reflect.Type { return reflect.TypeFor[E]() }
+func (d EdgeData[E]) describe() (reflect.Type, program.EdgeData) {
+	data := program.EdgeData{Keep: d.Keep, Log: msglog.FormatOf[E](), NewClient: msglog.NewEdgeClient[E]}
+	if d.FromWeight != nil {
+		data.FromWeight = func(weight float64, into []byte) { *raw.First[E](into) = d.FromWeight(weight) }
+	}
+	if d.Values != nil {
+		data.Values = func(yield func(program.StartingEdge) bool) {
+			for ends, value := range d.Values {
+				hash := xxh3.Hash(fmt.Appendf(nil, "%q %#v", ends, value))
+				if !yield(program.StartingEdge{StartingValue: program.StartingValue{ID: ends[0], Bytes: raw.BytesOf(&value), Hash: hash}, Target: ends[1]}) {
+					return
+				}
+			}
+		}
+	}
+	return reflect.TypeFor[E](), data
+}
 
 // Get returns an edge's value. In Scatter it may be used only on the edge being scattered over.
 func (d EdgeData[E]) Get(e *Edge) E {
@@ -131,6 +181,7 @@ func (d EdgeData[E]) Update(e *Edge, change func(value *E)) {
 	e.access.updating = true
 	change(raw.First[E](worker.EdgeData.Write(slot)))
 	e.access.updating = false
+	e.access.changed = true
 }
 
 func (d EdgeData[E]) slot(e *Edge) int {

@@ -45,8 +45,8 @@ func (l *List[M]) Next() bool {
 func (l *List[M]) Rewind() { l.reader.Rewind() }
 
 // SumByKey reads the whole list, less any self-loop, and adds up the weights of the values that have
-// the same key. Without Program.Weights each weighs 1. It calls visit for each key, with the first
-// value that has it. Neither function may use the list. Memory does not grow with the number of keys.
+// the same key. Without Program.Weights each weighs 1. It calls visit for each key, with one of
+// the values that have it. Neither function may use the list. Memory does not grow with the number of keys.
 func (l *List[M]) SumByKey(key func(value M) uint32, visit func(value M, weight float64)) {
 	l.sums.Each(l.reader, key, visit)
 }
@@ -93,9 +93,11 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch) {
 const NoGroup = math.MaxUint32
 
 // Groups adds up parts of type T by group, over all vertices, and hands each vertex the total of one
-// group. A group is any number below that of the vertices, such as a Position or a Rank. It streams,
+// group. A group is any number below Count, such as a Position or a Rank. It streams,
 // and parts are added in order of position. T is of fixed size and holds no pointers.
 type Groups[V, M, T any] struct {
+	// Count is the number of groups. 0 stands for that of the vertices.
+	Count int64
 	// Give returns a vertex's part, and the group that it goes to.
 	Give func(value *V) (group uint32, part T)
 	// Add adds a part to a total, which starts as the zero T.
@@ -116,5 +118,5 @@ func (g Groups[V, M, T]) grouping(*V, *M) program.Grouping {
 	if g.Give == nil || g.Add == nil || g.Ask == nil || g.Take == nil {
 		return nil
 	}
-	return lists.Groups[V, M, T]{GivePart: g.Give, AddPart: g.Add, AskGroup: g.Ask, TakeTotal: g.Take}
+	return lists.Groups[V, M, T]{Groups: uint32(min(max(g.Count, 0), NoGroup)), GivePart: g.Give, AddPart: g.Add, AskGroup: g.Ask, TakeTotal: g.Take}
 }

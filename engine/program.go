@@ -49,6 +49,9 @@ type Program[V, M, A any] struct {
 	// Values gives starting values by id. Init sees them. It is iterated twice, and a run whose
 	// second pass differs from its first fails.
 	Values iter.Seq2[string, V]
+	// Inputs bring in the values of other runs, in order, after Values and before Init: see [From].
+	// They are part of what identifies the run.
+	Inputs []Input[V]
 	// Sources are the ids of the vertices that run first. With none, every vertex does.
 	Sources []string
 	// SourceIDs, if set, yields more of them: for a list too long to hold, or one that is being read.

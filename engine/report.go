@@ -35,6 +35,8 @@ type Stats struct {
 	// Checkpoints counts those taken, and Paused the time that they kept the workers waiting.
 	Checkpoints int           `json:"checkpoints"`
 	Paused      time.Duration `json:"paused_ns"`
+	// ResumedSteps counts the steps of a Pipeline in which work of an earlier attempt was kept.
+	ResumedSteps int `json:"resumed_steps,omitempty"`
 }
 
 // A PanicError is a panic in a program's function. The run's last checkpoint is still good.
@@ -57,6 +59,8 @@ type Schema struct {
 	Fields []Field `json:"fields"`
 	// Distance is Output.Distance.
 	Distance bool `json:"distance"`
+	// EdgeLayout is the Layout of the edge data that the result keeps, if it does.
+	EdgeLayout string `json:"edge_layout,omitempty"`
 	// Edges is Output.Edges.
 	Edges bool `json:"edges,omitempty"`
 }

@@ -198,10 +198,15 @@ func (v *Vertex[V, M, A]) Wake() {
 }
 
 // WakeAt makes the vertex run in a later superstep, whatever it does until then. The vertex costs
-// nothing while it waits. It is for Apply. With a superstep that is not past the next, and in the
+// nothing while it waits. It is for Apply, and in supersteps for Gather.List.
+// With a superstep that is not past the next, and in the
 // async engines, it is Wake.
 func (v *Vertex[V, M, A]) WakeAt(superstep int64) {
-	v.call.mustBe(inApply, "WakeAt is for Apply")
+	if v.call == inList && v.worker.Superstep > 0 {
+		v.worker.WakeAt(v.position, max(superstep, v.worker.Superstep+1))
+		return
+	}
+	v.call.mustBe(inApply, "WakeAt is for Apply, and in supersteps for Gather.List")
 	if v.runner.port != nil || superstep <= v.worker.Superstep+1 {
 		v.effects |= program.Wakes
 	} else {

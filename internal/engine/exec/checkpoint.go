@@ -72,7 +72,11 @@ func (r *Run) Columns(marker *checkpoint.Marker) []*paged.Column {
 }
 
 func (r *Run) finish() {
-	r.save(r.Conclude(), []*paged.Column{r.Values}, func(io.Writer) error { return nil }, cmp.Or(r.Config.Keep, 1))
+	columns := []*paged.Column{r.Values}
+	if r.Spec.EdgeData.Keep {
+		columns = append(columns, r.EdgeData)
+	}
+	r.save(r.Conclude(), columns, func(io.Writer) error { return nil }, cmp.Or(r.Config.Keep, 1))
 	fault.Throw(r.store.Wait())
 }
 

@@ -30,8 +30,8 @@ type Job struct {
 	// Sources holds the positions of the sources. MissingSources counts those that were passed over.
 	Sources        *roaring.Bitmap
 	MissingSources int64
-	// ValuesSum is the sum of the hashes of the starting values, when they were first read.
-	ValuesSum uint64
+	// ValuesSum and EdgeValuesSum add up the hashes of the starting values, when they were first read.
+	ValuesSum, EdgeValuesSum uint64
 }
 
 // Config is what may change between the attempts at a run. None of it changes the result.
@@ -48,6 +48,8 @@ type Config struct {
 	// times a second after that, and for each checkpoint.
 	Progress func(engine.Progress)
 
+	// Held is the bytes of the budget that the caller holds meanwhile.
+	Held int64
 	// Usable, if set, replaces the usable part of Memory, so that small tests run out of core.
 	Usable int64
 }

@@ -92,7 +92,7 @@ func (d Demand) Divide(config Config) (Shares, error) {
 	if err := budget.Check(config.Memory, d.vertices); err != nil {
 		return Shares{}, err
 	}
-	usable, each := budget.Usable(config.Memory)-d.Fixed, d.Heap+3*d.Loan/2+SpareEach
+	usable, each := budget.Usable(config.Memory)-config.Held-d.Fixed, d.Heap+3*d.Loan/2+SpareEach
 	least := each * d.CacheShare / (d.CacheShare - 1)
 	if usable < least {
 		return Shares{}, budget.TooSmall(config.Memory, config.Memory+(least-usable)*9/8)

@@ -97,7 +97,7 @@ func NewRun(job *Job, config Config, shares Shares, pool *paged.Pool) (*Run, err
 	r.Mirrors = r.VertexColumn("mirrors", spec.MessageSize())
 	r.Inbox = r.VertexColumn("inbox", spec.MessageSize())
 	if spec.Edge != nil {
-		r.EdgeData = pool.Column("edges", int(spec.Edge.Size())).Expect(max(1, graph.EdgeSlots()))
+		r.EdgeData = pool.Column(EdgesColumn, int(spec.Edge.Size())).Expect(max(1, graph.EdgeSlots()))
 	}
 	for number := range shares.Workers {
 		r.Workers = append(r.Workers, r.newWorker(number))
@@ -171,9 +171,16 @@ func (r *Run) Execute(store *checkpoint.Run) {
 	r.finish()
 }
 
-// SupplyValues stores the program's starting values. They must be those that identify the run, or
-// a second pass that ended early would be checkpointed as whole.
+// SupplyValues stores all that the vertices have before Init.
 func (r *Run) SupplyValues() {
+	r.supplyByID()
+	r.supplyInputs()
+	r.supplyEdges()
+}
+
+// supplyByID stores the program's starting values. They must be those that identify the run, or
+// a second pass that ended early would be checkpointed as whole.
+func (r *Run) supplyByID() {
 	if r.Spec.Values == nil {
 		return
 	}

@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/ooc/ooc/internal/engine/program"
@@ -9,6 +10,7 @@ import (
 
 // Groups implements program.Grouping.
 type Groups[V, M, T any] struct {
+	Groups    uint32
 	GivePart  func(*V) (uint32, T)
 	AddPart   func(*T, T)
 	AskGroup  func(*V) uint32
@@ -17,6 +19,9 @@ type Groups[V, M, T any] struct {
 
 // Total implements program.Grouping.
 func (Groups[V, M, T]) Total() reflect.Type { return reflect.TypeFor[T]() }
+
+// Count implements program.Grouping.
+func (t Groups[V, M, T]) Count(vertices uint32) uint32 { return cmp.Or(t.Groups, vertices) }
 
 // Give implements program.Grouping.
 func (t Groups[V, M, T]) Give(valueBytes []byte, groups []uint32, partBytes []byte, current *uint32) {

@@ -3,14 +3,18 @@ package lists
 import (
 	"math"
 	"math/bits"
+	"slices"
 
+	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/raw"
 )
 
 // SumsBytes returns the most that a Sums takes of the Go heap. It grows with the graph, so that no list
 // is read more than a few hundred times, and does not depend on the budget, so that no order does.
-func SumsBytes(vertices uint32) int {
+func SumsBytes(vertices uint32) int { return tableBytes(vertices) + 2*pieceBytes }
+
+func tableBytes(vertices uint32) int {
 	return max(int(vertices)/8, min(64*int(vertices), 3*budget.MiB/2), 64*budget.KiB)
 }
 
@@ -23,6 +27,9 @@ type Sums[M any] struct {
 	// slots holds one more than an index of sums, or 0.
 	slots []uint32
 	sums  []sum[M]
+	// keys and streaks have room for those of a piece.
+	keys    []uint32
+	streaks []streak
 }
 
 type sum[M any] struct {
@@ -37,9 +44,11 @@ const slotHash, rangeHash = 0x9e3779b1, 0x85ebca6b
 // Each is engine.List.SumByKey.
 func (s *Sums[M]) Each(list *Reader[M], key func(M) uint32, visit func(M, float64)) {
 	if s.sums == nil {
-		most := SumsBytes(list.worker.Graph.Vertices) / keyBytes(raw.Size[M]())
+		most := tableBytes(list.worker.Graph.Vertices) / keyBytes(raw.Size[M]())
 		s.sums = make([]sum[M], most)
 		s.slots = make([]uint32, 2<<bits.Len(uint(most)))
+		s.keys = make([]uint32, cap(list.Neighbors))
+		s.streaks = make([]streak, cap(list.Neighbors))
 	}
 	// A pass takes the keys whose hashes are from first to first+span.
 	for first, span := uint32(0), uint32(math.MaxUint32); ; {
@@ -68,35 +77,80 @@ func (s *Sums[M]) add(list *Reader[M], key func(M) uint32, first, span uint32) (
 	if list.state == wholeRead {
 		expected = min(expected, len(list.Values))
 	}
-	slotBits := bits.Len(uint(expected)) + 1
-	slots, sums, count := s.slots[:1<<slotBits], s.sums, uint32(0)
+	slots, count := s.slots[:2<<bits.Len(uint(expected))], uint32(0)
 	clear(slots)
 	for more := true; more; more = list.Next() {
-		values, weights, vertex := list.Values[:len(list.Neighbors)], list.Weights, list.vertex
-		for i, neighbor := range list.Neighbors {
-			k := key(values[i])
-			if neighbor == vertex || k*rangeHash-first > span {
+		keys := s.keys[:len(list.Values)]
+		for i, value := range list.Values {
+			keys[i] = key(value)
+		}
+		for _, streak := range findStreaks(s.streaks, keys, list.Neighbors, list.Weights, list.vertex) {
+			if streak.key*rangeHash-first > span {
 				continue
 			}
-			weight := 1.0
-			if i < len(weights) {
-				weight = weights[i]
-			}
-			at := int(k * slotHash >> ((32 - slotBits) & 31))
-			for slots[at] != 0 && sums[slots[at]-1].key != k {
+			at := int(uint64(streak.key*slotHash) * uint64(len(slots)) >> 32)
+			for slots[at] != 0 && s.sums[slots[at]-1].key != streak.key {
 				at = (at + 1) & (len(slots) - 1)
 			}
-			if slots[at] != 0 {
-				sums[slots[at]-1].weight += weight
-				continue
-			}
-			if int(count) == len(sums) {
+			switch {
+			case slots[at] != 0:
+				s.sums[slots[at]-1].weight += streak.weight
+			case int(count) == len(s.sums):
 				return nil, false
+			default:
+				s.sums[count] = sum[M]{streak.weight, streak.key, list.Values[streak.index]}
+				count++
+				slots[at] = count
 			}
-			sums[count] = sum[M]{weight, k, values[i]}
-			count++
-			slots[at] = count
 		}
 	}
-	return sums[:count], true
+	return s.sums[:count], true
+}
+
+// A streak is consecutive entries of a piece that have one key. index is that of one of them.
+type streak struct {
+	weight     float64
+	key, index uint32
+}
+
+// findStreaks leaves out the entries for the vertex itself. Neighbours mostly agree, so there are far
+// fewer streaks to look up than entries.
+func findStreaks(room []streak, keys, neighbors []uint32, weights []float64, vertex uint32) []streak {
+	neighbors, room = neighbors[:len(keys)], room[:len(keys)]
+	if weights != nil || slices.Contains(neighbors, vertex) {
+		return findWeightedStreaks(room, keys, neighbors, weights, vertex)
+	}
+	count := 0
+	for i := 1; i < len(keys); i++ { // with no branch, since streaks end at random
+		room[count].index = uint32(i - 1)
+		count += bitmap.Bit(keys[i] != keys[i-1])
+	}
+	room[count].index = uint32(len(keys) - 1)
+	room = room[:count+1]
+	start := uint32(0)
+	for i := range room {
+		last := room[i].index
+		room[i].key = keys[last]
+		room[i].weight = float64(last + 1 - start)
+		start = last + 1
+	}
+	return room
+}
+
+func findWeightedStreaks(room []streak, keys, neighbors []uint32, weights []float64, vertex uint32) []streak {
+	room = room[:0]
+	for i, key := range keys {
+		weight := 1.0
+		if weights != nil {
+			weight = weights[i]
+		}
+		switch {
+		case neighbors[i] == vertex:
+		case len(room) > 0 && room[len(room)-1].key == key:
+			room[len(room)-1].weight += weight
+		default:
+			room = append(room, streak{weight, key, uint32(i)})
+		}
+	}
+	return room
 }

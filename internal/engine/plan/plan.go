@@ -159,6 +159,20 @@ func (p *Plan) digest() string {
 		}
 		fmt.Fprintln(hash, job.ValuesSum)
 	}
+	if data := &job.Spec.EdgeData; data.Values != nil {
+		for value := range data.Values {
+			job.EdgeValuesSum += value.Hash
+		}
+		fmt.Fprintln(hash, "edges", job.EdgeValuesSum)
+	}
+	if job.Spec.EdgeData.Keep {
+		fmt.Fprintln(hash, "keeps edges")
+	}
+	for _, input := range job.Spec.Inputs {
+		identity, err := input.Source.Identify(job.Graph, input.Type)
+		fault.Throw(err)
+		fmt.Fprintln(hash, "input", identity)
+	}
 	if job.Spec.SkipMissing {
 		fmt.Fprintln(hash, "missing", job.MissingSources)
 	}
@@ -192,6 +206,9 @@ func (p *Plan) Fits(config Config) error {
 // Run carries on from the latest checkpoint in store, or starts, and leaves the result as its last.
 // When ctx ends it takes a checkpoint and returns ctx's error. The run must not be finished.
 func (p *Plan) Run(ctx context.Context, store *checkpoint.Run, config Config) (engine.Stats, error) {
+	if p.job.Spec.Steps != nil {
+		return p.runPipeline(ctx, store, config)
+	}
 	shares, err := p.shares(config)
 	if err != nil {
 		return engine.Stats{}, err

@@ -37,6 +37,12 @@ func schemaOf(spec *program.Spec) (engine.Schema, error) {
 	if output.Edges && (len(schema.Fields) < 2 || schema.Fields[0].Kind != engine.RankField || schema.Fields[1].Kind != engine.RankField) {
 		return schema, fault.Invalid("the rows of %s are edges, so its first two columns must be of type engine.Rank", spec.Name)
 	}
+	if spec.EdgeData.Keep {
+		schema.EdgeLayout, err = LayoutOf(spec.Edge)
+		if err != nil {
+			return schema, err
+		}
+	}
 	for _, phase := range spec.Phases {
 		if phase.Gather.Groups != nil {
 			if _, err := LayoutOf(phase.Gather.Groups.Total()); err != nil {

@@ -43,6 +43,8 @@ func (s *Stream) Append(value []byte) {
 type Grouping interface {
 	// Total returns the type of a part, and of a total.
 	Total() reflect.Type
+	// Count returns the number of groups in a graph.
+	Count(vertices uint32) uint32
 	Give(values []byte, groups []uint32, parts []byte, current *uint32)
 	Ask(values []byte, groups []uint32, current *uint32)
 	Take(values []byte, count int, totals, emitted []byte, current *uint32)

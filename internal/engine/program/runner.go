@@ -21,7 +21,7 @@ type Instance interface {
 // A Step is the part of an engine.Step that does not depend on the program's types.
 type Step struct {
 	Number, Vertices, Sources int64
-	Directed, Quiet                     bool
+	Directed, Quiet           bool
 	Phase                     int
 	Change, Done              float64
 	Requests

@@ -34,6 +34,7 @@ type Spec struct {
 
 	// Edge is nil if the program has no edge data.
 	Value, Message, Aggregate, Edge reflect.Type
+	EdgeData                        EdgeData
 	Output                          Output
 	Order                           Order
 	Scheduler                       string
@@ -45,6 +46,9 @@ type Spec struct {
 	Sources     iter.Seq2[string, error]
 	SkipMissing bool
 	Values      iter.Seq[StartingValue]
+	Inputs      []Input
+	// Steps is nil unless the job is an engine.Pipeline.
+	Steps func(Graph) Outcome
 
 	Phases                         []Phase
 	HasInit, HasCheck, HasPriority bool

@@ -1,8 +1,11 @@
 package program
 
 import (
+	"sync/atomic"
+
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
@@ -25,6 +28,9 @@ type Shared struct {
 	TallyElsewhere []byte
 	// Edge data has a guard of its own, because a program may read a value while it holds an edge.
 	Guard, EdgeGuard *Guard
+	// HasEdgeCopies says that edge data is right at both ends, and UsesEdgeCopies that the engine keeps it so.
+	HasEdgeCopies  atomic.Bool
+	UsesEdgeCopies bool
 }
 
 // A Worker is what a Runner reads and writes through. It belongs to one goroutine at a time.
@@ -38,6 +44,7 @@ type Worker struct {
 
 	// The sync engine sets these. WakeAt is Vertex.WakeAt.
 	Outbox, Gathered *paged.Cursor
+	EdgeChanges      msglog.Client
 	WakeAt           func(position uint32, superstep int64)
 }
 

@@ -90,7 +90,8 @@ func (e *Engine) scatter(stage exec.Stage) {
 func (e *Engine) scatterOver(edges program.EdgeFilter) {
 	pass := e.overEdges(e.Scattering, e.run.Phase().ScatterEdges)
 	pass.Tallies = true
-	e.forShards(e.WritingTo(e.sent, e.run.Step.Phase, msglog.ScatterLane, pass), func(w *worker, shard int) {
+	writing := func() exec.Pass { return e.WritingTo(e.sent, e.run.Step.Phase, msglog.ScatterLane, pass) }
+	e.forShards(e.loggingEdges(writing), func(w *worker, shard int) {
 		w.Runner.Scatter(e.batchOf(e.Scattering, shard, w), edges)
 	})
 }

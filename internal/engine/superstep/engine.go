@@ -74,6 +74,7 @@ type Engine struct {
 	oldMirrors *paged.Column
 
 	alarms     *alarms
+	edgeCopies edgeCopies
 	triangles  *join.Counter
 	components *components.Finder
 
@@ -139,6 +140,9 @@ func (e *Engine) Sender() *program.Phase { return &e.run.Spec.Phases[e.saved.Sen
 
 // Advance does what is left of a superstep.
 func (e *Engine) Advance() {
+	e.copyEdges()
+	e.run.Shared.UsesEdgeCopies = true
+	defer func() { e.run.Shared.UsesEdgeCopies = false }()
 	place := &e.run.Place
 	for ; place.Stage != atBarrier; place.Stage++ {
 		e.do(place.Stage)

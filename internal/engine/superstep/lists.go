@@ -4,6 +4,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/engine/windows"
+	"github.com/ooc/ooc/internal/fault"
 )
 
 // group does the phase's Groups. That has no checkpoint within it, so it is never done twice.
@@ -17,6 +18,7 @@ func (e *Engine) group() {
 func (e *Engine) gatherLists(direction walk.Direction) {
 	pass := e.overEdges(e.current, direction)
 	pass.Tallies = true
+	pass.Flush = func(w *exec.Worker) { fault.Throw(e.alarms.flush(w.Number)) }
 	use := func(worker *exec.Worker, shard int) {
 		w := e.workers[worker.Number]
 		w.Runner.GatherLists(e.signalledBatch(shard, w))

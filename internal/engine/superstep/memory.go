@@ -47,6 +47,9 @@ func Demand(job *exec.Job) exec.Demand {
 		d.Messages = 2 * (2*graph.Ends() + vertices) * int64(spec.Log.RecordBytes)
 	}
 	windows.AddDemand(&d, job)
+	if spec.Edge != nil {
+		addEdgeDemand(&d, spec, graph)
+	}
 	if keepsBlocks(spec) {
 		d.Scratch += keptBytes(job)
 	}
@@ -128,6 +131,7 @@ const (
 	pushingValues
 	fusing
 	markingSenders
+	changingEdges
 )
 
 // room returns the most extra bytes that borrow can give, with every pinned page left in memory.

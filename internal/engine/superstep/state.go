@@ -64,7 +64,7 @@ func (e *Engine) WriteState(to io.Writer) error {
 	for _, set := range []*bitmap.Set{e.current, e.next, e.signalled, e.Scattering, retired} {
 		err = cmp.Or(err, set.WriteShards(to, 0, e.layout.Count()))
 	}
-	return cmp.Or(err, e.alarms.log.WriteState(to), e.components.WriteState(to))
+	return cmp.Or(err, e.alarms.log.WriteState(to), e.components.WriteState(to), binary.Write(to, binary.LittleEndian, e.run.Shared.HasEdgeCopies.Load()))
 }
 
 // ReadState implements exec.Driver.
@@ -79,7 +79,9 @@ func (e *Engine) ReadState(from io.Reader, version int) error {
 		err = cmp.Or(err, set.ReadShards(from))
 	}
 	if version > 1 {
-		err = cmp.Or(err, e.alarms.log.ReadState(from), e.components.ReadState(from))
+		var hasEdgeCopies bool
+		err = cmp.Or(err, e.alarms.log.ReadState(from), e.components.ReadState(from), binary.Read(from, binary.LittleEndian, &hasEdgeCopies))
+		e.run.Shared.HasEdgeCopies.Store(hasEdgeCopies)
 	}
 	if err != nil {
 		return err

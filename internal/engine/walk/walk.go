@@ -266,6 +266,15 @@ func (k *Walk) Slot(i int, search *shards.List) int64 {
 	return k.lists[side].Slot(index, search)
 }
 
+// OwnSlot returns the place of an entry of the piece among those of all lists.
+func (k *Walk) OwnSlot(i int) int64 {
+	side, index := k.Origin(i)
+	return k.lists[side].OwnSlot(index)
+}
+
+// Vertex returns the vertex whose edges these are.
+func (k *Walk) Vertex() uint32 { return k.vertex }
+
 // Weights returns the weights of the piece.
 func (k *Walk) Weights() []float64 {
 	if len(k.weights) > 0 {

@@ -27,6 +27,7 @@ type grouper struct {
 	run      *exec.Run
 	grouping program.Grouping
 	size     int
+	count    uint32
 	// table is the window that is in memory, and length the groups in a full one.
 	table  program.Table
 	length uint32
@@ -43,12 +44,12 @@ type spill struct {
 
 // Group gives every vertex the total of its group, and stores what it emits. It takes no checkpoint.
 func Group(run *exec.Run, grouping program.Grouping) {
-	g := &grouper{run: run, grouping: grouping, size: int(grouping.Total().Size())}
-	g.length = windowLength(run, g.size, groupStreams)
+	g := &grouper{run: run, grouping: grouping, size: int(grouping.Total().Size()), count: grouping.Count(run.Graph.Vertices)}
+	g.length = windowLength(run, g.count, g.size, groupStreams)
 	g.batch = paged.PageLen(max(run.Spec.ValueSize(), run.Spec.MessageSize(), g.size, 4))
 	g.table = program.Table{Bytes: run.Lend(raw.Room[byte](int(g.length) * g.size)), Count: g.length}
 	clear(g.table.Bytes)
-	if g.length == run.Graph.Vertices {
+	if g.length == g.count {
 		run.Parallel(1, g.give)
 		run.Spread(run.Own, func(w *exec.Worker, shard int) {
 			lo, hi := run.Layout.Range(shard)
@@ -70,7 +71,7 @@ func Group(run *exec.Run, grouping program.Grouping) {
 }
 
 func (g *grouper) openSpills() {
-	g.spills = make([]spill, (g.run.Graph.Vertices-1)/g.length+1)
+	g.spills = make([]spill, (g.count-1)/g.length+1)
 	for window := range g.spills {
 		s := &g.spills[window]
 		for i, size := range [groupStreams]int{4, g.size, 4, g.size} {
@@ -117,11 +118,10 @@ func at(w *exec.Worker, position uint32) *uint32 {
 
 // check refuses a group that is out of range. groups are those of the positions from first on.
 func (g *grouper) check(w *exec.Worker, first uint32, groups []uint32) {
-	vertices := g.run.Graph.Vertices
-	i := slices.IndexFunc(groups, func(group uint32) bool { return group >= vertices && group != engine.NoGroup })
+	i := slices.IndexFunc(groups, func(group uint32) bool { return group >= g.count && group != engine.NoGroup })
 	at(w, first+uint32(max(i, 0)))
 	if i >= 0 {
-		panic(fmt.Sprintf("there is no group %d in a graph of %d vertices", groups[i], vertices))
+		panic(fmt.Sprintf("there is no group %d among %d", groups[i], g.count))
 	}
 }
 

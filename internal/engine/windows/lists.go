@@ -23,32 +23,32 @@ import (
 
 // AddDemand adds what a program's list gathers and groups ask of memory.
 func AddDemand(d *exec.Demand, job *exec.Job) {
-	need := func(size, streamsEach int) {
-		bytes := int64(job.Graph.Vertices) * int64(size)
+	need := func(count uint32, size, streamsEach int) {
+		bytes := int64(count) * int64(size)
 		d.Scratch = max(d.Scratch, bytes+exec.SpareEach)
 		// A window and a page for each stream take least when they take as much as each other.
 		d.Loan = max(d.Loan, int64(2*math.Sqrt(float64(bytes)*float64(streamsEach)*paged.PageBytes)))
 	}
 	for _, phase := range job.Spec.Phases {
 		if phase.Gather.ReadsLists() {
-			need(job.Spec.MessageSize(), 1)
+			need(job.Graph.Vertices, job.Spec.MessageSize(), 1)
 		}
-		if phase.Gather.Groups != nil {
-			need(int(phase.Gather.Groups.Total().Size()), groupStreams)
+		if groups := phase.Gather.Groups; groups != nil {
+			need(groups.Count(job.Graph.Vertices), int(groups.Total().Size()), groupStreams)
 		}
 	}
 }
 
-// windowLength returns how many values of a size a window holds, if each window pins so many pages.
-func windowLength(run *exec.Run, size, pinsEach int) uint32 {
+// windowLength returns how many of some values of a size a window holds, if each window pins so many pages.
+func windowLength(run *exec.Run, values uint32, size, pinsEach int) uint32 {
 	room := run.SpareRoom() - len(run.Workers)*exec.SpareEach/4
-	vertices := int(run.Graph.Vertices)
-	length := vertices
+	total := int(values)
+	length := total
 	for count := 1; length > 1 && length*size+(count-1)*pinsEach*paged.PageBytes > room; {
 		count++
-		length = (vertices + count - 1) / count
+		length = (total + count - 1) / count
 	}
-	if far := (vertices - 1) / length; far > 0 { // the first window takes all the room that there is
+	if far := (total - 1) / length; far > 0 { // the first window takes all the room that there is
 		length = max(length, (room-far*pinsEach*paged.PageBytes)/size)
 	}
 	return uint32(length)
@@ -56,7 +56,7 @@ func windowLength(run *exec.Run, size, pinsEach int) uint32 {
 
 // Fits reports whether all the mirrors fit in one window.
 func Fits(run *exec.Run) bool {
-	return windowLength(run, run.Spec.MessageSize(), 0) == run.Graph.Vertices
+	return windowLength(run, run.Graph.Vertices, run.Spec.MessageSize(), 0) == run.Graph.Vertices
 }
 
 // A Gather is one pass that reads the lists of a frontier.
@@ -91,7 +91,7 @@ const roundEdges = 8
 func (g *Gather) Do(pass exec.Pass) {
 	run := g.Run
 	g.size = run.Spec.MessageSize()
-	g.length = windowLength(run, g.size, len(run.Workers))
+	g.length = windowLength(run, run.Graph.Vertices, g.size, len(run.Workers))
 	g.space = run.Lend(raw.Room[byte](int(g.length) * g.size))
 	own := run.Own
 	defer func() { run.Own = own }()

@@ -1,0 +1,179 @@
+package algo
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ooc/ooc/engine"
+)
+
+// A ForestEdge is a row of [Forest]. Source has the lesser id. A vertex whose Source and Target are
+// equal holds no edge.
+type ForestEdge struct {
+	Source, Target engine.Rank
+	Weight         float64
+}
+
+// Forest finds a spanning forest of least weight, or with maximum of greatest. Its rows are edges,
+// with one [ForestEdge] in some of the vertices. Direction is ignored, and two neighbours weigh the
+// least, or greatest, of all edges between them. Ties go to the least ids, so there is one answer.
+//
+// This is Borůvka's method. In each round every tree takes the best edge that leaves it, and its root
+// comes to point at the root of the other tree. Pointer jumping then finds the new roots.
+func Forest(maximum bool) engine.Job {
+	weights, sign := engine.LeastWeight, 1.0
+	if maximum {
+		weights, sign = engine.GreatestWeight, -1
+	}
+	return engine.Pipeline[ForestEdge]{
+		Name: "forest", Version: 1, TrustVersion: true, Params: fmt.Sprintf("maximum=%v", maximum),
+		Output: engine.Output{Edges: true}, Weights: weights,
+		Steps: func(g engine.Graph) engine.Outcome {
+			return g.Run("listing", listEdges(g.Run("joining trees", boruvka(weights, sign)), sign))
+		},
+	}
+}
+
+// A sapling is a vertex of the growing forest.
+type sapling struct {
+	// Root is that of its tree or, while trees are joined, a vertex nearer to that root.
+	Root, rank engine.Rank
+	// best is its best edge out of the tree. A root that joins another tree keeps that edge in taken.
+	best  bridge
+	taken ForestEdge
+	// jumped says that Root changed in this superstep.
+	jumped bool
+}
+
+// A bridge is an edge into the tree of a root. The zero bridge is none. The least weight is best.
+type bridge struct {
+	weight               float64
+	source, target, root engine.Rank
+}
+
+func (b *bridge) exists() bool { return b.target > 0 }
+
+func (b *bridge) improve(other bridge) {
+	if other.exists() && (!b.exists() || other.weight < b.weight ||
+		other.weight == b.weight && cmp.Or(cmp.Compare(other.source, b.source), cmp.Compare(other.target, b.target)) < 0) {
+		*b = other
+	}
+}
+
+// A treeMark is what a vertex's neighbours know of it.
+type treeMark struct{ root, rank engine.Rank }
+
+func (s *sapling) mark() treeMark { return treeMark{s.Root, s.rank} }
+
+// boruvka multiplies weights by sign. Its aggregate counts the vertices that have cause to go on.
+func boruvka(weights engine.Weights, sign float64) engine.Job {
+	const searching, hooking, jumping = 0, 1, 2
+	type vertex = engine.Vertex[sapling, treeMark, int64]
+	type gather = engine.Gather[sapling, treeMark, int64]
+	search := func(v *vertex, list *engine.List[treeMark]) {
+		s := &v.Value
+		if v.Superstep() > 1 && !s.best.exists() { // its neighbours are in its tree for good
+			return
+		}
+		s.best = bridge{}
+		for list.Next() {
+			for i, other := range list.Values {
+				if other.root != s.Root {
+					s.best.improve(bridge{sign * list.Weights[i], min(s.rank, other.rank), max(s.rank, other.rank), other.root})
+				}
+			}
+		}
+	}
+	root := func(s *sapling) uint32 { return uint32(s.Root) }
+	// The root of a tree takes its best edge.
+	hook := engine.Groups[sapling, treeMark, bridge]{
+		Give: func(s *sapling) (uint32, bridge) { return root(s), s.best },
+		Add:  (*bridge).improve,
+		Ask:  root,
+		Take: func(s *sapling, best bridge) treeMark {
+			if best.exists() && s.Root == s.rank {
+				s.taken = ForestEdge{best.source, best.target, best.weight}
+				s.Root = best.root
+			}
+			return s.mark()
+		},
+	}
+	// Two trees that took the same edge point at each other. The root with the lesser id stays one.
+	jump := engine.Groups[sapling, treeMark, engine.Rank]{
+		Give: func(s *sapling) (uint32, engine.Rank) { return uint32(s.rank), s.Root },
+		Add:  func(parent *engine.Rank, given engine.Rank) { *parent = given },
+		Ask:  root,
+		Take: func(s *sapling, next engine.Rank) treeMark {
+			switch {
+			case next == s.rank && s.rank > s.Root:
+				next = s.Root
+			case next == s.rank:
+				s.taken = ForestEdge{}
+			}
+			s.jumped = next != s.Root
+			s.Root = next
+			return s.mark()
+		},
+	}
+	type page = engine.Page[sapling, treeMark, int64]
+	count := func(goesOn func(*sapling) bool) func(*page) {
+		return func(p *page) {
+			for i := range p.Values {
+				if goesOn(&p.Values[i]) {
+					*p.Tally++
+				}
+			}
+		}
+	}
+	return engine.Program[sapling, treeMark, int64]{
+		Name: "boruvka", Weights: weights,
+		Init: func(v *vertex) {
+			v.Value = sapling{Root: v.Rank(), rank: v.Rank()}
+			v.Emit(v.Value.mark())
+		},
+		Gather:    gather{Edges: engine.All, List: search},
+		ApplyPage: count(func(s *sapling) bool { return s.best.exists() }),
+		Phases: []engine.Phase[sapling, treeMark, int64]{
+			{Gather: gather{Groups: hook}, ApplyPage: func(p *page) { *p.Tally++ }},
+			{Gather: gather{Groups: jump}, ApplyPage: count(func(s *sapling) bool { return s.jumped })},
+		},
+		Reduce: func(total *int64, part int64) { *total += part },
+		Between: func(step *engine.Step[int64]) {
+			switch {
+			case step.Total > 0 && step.Phase == searching:
+				step.Phase = hooking
+				step.Change = float64(step.Total)
+			case step.Total > 0:
+				step.Phase = jumping
+			case step.Phase == jumping:
+				step.Phase = searching
+			case step.Number > 0:
+				return
+			}
+			step.WakeAll()
+		},
+	}
+}
+
+// listEdges keeps only the edges that were taken.
+func listEdges(grown engine.Outcome, sign float64) engine.Job {
+	type sums struct{ edges, weight float64 }
+	return engine.Program[ForestEdge, engine.None, sums]{
+		Name:   "edges",
+		Inputs: []engine.Input[ForestEdge]{engine.From(grown, func(edge *ForestEdge, s sapling) { *edge = s.taken })},
+		Apply: func(v *engine.Vertex[ForestEdge, engine.None, sums]) {
+			if v.Value.Source != v.Value.Target {
+				v.Value.Weight *= sign
+				v.Tally.edges++
+				v.Tally.weight += v.Value.Weight
+			}
+		},
+		Reduce: func(total *sums, part sums) { *total = sums{total.edges + part.edges, total.weight + part.weight} },
+		Summary: func(step *engine.Step[sums]) []engine.Fact {
+			return []engine.Fact{
+				{Name: "trees", Value: float64(step.Vertices) - step.Total.edges},
+				{Name: "edges", Value: step.Total.edges}, {Name: "weight", Value: step.Total.weight},
+			}
+		},
+	}
+}
