@@ -13,11 +13,13 @@ func TestPartitionKeys(t *testing.T) {
 	files{
 		"by-source/src=a%2Fb/0.csv": "dst\nc\n", "by-source/src=c/0.csv": "dst\nd\n",
 		"by-day/day=2026-01-01/0.csv": "caller,callee\n1,2\n", "by-day/day=2026-01-02/0.csv": "caller,callee\n2,3\n",
-		"by-user/user_id=1/0.csv": "item,shop\n2,3\n", "null/src=__HIVE_DEFAULT_PARTITION__/0.csv": "dst\n1\n",
+		"by-user/user_id=1/0.csv": "item,shop\n2,3\n", "by-run/run_id=1/0.csv": "user,item\n2,3\n",
+		"null/src=__HIVE_DEFAULT_PARTITION__/0.csv": "dst\n1\n",
 		"typed/src=1/0": parquetOf(t, struct{ Dst, Ts int64 }{2, 9}),
 	}.enter(t)
 	expect(t, "a/b>c c>d", Options{}, "by-source")
 	expect(t, "1>2", Options{}, "typed")
+	expect(t, "2>3", Options{}, "by-run")
 	expect(t, "2>3", Options{Where: `day > "2026-01-01"`}, "by-day")
 	expect(t, "!partition key \"user_id\"", Options{}, "by-user")
 	expect(t, "1>2", Options{SourceColumn: "user_id", TargetColumn: "item"}, "by-user")

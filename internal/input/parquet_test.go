@@ -188,6 +188,7 @@ func FuzzParquet(f *testing.F) {
 	for at := 0; at < len(whole); at += 23 {
 		f.Add(uint(at), byte(at))
 	}
+	f.Add(uint(1045), byte(107)) // a negative offset
 	f.Fuzz(func(t *testing.T, at uint, to byte) {
 		damaged := []byte(whole)
 		damaged[at%uint(len(whole))] = to

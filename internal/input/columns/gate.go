@@ -32,7 +32,11 @@ func (t Table) gate(m *record.Mapping, byPlace bool) error {
 // doubtNames notices an end that is named like something else, and a partition key that is named like an end.
 func (t Table) doubtNames(m *record.Mapping) string {
 	source, target := t.name(m.Source[0]), t.name(m.Target[0])
+	likeEnds := NamesKind(source) && NamesKind(target) || LikelyEnds([]string{source, target}) != nil
 	for _, key := range t.Keys {
+		if likeEnds || IndexOfName(t.Names, key) != none {
+			continue
+		}
 		if name := strings.ToLower(key); IsIDName(key) || isOneOf(key, vertexWords) || isOneOf(key, kindWords) ||
 			t.Names == nil && max(sourceWords[name], targetWords[name]) >= usual {
 			return fmt.Sprintf("the partition key %s may be an end of the edges: %s", edgeio.Quote(key), t.list())

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -71,8 +70,7 @@ func (f *File) guard(call func() error) (err error) {
 		if caught := recover(); caught != nil {
 			err = fmt.Errorf("%v", caught)
 		}
-		_, ofDisk := errors.AsType[*fs.PathError](err)
-		if err != nil && !ofDisk && !errors.Is(err, fault.ErrInvalid) {
+		if err != nil && !stream.IsDiskFault(err) && !errors.Is(err, fault.ErrInvalid) {
 			err = fault.Invalid("%s is cut off, damaged or not Parquet: %s", f.name, strings.Join(strings.Fields(err.Error()), " "))
 		}
 	}()

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz/lzma"
@@ -196,12 +197,17 @@ func (s *Stream) SkipTo(place edgeio.Place, resumed bool) (edgeio.Place, error) 
 	return place, err
 }
 
+// IsDiskFault reports an error of the system's, and not one of reading where a damaged file points.
+func IsDiskFault(err error) bool {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && errno != syscall.EINVAL
+}
+
 // failure tells a fault of the disk from one in the file, which was met after so many lines.
 func (s *Stream) failure(err error, lines int64) error {
-	_, ofDisk := errors.AsType[*fs.PathError](err)
 	_, largeDictionary := errors.AsType[*lzma.ErrDictSize](err)
 	switch {
-	case ofDisk:
+	case IsDiskFault(err):
 		return fmt.Errorf("reading %s: %w", s.Name, err)
 	case errors.Is(err, fault.ErrInvalid):
 		return err
