@@ -19,6 +19,8 @@ type Progress struct {
 	Stage string
 	// Checkpoint is the id of the one that has just become durable, or 0.
 	Checkpoint int
+	// Switched is the engine that has just taken over the run, under Auto, or empty.
+	Switched Kind
 }
 
 // Stats are the figures of one attempt. The checkpoints have those of the whole run.
@@ -28,6 +30,8 @@ type Stats struct {
 	// that workers had only parked vertices left.
 	Stalls   int64         `json:"stalls"`
 	LockWait time.Duration `json:"lock_wait_ns"`
+	// Switches counts the times that one engine took over from the other.
+	Switches int `json:"switches"`
 	// CacheHits and CacheMisses count pages of the graph. BytesRead includes sweeps and columns.
 	CacheHits   int64 `json:"cache_hits"`
 	CacheMisses int64 `json:"cache_misses"`

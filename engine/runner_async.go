@@ -17,8 +17,6 @@ type updater[V, M, A any] struct {
 	// merge is that of the phase that is running.
 	merge *Fold[M]
 	total A
-	// emitsInPlace says that Emit may write to a page of mirrors with no guard.
-	emitsInPlace bool
 
 	batchValues   []V
 	batchMessages []M
@@ -57,16 +55,19 @@ func (r *runner[V, M, A]) ShareTally() {
 func (r *runner[V, M, A]) Update(positions []uint32, how *program.Updating) {
 	phase := &r.instance.phases[how.Phase]
 	r.merge = &phase.Merge
-	r.emitsInPlace = how.Mirrors != nil || how.Gathered != nil
 	r.vertex.position = positions[0]
-	paged.Pick(r.worker.Values, positions, r.batchValues)
 	var signalled uint64
 	if !how.LeavesMessages {
 		signalled = r.takeMessages(positions)
 	}
-	r.applyBatch(positions, signalled, phase, how)
-	if !how.SharesValues {
-		paged.Put(r.worker.Values, positions, r.batchValues)
+	if values := r.valuesInPlace(positions, how); values != nil {
+		r.applyBatch(positions, values, signalled, phase, how)
+	} else {
+		paged.Pick(r.worker.Values, positions, r.batchValues)
+		r.applyBatch(positions, r.batchValues, signalled, phase, how)
+		if !how.SharesValues {
+			paged.Put(r.worker.Values, positions, r.batchValues)
+		}
 	}
 	r.vertex.mirrors = nil
 	if len(r.senders) > 0 {
@@ -75,13 +76,32 @@ func (r *runner[V, M, A]) Update(positions []uint32, how *program.Updating) {
 	r.deliverLocal()
 }
 
+// valuesInPlace returns the page's own values, if the positions are consecutive ones on it, and
+// nothing can move the cursor while they run.
+func (r *runner[V, M, A]) valuesInPlace(positions []uint32, how *program.Updating) []V {
+	if how.SharesValues || r.merge.isSet() || raw.Size[M]() == 0 {
+		return nil
+	}
+	for i, position := range positions {
+		if position != positions[0]+uint32(i) {
+			return nil
+		}
+	}
+	if values := raw.All[V](r.worker.Values.Write(int(positions[0]))); len(values) >= len(positions) {
+		return values
+	}
+	return nil
+}
+
 // takeMessages returns a bit for each vertex of a batch that has a message. It takes all before any
 // vertex runs, so that a signal that comes meanwhile queues its vertex anew.
 func (r *runner[V, M, A]) takeMessages(positions []uint32) (signalled uint64) {
 	set := r.port.Signalled
 	for i, position := range positions {
-		signalled |= set[position/64] >> (position % 64) & 1 << (i % 64)
-		set.Remove(position)
+		if set.Has(position) {
+			signalled |= 1 << (i % 64)
+			set.Remove(position)
+		}
 	}
 	if signalled != 0 && raw.Size[M]() > 0 {
 		paged.Pick(r.worker.Inbox, positions, r.batchMessages)
@@ -89,11 +109,13 @@ func (r *runner[V, M, A]) takeMessages(positions []uint32) (signalled uint64) {
 	return signalled
 }
 
-func (r *runner[V, M, A]) applyBatch(positions []uint32, signalled uint64, phase *Phase[V, M, A], how *program.Updating) {
-	v, gather := &r.vertex, &phase.Gather
-	values, messages := r.batchValues[:len(positions)], r.batchMessages[:len(positions)]
+func (r *runner[V, M, A]) applyBatch(positions []uint32, values []V, signalled uint64, phase *Phase[V, M, A], how *program.Updating) {
+	v, gather, lists := &r.vertex, &phase.Gather, r.batchLists
+	values, messages := values[:len(positions)], r.batchMessages[:len(positions)]
 	gathers := gather.Edges != 0 || gather.Func != nil
-	var ahead listsAhead
+	gathered, mirrors := flat[M](how.Gathered), flat[M](r.worker.FlatMirrors)
+	// starts bounds those of the lists that are yet to be folded.
+	var starts []uint32
 	v.Gathered = *new(M)
 	for i, position := range positions {
 		v.position = position
@@ -103,12 +125,19 @@ func (r *runner[V, M, A]) applyBatch(positions []uint32, signalled uint64, phase
 		if v.Signalled {
 			v.Message = messages[i]
 		}
+		if gathers && gathered == nil && mirrors != nil && len(starts) < 2 {
+			starts = r.readAhead(positions[i:], gather)
+		}
 		switch {
 		case !gathers:
-		case how.Mirrors != nil && ahead.next < ahead.count:
-			v.Gathered = r.foldAhead(&gather.Fold, &ahead, how.Mirrors)
+		case len(starts) >= 2:
+			fold := &gather.Fold.fold
+			v.Gathered = fold.Declared.FoldList(fold.Empty, lists.Neighbors[starts[0]:starts[1]], lists.Weights[starts[0]:], mirrors)
+			starts = starts[1:]
+		case gathered != nil:
+			v.Gathered = gathered[position-r.port.Lo]
 		default:
-			r.gatherFor(positions[i:], gather, &ahead, how)
+			r.gatherAlone(gather, mirrors)
 		}
 		v.call = inApply
 		phase.Apply(v)
@@ -122,38 +151,39 @@ func (r *runner[V, M, A]) applyBatch(positions []uint32, signalled uint64, phase
 	}
 }
 
-// listsAhead counts the lists that are in batchLists, and those that have been folded.
-type listsAhead struct{ next, count int }
-
-func (r *runner[V, M, A]) foldAhead(fold *Fold[M], ahead *listsAhead, mirrors paged.Resident) M {
-	lists := r.batchLists
-	from, to := lists.Starts[ahead.next], lists.Starts[ahead.next+1]
-	ahead.next++
-	return fold.fold.Declared.FoldList(fold.fold.Empty, lists.Neighbors[from:to], lists.Weights[from:to], mirrors)
+// flat views bytes as values, and keeps nil as it is.
+func flat[M any](bytes []byte) []M {
+	if len(bytes) == 0 {
+		return nil
+	}
+	return raw.All[M](bytes)
 }
 
-// gatherFor gathers for the first of some positions. In place, it also reads the lists of those after it.
-func (r *runner[V, M, A]) gatherFor(positions []uint32, gather *Gather[V, M, A], ahead *listsAhead, how *program.Updating) {
-	v, fold, direction := &r.vertex, &gather.Fold.fold, walk.Direction(gather.Edges)
-	v.Gathered = *new(M)
-	if how.Gathered != nil {
-		v.Gathered = *raw.First[M](how.Gathered[int(v.position-r.port.Lo)*raw.Size[M]():])
-		return
+// readAhead reads the lists that the first few of some positions fold, and returns their bounds.
+func (r *runner[V, M, A]) readAhead(positions []uint32, gather *Gather[V, M, A]) []uint32 {
+	direction := walk.Direction(gather.Edges)
+	sides := direction.Sides(r.worker.Graph.Directed)
+	if direction == 0 || direction == walk.Neighbors || len(sides) > 1 {
+		return nil
 	}
-	if how.Mirrors == nil {
+	count := r.batchLists.Read(sides[0], positions, r.ruleOf(&gather.Fold))
+	if count == 0 {
+		return nil
+	}
+	return r.batchLists.Starts[:count+1]
+}
+
+// gatherAlone does any gather for the vertex at hand.
+func (r *runner[V, M, A]) gatherAlone(gather *Gather[V, M, A], mirrors []M) {
+	v, fold := &r.vertex, &gather.Fold.fold
+	v.Gathered = *new(M)
+	if mirrors == nil || gather.Func != nil {
 		v.Gathered = r.gather(gather, r.worker.Mirrors)
 		return
 	}
-	if sides := direction.Sides(r.worker.Graph.Directed); len(sides) == 1 && direction != walk.Neighbors {
-		*ahead = listsAhead{count: r.batchLists.Read(sides[0], positions, r.ruleOf(&gather.Fold))}
-		if ahead.count > 0 {
-			v.Gathered = r.foldAhead(&gather.Fold, ahead, how.Mirrors)
-			return
-		}
-	}
 	v.Gathered = fold.Empty
-	for edges := r.worker.Walker.Open(v.position, direction); edges.Next(); {
-		v.Gathered = fold.Declared.FoldList(v.Gathered, edges.Neighbors, weightsFor(&gather.Fold, edges), how.Mirrors)
+	for edges := r.worker.Walker.Open(v.position, walk.Direction(gather.Edges)); edges.Next(); {
+		v.Gathered = fold.Declared.FoldList(v.Gathered, edges.Neighbors, weightsFor(&gather.Fold, edges), mirrors)
 	}
 	r.worker.Walker.Close()
 }

@@ -86,25 +86,50 @@ func (r *runner[V, M, A]) scatterList(sender uint32, value M, direction walk.Dir
 // signalEach sorts signals into those for the running shard and those for the outbox.
 // weights is nil unless the messages cross edges that change them.
 func (r *runner[V, M, A]) signalEach(targets []uint32, value M, weights []float64) {
-	port, local, outbox := r.port, &r.local, r.outbox
-	for i, to := range targets {
-		message, crosses := value, true
-		if i < len(weights) {
-			message, crosses = r.merge.fold.Along(value, weights[i])
+	for len(targets) > 0 {
+		if r.local.count == len(r.local.targets) {
+			r.deliverLocal()
 		}
-		switch {
+		if len(r.outbox.Signals) == scheduler.OutboxSignals {
+			r.Flush()
+		}
+		count := min(len(targets), len(r.local.targets)-r.local.count, scheduler.OutboxSignals-len(r.outbox.Signals))
+		if weights == nil {
+			r.route(targets[:count], value)
+		} else {
+			r.routeAlong(targets[:count], value, weights)
+			weights = weights[count:]
+		}
+		targets = targets[count:]
+	}
+}
+
+// route needs room for all the signals in either place. So does routeAlong.
+func (r *runner[V, M, A]) route(targets []uint32, message M) {
+	lo, masters := r.port.Lo, r.port.Hi-r.port.Lo
+	count, local := r.local.count, r.local.targets
+	messages := r.local.messages[:len(local)]
+	for _, to := range targets {
+		if to-lo < masters {
+			local[count], messages[count] = to, message
+			count++
+		} else {
+			r.outbox.Add(to, message)
+		}
+	}
+	r.local.count = count
+}
+
+func (r *runner[V, M, A]) routeAlong(targets []uint32, value M, weights []float64) {
+	along, local := r.merge.fold.Along, &r.local
+	for i, to := range targets {
+		switch message, crosses := along(value, weights[i]); {
 		case !crosses:
-		case port.IsRunning(to):
+		case r.port.IsRunning(to):
 			local.targets[local.count], local.messages[local.count] = to, message
 			local.count++
-			if local.count == len(local.targets) {
-				r.deliverLocal()
-			}
 		default:
-			outbox.Signals = append(outbox.Signals, scheduler.Signal[M]{To: to, Message: message})
-			if len(outbox.Signals) == scheduler.OutboxSignals {
-				r.Flush()
-			}
+			r.outbox.Add(to, message)
 		}
 	}
 }
@@ -147,7 +172,11 @@ func (r *runner[V, M, A]) deliver(s *signals[M]) {
 			continue
 		}
 		r.vertex.position = to
-		message, inbox := messages[i], raw.First[M](r.worker.Inbox.Write(int(to)))
+		page := r.worker.Inbox.Writable(to, raw.Size[M]())
+		if page == nil {
+			page = r.worker.Inbox.Write(int(to))
+		}
+		message, inbox := messages[i], raw.First[M](page)
 		if port.Signalled.Has(to) {
 			r.mergeInto(inbox, to, message)
 			continue

@@ -130,7 +130,10 @@ func (v *Vertex[V, M, A]) Messages() iter.Seq[M] {
 
 // Emit sets the value that the vertex's neighbours gather from now on, in Init or Apply.
 // Until then they gather zero.
+//
+//go:norace
 func (v *Vertex[V, M, A]) Emit(value M) {
+	// Other workers may be reading this number, which the race detector must allow: see FlatMirrors.
 	if i := uint(v.position - v.firstMirror); i < uint(len(v.mirrors)) {
 		v.mirrors[i] = value
 		return
@@ -141,9 +144,15 @@ func (v *Vertex[V, M, A]) Emit(value M) {
 func (v *Vertex[V, M, A]) emitOnNewPage(value M) {
 	v.call.mustBe(inInit|inApply|inApplyPage, "Emit is for Init and Apply")
 	mustHaveMirrors(v.worker)
+	if flat := v.worker.FlatMirrors; flat != nil {
+		v.firstMirror = 0
+		v.mirrors = raw.All[M](flat)
+		v.Emit(value)
+		return
+	}
 	program.Store(v.worker.Mirrors, int(v.position), value, v.worker.Guard)
 	// In Init and in supersteps, vertices come in order and nothing else uses the cursor.
-	if v.call == inInit || v.runner.port == nil || v.runner.emitsInPlace {
+	if v.call == inInit || v.runner.port == nil {
 		v.firstMirror = v.position
 		v.mirrors = raw.All[M](v.worker.Mirrors.Write(int(v.position)))
 	}

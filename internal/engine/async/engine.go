@@ -23,6 +23,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/internal/raw"
 )
 
 // An Engine runs the vertices of its run's own shards. It implements exec.Driver.
@@ -39,9 +40,8 @@ type Engine struct {
 	workers []*worker
 	// table is nil if neighbours may run together, or there is only one worker.
 	table *locks.Table
-	// how is the way that vertices run in this round, and mirrors pins the pages that it names.
-	how     program.Updating
-	mirrors *paged.Cursor
+	// loanBytes covers the mail and the flat mirrors.
+	loanBytes int
 	// overdue says that the round's deadline has passed.
 	overdue atomic.Bool
 
@@ -83,9 +83,6 @@ func New(run *exec.Run) *Engine {
 		queued: bitmap.NewDense(vertices), signalled: bitmap.NewDense(vertices), retired: bitmap.NewDense(vertices),
 		order: run.VertexColumn("queue", orderBytes),
 	}
-	if run.Spec.Gathers(program.FoldGather) && run.Shares.ColumnsFit() {
-		e.mirrors = run.Workers[0].NewCursor(run.Mirrors, run.Shares.Pins)
-	}
 	for sources := run.Job.Sources.Iterator(); sources.HasNext(); {
 		e.unstarted.Add(int64(bitmap.Bit(run.Own.Has(layout.Of(sources.Next())))))
 	}
@@ -94,6 +91,9 @@ func New(run *exec.Run) *Engine {
 	}
 	for _, w := range run.Workers {
 		e.workers = append(e.workers, e.newWorker(w))
+	}
+	if countsRepeats(run.Job) {
+		e.pace.ran = bitmap.NewDense(vertices)
 	}
 	e.attach()
 	return e
@@ -106,9 +106,16 @@ func (e *Engine) attach() {
 	if run.Job.Kind != engine.Serializable && run.Spec.ReadsNeighbors() {
 		run.Shared.Guard, run.Shared.EdgeGuard = new(program.Guard), new(program.Guard)
 	}
-	e.mail = scheduler.NewMail(run.Layout.Count(), run.Spec.SignalBytes, run.Lend(e.mailBytes()))
+	mailBytes := e.mailBytes()
+	flatBytes := e.flatBytes(mailBytes)
+	e.loanBytes = mailBytes + raw.Room[byte](flatBytes)
+	space := run.Lend(e.loanBytes)
+	e.mail = scheduler.NewMail(run.Layout.Count(), run.Spec.SignalBytes, raw.Carve[byte](&space, mailBytes))
+	if flatBytes > 0 {
+		run.Shared.FlatMirrors = space[:flatBytes]
+		paged.ReadValues(run.Mirrors, 0, run.Shared.FlatMirrors)
+	}
 	e.board = scheduler.NewBoard(e.policy, e.mail)
-	e.pace.reset(e)
 	for _, w := range e.workers {
 		w.Runner.Attach(&w.port)
 	}
@@ -134,7 +141,6 @@ func (e *Engine) Round(deadline time.Time) {
 	if e.Withheld != nil && e.deferred == nil {
 		e.deferred = bitmap.NewDense(e.run.Graph.Vertices)
 	}
-	e.prepare()
 	e.parallel(1, (*worker).runParked)
 	e.stream()
 	e.board.Halt(false)
@@ -150,23 +156,13 @@ func (e *Engine) Round(deadline time.Time) {
 func (e *Engine) parallel(count int, work func(*worker)) {
 	e.run.Parallel(count, func(base *exec.Worker) {
 		w := e.workers[base.Number]
+		w.how.Phase = e.run.Step.Phase
 		work(w)
 		w.report()
 	})
 }
 
 func (e *Engine) isStopping() bool { return e.run.Interrupted() || e.overdue.Load() }
-
-// prepare settles how the vertices of the current phase run.
-func (e *Engine) prepare() {
-	run := e.run
-	e.how = program.Updating{Phase: run.Step.Phase, SharesValues: run.Spec.AnyPhase(func(p program.Phase) bool {
-		return p.Gather.Kind == program.FuncGather || p.HasScatterFunc
-	})}
-	if gather := &run.Phase().Gather; e.mirrors != nil && gather.Kind == program.FoldGather && gather.Fold.Declared {
-		e.how.Mirrors = e.mirrors.PinAll(nil, run.Graph.Vertices)
-	}
-}
 
 // IsQuiet implements exec.Driver.
 func (e *Engine) IsQuiet() bool { return e.board.IsIdle() }

@@ -9,6 +9,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/engine/sweep"
 	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/shards"
 )
 
 const (
@@ -42,7 +43,7 @@ func Demand(job *exec.Job) exec.Demand {
 	if !maySignal(spec) && spec.Gathers(program.FoldGather) {
 		d.Column(int64(job.Graph.Vertices), spec.MessageSize())
 		d.Loan = max(d.Loan, int64(sweep.LeastBytes(layout, spec.MessageSize())))
-		d.Heap += int64(layout.Span() * spec.MessageSize())
+		d.Heap += int64(accumulatorBytes(layout, spec.MessageSize()) + shards.SweepBytes(true))
 	}
 	return d
 }

@@ -16,8 +16,9 @@ type shardState struct {
 	queued int
 	// place is how many members it has in the column of the order under FIFO, and the next member
 	// to look at under Sweep. kept is for Priority.
-	place uint32
-	kept  scheduler.Kept
+	place    uint32
+	kept     scheduler.Kept
+	locality locality
 }
 
 // enter starts to run a taken shard, in the order that its last visit left.

@@ -15,6 +15,8 @@ const (
 	visitUpdates = 1024
 	// repeatsEach is how many times, on average, a search may run a vertex again before it turns strict.
 	repeatsEach = 3
+	// exactShare is the part of the updates, as a divisor, below which repeats count as none.
+	exactShare = 64
 	// soloUpdates is the mean length of a visit below which a second worker is only in the way.
 	soloUpdates = 8
 )
@@ -29,22 +31,13 @@ type pace struct {
 	// ran holds the vertices that have run. It is nil if repeats are not counted.
 	ran                bitmap.Dense
 	updates, firstRuns int64
-	isStrict           atomic.Bool
-	isSolo             bool
+	// isExact says that hardly any vertex has run again, so longer visits would waste nothing.
+	isStrict, isExact atomic.Bool
+	isSolo            bool
 }
 
 func countsRepeats(job *exec.Job) bool {
 	return policyOf(job) == scheduler.Priority && job.Spec.Order == program.AnyOrder
-}
-
-func (p *pace) reset(e *Engine) {
-	p.updates, p.firstRuns = 0, 0
-	p.isStrict.Store(false)
-	p.isSolo = false
-	clear(p.ran)
-	if p.ran == nil && countsRepeats(e.run.Job) {
-		p.ran = bitmap.NewDense(e.run.Graph.Vertices)
-	}
 }
 
 // noteRuns returns how many vertices of a batch run for the first time: all, if repeats are not counted.
@@ -63,9 +56,9 @@ func (p *pace) noteRuns(batch []uint32) int64 {
 func (p *pace) adjust(counted counts, board *scheduler.Board) {
 	p.updates += counted.updates
 	p.firstRuns += counted.firstRuns
-	if isStrict := p.updates-p.firstRuns > repeatsEach*p.firstRuns; isStrict != p.isStrict.Load() {
-		p.isStrict.Store(isStrict)
-	}
+	repeats := p.updates - p.firstRuns
+	p.isStrict.Store(repeats > repeatsEach*p.firstRuns)
+	p.isExact.Store(p.ran != nil && p.firstRuns > exactShare*(repeats+visitUpdates))
 	isSolo := counted.updates < soloUpdates*counted.visits
 	if counted.updates < reportUpdates || isSolo == p.isSolo {
 		return
@@ -80,13 +73,15 @@ func (p *pace) adjust(counted counts, board *scheduler.Board) {
 
 // leastVisit returns how many updates a worker makes in a shard, however good another looks. With
 // priorities, short visits waste the fewest. Without them, or if the columns must be read back for
-// each visit, it is about once round the shard.
+// each visit, it is about once round the shard. Vertices that only wake themselves get several turns.
 func (e *Engine) leastVisit(shard int) int {
 	switch {
 	case e.pace.isStrict.Load():
 		return 0
-	case e.policy == scheduler.Priority && e.run.Shares.ColumnsFit():
+	case e.policy == scheduler.Priority && e.run.Shares.ColumnsFit() && !e.pace.isExact.Load():
 		return visitUpdates + e.shards[shard].queued
+	case !maySignal(e.run.Spec):
+		return 4 * e.run.Masters(shard)
 	}
 	return e.run.Masters(shard)
 }

@@ -51,11 +51,16 @@ func (w *worker) mayRun(entry *locks.Entry) bool {
 	if table.IsStillBlocked(entry) {
 		return false
 	}
-	edges, cleared := w.Walker.Open(entry.Vertex, walk.All), true
+	// A walker keeps the lists that it read last, so the gather need not decode them again.
+	walker := cmp.Or(w.ListWalker, w.Walker)
+	if walker.Depth() > 0 {
+		walker.Close()
+	}
+	edges, cleared := walker.Open(entry.Vertex, walk.All), true
 	for cleared && edges.Next() {
 		cleared = table.Clears(entry, edges.Neighbors)
 	}
-	w.Walker.Close()
+	walker.Close()
 	return cleared
 }
 
@@ -118,7 +123,6 @@ func (w *worker) settlePending() {
 // runParked runs the vertices that a pause left in the lock table, oldest first. It runs alone.
 func (w *worker) runParked() {
 	e := w.engine
-	w.how = e.how
 	for _, parked := range e.parked {
 		shard := e.run.Layout.Of(parked.vertex)
 		priority := e.board.TakeThis(shard)

@@ -17,6 +17,7 @@ func (e *Engine) Snapshot(marker *checkpoint.Marker) []*paged.Column {
 	for shard := range e.shards {
 		marker.Active += int64(e.shards[shard].queued)
 	}
+	e.saveMirrors()
 	marker.Locks = int64(len(e.parked))
 	marker.Queued = marker.Active - marker.Locks
 	if e.policy == scheduler.FIFO {

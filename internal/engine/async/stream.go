@@ -8,18 +8,25 @@ import (
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/paged"
+	"github.com/ooc/ooc/shards"
 )
 
 // streamShare is the part of the vertices, as a divisor, whose random reads cost as much as a sweep.
 const streamShare = 512
 
-// shouldStream reports whether a sweep would gather for the queued vertices sooner than their lists
-// would. A sweep shows them values that are a little old, so it is not serializable. It takes the loan
-// that would hold the mail, so it is for programs that send no signals.
-func (e *Engine) shouldStream() bool {
+// maySweep reports whether a sweep can do the phase's gather. It shows vertices values that are a little
+// old, so it is not serializable, and a signal would have to be answered from newer ones.
+func (e *Engine) maySweep() bool {
 	run, gather := e.run, &e.run.Phase().Gather
-	return gather.Kind == program.FoldGather && gather.Edges != walk.Neighbors && !run.Shares.ColumnsFit() &&
-		run.Job.Kind != engine.Serializable && !maySignal(run.Spec) && !run.Shared.Partitioned &&
+	return gather.Kind == program.FoldGather && gather.Edges != walk.Neighbors && run.Job.Kind != engine.Serializable && !maySignal(run.Spec)
+}
+
+// shouldStream reports whether the mirrors are out of memory, and so many vertices are queued that a
+// sweep is quicker than their random reads.
+func (e *Engine) shouldStream() bool {
+	run := e.run
+	return e.maySweep() && !run.Shares.ColumnsFit() &&
+		run.Shared.FlatMirrors == nil && !run.Shared.Partitioned &&
 		run.Progress.Active.Load() > int64(run.Graph.Vertices/streamShare)
 }
 
@@ -61,23 +68,41 @@ func (e *Engine) streamWave(wave []bool, shape sweep.Shape) {
 	fault.Throw(gathered.Discard())
 }
 
-// applyGathered runs once each vertex that is queued in a shard.
+// applyGathered runs a free shard from its part of a column.
 func (w *worker) applyGathered(shard int, gathered *paged.Column) {
-	e, size := w.engine, w.engine.run.Spec.MessageSize()
-	if w.gathered == nil {
-		w.gathered = make([]byte, e.run.Layout.Span()*size)
-	}
-	w.how = e.how
-	w.how.Gathered = w.gathered[:e.run.Masters(shard)*size]
-	_, err := gathered.ReadAt(w.how.Gathered, int64(e.run.Layout.Starts[shard])*int64(size))
+	e := w.engine
+	_, err := gathered.ReadAt(w.accumulators(shard), int64(e.run.Layout.Starts[shard])*int64(e.run.Spec.MessageSize()))
 	fault.Throw(err)
-
+	w.how.Phase = e.run.Step.Phase
 	e.board.TakeThis(shard)
 	w.enter(shard)
-	w.port.Queue.Swept = 0
-	for left := e.shards[shard].queued; left > 0; {
-		left -= w.runBatch(min(left, len(w.batch)), false)
-	}
+	w.runGathered()
 	w.leave(false)
 	w.report()
+}
+
+// accumulatorBytes returns the room for a shard's accumulators. A declared sweep needs a full shard's.
+func accumulatorBytes(layout *shards.Layout, size int) int {
+	return max(layout.Span()*size, shards.MaxMasters*min(size, 8))
+}
+
+func (w *worker) accumulators(shard int) []byte {
+	run := w.engine.run
+	if w.gathered == nil {
+		w.gathered = make([]byte, accumulatorBytes(run.Layout, run.Spec.MessageSize()))
+	}
+	return w.gathered[:run.Masters(shard)*run.Spec.MessageSize()]
+}
+
+// runGathered runs once each vertex that is queued in the running shard, from the worker's
+// accumulators, and returns how many there were.
+func (w *worker) runGathered() int {
+	queued := w.engine.shards[w.shard].queued
+	w.how.Gathered = w.accumulators(w.shard)
+	w.port.Queue.Swept = 0
+	for left := queued; left > 0; {
+		left -= w.runBatch(min(left, len(w.batch)), false)
+	}
+	w.how.Gathered = nil
+	return queued
 }

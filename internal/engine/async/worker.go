@@ -31,8 +31,8 @@ type worker struct {
 	// notices lists the shards with mail that the board has not been told of.
 	notices []int
 	members []uint16
-	// gathered is a shard's part of a streamed gather.
-	gathered []byte
+	// gathered is what a sweep gathered for a shard, and blocks the room for that sweep.
+	gathered, blocks []byte
 
 	// pending holds its parked vertices, oldest first. They are all in its shard.
 	pending, free []*locks.Entry
@@ -56,6 +56,7 @@ func (e *Engine) newWorker(base *exec.Worker) *worker {
 		Queued: e.queued, Signalled: e.signalled, Retired: e.retired, Prioritised: e.policy == scheduler.Priority,
 		Queue: scheduler.NewQueue(e.policy, e.run.Layout.Span()), Post: w.post,
 	}
+	w.how.SharesValues = spec.AnyPhase(func(p program.Phase) bool { return p.Gather.Kind == program.FuncGather || p.HasScatterFunc })
 	if e.table != nil {
 		entries := e.table.Entries(w.Number)
 		for i := range entries {
@@ -69,7 +70,6 @@ func (e *Engine) newWorker(base *exec.Worker) *worker {
 func (w *worker) work() {
 	e := w.engine
 	defer e.board.Halt(true) // whatever brings one worker back brings them all
-	w.how = e.how
 	for {
 		shard, ok := e.board.Take()
 		if !ok {
@@ -91,7 +91,7 @@ func (w *worker) visit() (isCutShort bool) {
 	least := e.leastVisit(w.shard)
 	_, missedBefore := w.Reader.CacheCounts()
 	w.unreported.visits++
-	for done := 0; ; {
+	for done := w.sweepShard(); ; {
 		turn := w.turn()
 		done += turn
 		w.flush()
@@ -102,7 +102,7 @@ func (w *worker) visit() (isCutShort bool) {
 		if e.isStopping() {
 			return !w.port.Queue.IsAtEnd()
 		}
-		if turn == 0 {
+		if turn == 0 && !w.goesRoundAgain(done, least) {
 			return false
 		}
 		_, missed := w.Reader.CacheCounts()
@@ -110,6 +110,18 @@ func (w *worker) visit() (isCutShort bool) {
 			return false
 		}
 	}
+}
+
+// goesRoundAgain restarts a Sweep for vertices that have only woken themselves, while their lists
+// are in memory. Where there are signals, it pays to wait for those of other shards.
+func (w *worker) goesRoundAgain(done, least int) bool {
+	e := w.engine
+	w.countEnqueued()
+	if e.policy != scheduler.Sweep || maySignal(e.run.Spec) || e.shards[w.shard].queued <= len(w.pending) || done >= least {
+		return false
+	}
+	w.port.Queue.Swept = 0
+	return true
 }
 
 // turn runs vertices until it is time to exchange mail, and returns how many it took.

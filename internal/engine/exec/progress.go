@@ -67,6 +67,15 @@ func (p *Reporter) step(step *program.Step) {
 	}
 }
 
+// Switched reports that another engine has taken over the run.
+func (p *Reporter) Switched(to engine.Kind) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.latest.Switched = to
+	p.reportLocked(0)
+	p.latest.Switched = ""
+}
+
 // report takes the id of the checkpoint that has just become durable, or 0.
 func (p *Reporter) report(checkpoint int) {
 	p.mu.Lock()

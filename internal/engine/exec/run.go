@@ -77,6 +77,10 @@ type Driver interface {
 	ReadState(from io.Reader, version int) error
 }
 
+// A Frontier is what one engine hands another: the vertices that are to run, those of them with a
+// message in the inbox, and those that have retired.
+type Frontier struct{ Queued, Signalled, Retired bitmap.Dense }
+
 // NewRun takes over pool, which has the size that shares gives it. The caller then sets Driver.
 func NewRun(job *Job, config Config, shares Shares, pool *paged.Pool) (*Run, error) {
 	spec, graph := job.Spec, job.Graph

@@ -9,7 +9,6 @@ package kernel
 import (
 	"math"
 
-	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/shards"
 )
@@ -38,7 +37,7 @@ type Declared[M any] struct {
 	// Sweep folds a block's edges into their masters' accumulators, up to the end of the window.
 	Sweep func(block *shards.Block, window Window[M], accumulators []M)
 	// FoldList folds the values of some neighbours into a total, where they lie.
-	FoldList func(total M, neighbors []uint32, weights []float64, values paged.Resident) M
+	FoldList func(total M, neighbors []uint32, weights []float64, values []M) M
 	// Push folds a value into the accumulator of each target. It is nil unless the fold is unweighted
 	// and AnyOrder.
 	Push func(targets []uint32, value M, into *Pushed)

@@ -60,6 +60,7 @@ const (
 func NewReader[M any](worker *program.Worker) *Reader[M] {
 	length := pieceBytes / (4 + raw.Size[M]() + 8)
 	r := &Reader[M]{worker: worker, walker: worker.Walker.Twin(), Neighbors: make([]uint32, length), Values: make([]M, length)}
+	worker.ListWalker = r.walker
 	if r.walker.HasWeights() {
 		r.Weights = make([]float64, length)
 	}
@@ -166,6 +167,10 @@ func (r *Reader[M]) fill() (ended bool) {
 func (r *Reader[M]) fetch(neighbors []uint32, values []M) {
 	fetched := &r.worker.Fetched
 	values = values[:len(neighbors)]
+	if fetched.Window == 0 && r.worker.Guard == nil {
+		paged.Pick(r.from, neighbors, values)
+		return
+	}
 	if fetched.Window == 0 {
 		for i, neighbor := range neighbors {
 			values[i] = program.Load[M](r.from, int(neighbor), r.worker.Guard)

@@ -5,7 +5,11 @@ import (
 	"slices"
 
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/engine/async"
+	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/engine/superstep"
+	"github.com/ooc/ooc/internal/engine/switching"
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/shards"
@@ -25,6 +29,7 @@ func (p *Plan) chooseEngine(request Request, reader *shards.Reader) error {
 		job.Kind = request.Engine
 	case engine.Auto, "":
 		job.Kind, p.Reason = p.pickEngine(request, reader)
+		p.isAuto = request.Scheduler == ""
 	default:
 		return fault.Invalid("there is no engine %q: choose auto, sync, async or serializable", request.Engine)
 	}
@@ -82,6 +87,9 @@ func isLong(graph *shards.Graph, reader *shards.Reader) bool {
 	walker, votes := walk.New(graph, reader, nil), 0
 	for i := range uint64(probes) {
 		votes += probe(walker, uint32(uint64(graph.Vertices)*(2*i+1)/(2*probes)))
+		if left := int(probes - 1 - i); votes+left <= 0 || votes > left {
+			break
+		}
 	}
 	return votes > 0
 }
@@ -111,4 +119,36 @@ func probe(walker *walk.Walker, start uint32) int {
 		frontier = next
 	}
 	return 1
+}
+
+// divide shares out a budget for the engine that the job starts in, and if wide for the other too.
+func (p *Plan) divide(config Config, wide bool) (exec.Shares, error) {
+	demand, divide := async.Demand(&p.job), async.Divide
+	if p.job.Kind == engine.Sync {
+		demand, divide = superstep.Demand(&p.job), exec.Demand.Divide
+	}
+	if wide {
+		demand = switching.Widen(demand, &p.job)
+	}
+	return divide(demand, config)
+}
+
+// shares gives up switching rather than refuse a budget.
+func (p *Plan) shares(config Config) (exec.Shares, error) {
+	if shares, err := p.divide(config, switching.Applies(&p.job)); err == nil {
+		return shares, nil
+	}
+	return p.divide(config, false)
+}
+
+// newDriver throws.
+func (p *Plan) newDriver(run *exec.Run) exec.Driver {
+	switch {
+	case switching.Applies(&p.job):
+		_, noRoom := p.divide(run.Config, true)
+		return switching.New(run, p.isAuto, noRoom)
+	case p.job.Kind == engine.Sync:
+		return superstep.New(run)
+	}
+	return async.New(run)
 }

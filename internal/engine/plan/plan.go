@@ -17,11 +17,9 @@ import (
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
-	"github.com/ooc/ooc/internal/engine/async"
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/partition"
 	"github.com/ooc/ooc/internal/engine/program"
-	"github.com/ooc/ooc/internal/engine/superstep"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
@@ -65,6 +63,8 @@ type Plan struct {
 	TrustVersion bool
 
 	job exec.Job
+	// isAuto says that neither an engine nor a scheduler was asked for.
+	isAuto bool
 }
 
 // lookupBytes is the cache for finding sources, which is touched only as far as they need it.
@@ -74,7 +74,7 @@ const lookupBytes = 12 * budget.MiB
 func New(job engine.Job, graph *shards.Graph, request Request) (p *Plan, err error) {
 	defer fault.Catch(&err)
 	wantsAsync := request.Engine == engine.Async || request.Engine == engine.Serializable || request.Engine != engine.Sync && request.Scheduler != ""
-	spec, err := job.Compile(program.Target{Async: wantsAsync, Partitioned: request.Partitioned})
+	spec, err := job.Compile(program.Target{Async: wantsAsync, Serializable: request.Engine == engine.Serializable, Partitioned: request.Partitioned})
 	if err != nil {
 		return nil, err
 	}
@@ -190,13 +190,6 @@ func writePositions(to io.Writer, positions *roaring.Bitmap) {
 	fmt.Fprintln(to, "]")
 }
 
-func (p *Plan) shares(config Config) (exec.Shares, error) {
-	if p.job.Kind == engine.Sync {
-		return superstep.Demand(&p.job).Divide(config)
-	}
-	return async.Divide(async.Demand(&p.job), config)
-}
-
 // Fits refuses a budget that the plan cannot run in, naming the least.
 func (p *Plan) Fits(config Config) error {
 	_, err := p.shares(config)
@@ -222,11 +215,7 @@ func (p *Plan) Run(ctx context.Context, store *checkpoint.Run, config Config) (e
 		return engine.Stats{}, err
 	}
 	err = run.Under(ctx, func() {
-		if p.job.Kind == engine.Sync {
-			run.Driver = superstep.New(run)
-		} else {
-			run.Driver = async.New(run)
-		}
+		run.Driver = p.newDriver(run)
 		run.Execute(store)
 	})
 	err = cmp.Or(err, run.Close())

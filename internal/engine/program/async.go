@@ -25,12 +25,10 @@ type AsyncRunner interface {
 // Updating says how AsyncRunner.Update runs its vertices.
 type Updating struct {
 	Phase int
-	// LeavesMessages runs them as if they had none, and keeps any that they have for later.
+	// LeavesMessages runs them as if they had no message, and keeps any that they have for later.
 	LeavesMessages bool
 	// SharesValues says that vertices read their neighbours' values, so each must be stored at once.
 	SharesValues bool
-	// Mirrors, if set, is the whole of that column, for a declared fold to gather from in place.
-	Mirrors paged.Resident
 	// Gathered, if set, holds what each vertex of the running shard has gathered already.
 	Gathered []byte
 }

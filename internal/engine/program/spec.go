@@ -20,8 +20,8 @@ import (
 
 // A Target is where a job is to run, which picks among its forms.
 type Target struct {
-	// Async is set if an async engine was asked for, and Partitioned on a cluster.
-	Async, Partitioned bool
+	// Async is set if either async engine was asked for, Serializable if that one was, and Partitioned on a cluster.
+	Async, Serializable, Partitioned bool
 }
 
 // A Spec is an engine.Program without its types. Fields of the same name mean the same.

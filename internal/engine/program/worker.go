@@ -22,6 +22,9 @@ type Shared struct {
 	// Superstep counts the supersteps. Vertex.Superstep returns it, unless an async engine has run.
 	Superstep   int64
 	HasRunAsync bool
+	// FlatMirrors, if set, stands in for the column of mirrors, in the async engines. They are then
+	// numbers, which workers read and write whole with no guard.
+	FlatMirrors []byte
 	// Partitioned says that other machines hold the masters of some shards.
 	Partitioned bool
 	// TallyElsewhere, if not nil, is what they have tallied, for the running total of the async engines.
@@ -38,6 +41,9 @@ type Worker struct {
 	*Shared
 	Reader *shards.Reader
 	Walker *walk.Walker
+	// ListWalker is the one that reads a list at a time, once there is one. Between two vertices it may
+	// have a walk open that is no longer needed.
+	ListWalker *walk.Walker
 	// Mirrors and EdgeData are nil if the program has none.
 	Values, Inbox, Mirrors, EdgeData *paged.Cursor
 	Fetched                          Fetched

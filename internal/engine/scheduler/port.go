@@ -89,6 +89,13 @@ func NewOutbox[M any](layout *shards.Layout) *Outbox[M] {
 	}
 }
 
+// Add needs room for the signal.
+func (o *Outbox[M]) Add(to uint32, message M) {
+	count := len(o.Signals)
+	o.Signals = o.Signals[:count+1]
+	o.Signals[count] = Signal[M]{to, message}
+}
+
 // Flush posts the signals, keeping the order of those for one shard. priority may be nil.
 func (o *Outbox[M]) Flush(port *Port, priority func(M) float64) {
 	o.group()

@@ -42,7 +42,7 @@ type Queue struct {
 }
 
 // QueueBytes bounds the memory of a Queue.
-func QueueBytes(span int) int64 { return 24*int64(span) + 8*(ascendingEntries+2*KeptEntries) }
+func QueueBytes(span int) int64 { return 8 * int64(farEntries(span)+2*nearEntries+2*arity) }
 
 // NewQueue returns a Queue for shards of at most span vertices, a power of two up to 65,536.
 func NewQueue(policy Policy, span int) *Queue {

@@ -12,8 +12,8 @@ type entry = uint64
 const (
 	arity     = 4
 	belowRank = 1<<16*arity - 1
-	// ascendingEntries is a power of two.
-	ascendingEntries = 4096
+	// nearEntries is the room in the ring, and in the near heap. It is a power of two.
+	nearEntries = 4096
 	// KeptEntries is how many of a shard's best entries are kept between two visits.
 	KeptEntries = 256
 )
@@ -53,8 +53,11 @@ type ranking struct {
 }
 
 func newRanking(span int) ranking {
-	return ranking{ascending: make([]entry, ascendingEntries), near: make(entryHeap, 0, span+arity), far: make(entryHeap, 0, 2*span+KeptEntries+arity)}
+	return ranking{ascending: make([]entry, nearEntries), near: make(entryHeap, 0, nearEntries+arity), far: make(entryHeap, 0, farEntries(span)+arity)}
 }
+
+// farEntries leaves room for stale entries beside one for each vertex.
+func farEntries(span int) int { return span + span/2 + KeptEntries }
 
 func (r *ranking) clear() {
 	clear(r.near)
@@ -67,8 +70,8 @@ func (r *ranking) clear() {
 func (r *ranking) add(e entry) {
 	switch waiting := r.next - r.first; {
 	case e <= r.floor:
-	case !r.Distant && (waiting == 0 || waiting < ascendingEntries && e <= r.ascending[(r.next-1)%ascendingEntries]|belowRank):
-		r.ascending[r.next%ascendingEntries] = e
+	case !r.Distant && (waiting == 0 || waiting < nearEntries && e <= r.ascending[(r.next-1)%nearEntries]|belowRank):
+		r.ascending[r.next%nearEntries] = e
 		r.next++
 	case !r.Distant && !r.near.isFull():
 		r.near.push(e)
@@ -87,7 +90,7 @@ func (r *ranking) firstAscending() entry {
 	if r.first == r.next {
 		return 0
 	}
-	return r.ascending[r.first%ascendingEntries]
+	return r.ascending[r.first%nearEntries]
 }
 
 func (r *ranking) top() entry { return max(r.firstAscending(), r.near.top(), r.far.top()) }
@@ -161,7 +164,7 @@ func (q *Queue) Keep(kept *Kept) {
 	kept.floor = q.floor
 	kept.entries = append(append(kept.entries, q.far...), q.near...)
 	for at := q.first; at != q.next; at++ {
-		kept.entries = append(kept.entries, q.ascending[at%ascendingEntries])
+		kept.entries = append(kept.entries, q.ascending[at%nearEntries])
 	}
 }
 

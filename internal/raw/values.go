@@ -1,5 +1,7 @@
 package raw
 
+import "unsafe"
+
 // SameWord reports whether two values of four or eight bytes have the same bits. For any other size it is false.
 func SameWord[T any](a, b *T) bool {
 	switch Size[T]() {
@@ -10,3 +12,6 @@ func SameWord[T any](a, b *T) bool {
 	}
 	return false
 }
+
+// At views as a T the bytes from an offset on. Both it and the length of data are multiples of T's size.
+func At[T any](data []byte, offset uint) *T { return (*T)(unsafe.Pointer(&data[offset])) }
