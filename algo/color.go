@@ -1,8 +1,8 @@
 package algo
 
 import (
+	"bytes"
 	"math"
-	"math/bits"
 
 	"github.com/ooc/ooc/engine"
 )
@@ -35,16 +35,16 @@ func Color() engine.Job {
 // A self-loop does no harm, since the vertex has no colour yet.
 func leastFreeColor(v *engine.Vertex[uint32, uint32, uint32]) uint32 {
 	const palette = 1024
+	neighbors := v.ValuesOf(engine.All)
 	for first := uint32(0); ; first += palette {
-		var taken [palette/64 + 1]uint64 // the last word takes the colours outside the palette
-		for e := range v.Edges(engine.All) {
-			color := min(v.ValueOf(e)-first, palette)
-			taken[color/64] |= 1 << (color % 64)
-		}
-		for i, word := range taken[:palette/64] {
-			if word != math.MaxUint64 {
-				return first + uint32(64*i+bits.TrailingZeros64(^word))
+		var taken [palette + 1]byte // the last stands for the colours outside the palette
+		for neighbors.Next() {
+			for _, color := range neighbors.Values {
+				taken[min(color-first, palette)] = 1
 			}
+		}
+		if free := bytes.IndexByte(taken[:palette], 0); free >= 0 {
+			return first + uint32(free)
 		}
 	}
 }

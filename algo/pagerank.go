@@ -43,7 +43,7 @@ func PageRank(options PageRankOptions) engine.Job {
 	case p.Iterations > 0:
 		return p.iterated()
 	}
-	return engine.Either(p.iterated(), p.pushed())
+	return engine.Either(p.iterated(), p.asynchronous())
 }
 
 type pageRank struct{ PageRankOptions }

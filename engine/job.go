@@ -24,6 +24,11 @@ func OnCluster(single, cluster Job) Job {
 	return choice{single, cluster, func(target program.Target) bool { return target.Partitioned }}
 }
 
+// WhenSerializable is one algorithm in two forms: serializable for when that engine is asked for, else usual.
+func WhenSerializable(usual, serializable Job) Job {
+	return choice{usual, serializable, func(target program.Target) bool { return target.Serializable }}
+}
+
 type choice struct {
 	usual, special Job
 	isSpecial      func(program.Target) bool
