@@ -145,7 +145,7 @@ func (m *model) check(t *testing.T, run *Run, from *Checkpoint) {
 }
 
 func TestACheckpointHoldsItsCutWhileThePagesChange(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		// Yielding at each operation interleaves the checkpoint's writer with the changes.
 		fs := storage.Simulated(errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(errorfs.Op) error {

@@ -155,23 +155,29 @@ func (db *DB) Values(number Table) int {
 
 // Retain removes the file of every table for which keep is false. A file that cannot be removed, as
 // on Windows while a reader has it open, is tried again by the next call.
-func (db *DB) Retain(keep func(Table) bool) error {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	var failure error
-	for number, table := range db.tables {
-		if keep(number) {
-			continue
-		}
-		db.open.forget(table)
-		err := db.fs.RemoveAll(table.path)
-		if err == nil {
-			delete(db.tables, number)
-		} else if !isOpenElsewhere(err) {
+func (db *DB) Retain(keep func(Table) bool) (failure error) {
+	for _, number := range slices.DeleteFunc(db.Tables(), keep) {
+		if err := db.remove(number); !isOpenElsewhere(err) {
 			failure = cmp.Or(failure, err)
 		}
 	}
 	return failure
+}
+
+// remove holds no lock while the system frees the file, which would stall every read.
+func (db *DB) remove(number Table) error {
+	table, err := db.table(number)
+	if err != nil {
+		return err
+	}
+	db.open.forget(table)
+	if err := db.fs.RemoveAll(table.path); err != nil {
+		return err
+	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	delete(db.tables, number)
+	return nil
 }
 
 // Close closes the tables' files.

@@ -28,6 +28,9 @@ func (b *builder) placeVertices() {
 		return
 	}
 	roots := b.state.roots()
+	if filtered := b.state.Left.Filtered; len(roots) == 0 && filtered > 0 {
+		fault.Throw(fault.Errorf("%w: none of its %d rows passes %s", ErrEmpty, filtered, fault.Option("Files.Where", "--where")))
+	}
 	if len(roots) == 0 {
 		fault.Throw(ErrEmpty)
 	}
