@@ -47,9 +47,10 @@ func encodeHalves[W Weight](b *builder) {
 	}
 	if slices.ContainsFunc(sides, func(side shards.Side) bool { return !b.state.Spills[side].isEncoded() }) {
 		b.beginPhase(progress)
-		b.freeDiskEvery(progress.Total / int64(len(sides)))
 	}
 	for _, side := range sides {
+		// Side Out fills no spill as it empties its own, so it can free the disk half as often.
+		b.freeDiskEvery(int64(1+side) * progress.Total / int64(len(sides)))
 		encodeSide[W](b, side)
 	}
 }

@@ -45,9 +45,11 @@ func (b *builder) read() {
 	lanes := b.workers(b.usable()/2, laneBytes, len(unread))
 	memory := b.usable() - int64(lanes)*laneBytes
 	workers := b.workers(memory, edgeio.ChunkBytes+max(leastTableBytes, min(memory/16, 32*budget.MiB)), mostWorkers)
-	tableBytes := max(memory/int64(workers)-edgeio.ChunkBytes, budget.MiB)
+	// Where memory allows, the lanes read ahead, so that a worker seldom waits for one to be scheduled.
+	ahead := min(2*int64(workers), memory/16/edgeio.ChunkBytes)
+	tableBytes := max((memory-ahead*edgeio.ChunkBytes)/int64(workers)-edgeio.ChunkBytes, budget.MiB)
 
-	r := &reading{builder: b, feed: startFeed(b.source, unread, lanes, lanes+workers), serials: make([]int, len(b.state.Parts))}
+	r := &reading{builder: b, feed: startFeed(b.source, unread, lanes, lanes+workers+int(ahead)), serials: make([]int, len(b.state.Parts))}
 	defer r.feed.stop()
 	r.text.Store(b.state.Info.TextIDs)
 	err := catch(func() {
