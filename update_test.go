@@ -410,3 +410,23 @@ func TestErasureLeavesNoByte(t *testing.T) {
 	must(t, err)
 	equal(t, fmt.Sprint(holders(), versions(t, dir)), "[][3]")
 }
+
+func TestAnUpdateReadsIDsAsTheIngestDid(t *testing.T) {
+	const splink = "source_dataset_l,unique_id_l,source_dataset_r,unique_id_r\n"
+	for _, c := range []struct{ first, add, vertices, want string }{
+		{"source,target\nNew York,Rome\n", "source,target\nRome,Oslo\n", "San Jose\n", "New York|Oslo|Rome|San Jose"},
+		{splink + "a,1,b,1\n", splink + "a,1,a,2\n", "source_dataset,unique_id\nb,7\n", "a:1|a:2|b:1|b:7"},
+		{"1 2\n", "2 3\n", "account\n7\n", "1|2|3|7"},
+	} {
+		dir := closed(t, file(t, "first.csv", c.first))
+		change := ooc.Change{Add: file(t, "add.csv", c.add).Paths, Options: ooc.ReadOptions{Vertices: file(t, "vertices.txt", c.vertices).Paths}}
+		updated, err := ooc.Update(t.Context(), dir, change, ooc.UpdateOptions{})
+		must(t, err)
+		store, got := open(t, dir, ooc.Limits{}), make([]string, updated.Vertices)
+		for rank := range got {
+			got[rank], err = store.ID(engine.Rank(rank))
+			must(t, err)
+		}
+		equal(t, strings.Join(got, "|"), c.want)
+	}
+}

@@ -50,6 +50,10 @@ func OpenChange(ctx context.Context, change Change, g *catalog.Generation, work 
 			c.Close()
 		}
 	}()
+	earlier := base.Input
+	if !base.Summary.TextIDs {
+		earlier.IDType = edgeio.IDInteger
+	}
 	var prints [4]fingerprint.Print
 	// open returns nil if there are no files.
 	open := func(print *fingerprint.Print, paths []string, options input.Options) edgeio.Source {
@@ -58,7 +62,7 @@ func OpenChange(ctx context.Context, change Change, g *catalog.Generation, work 
 			return nil
 		}
 		var in *Opened
-		if in, err = openFiles(ctx, Files{paths, change.Stdin, options}); err != nil {
+		if in, err = openFiles(ctx, Files{paths, change.Stdin, options}, &earlier); err != nil {
 			return nil
 		}
 		c.files = append(c.files, in)

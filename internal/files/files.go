@@ -44,11 +44,11 @@ func Open(ctx context.Context, files Files) (*Opened, error) {
 	if len(files.Paths) == 0 {
 		return nil, fault.Invalid("there is no input")
 	}
-	return openFiles(ctx, files)
+	return openFiles(ctx, files, nil)
 }
 
-// openFiles also takes a list of vertices with no edges.
-func openFiles(ctx context.Context, files Files) (*Opened, error) {
+// openFiles also takes a list of vertices with no edges. earlier is that of input.OpenAfter.
+func openFiles(ctx context.Context, files Files, earlier *input.Description) (*Opened, error) {
 	if files.Stdin == nil && slices.Contains(slices.Concat(files.Paths, files.Vertices), "-") {
 		return nil, fault.Invalid(`the input "-" needs Files.Stdin`)
 	}
@@ -61,7 +61,7 @@ func openFiles(ctx context.Context, files Files) (*Opened, error) {
 	go func() {
 		var err error
 		files.Vertices = in.vertices
-		in.Input, err = input.Open(in.edges, files.Options, files.Stdin)
+		in.Input, err = input.OpenAfter(earlier, in.edges, files.Options, files.Stdin)
 		select {
 		case opened <- err:
 		case <-ctx.Done():

@@ -39,6 +39,8 @@ type Input struct {
 	ids         [2]record.IDRule
 	shape       edgeio.Shape
 	description Description
+	// earlier describes the input that this one adds to, if there is one.
+	earlier *Description
 }
 
 // Expand lists the files that inputs name: see listing.List.
@@ -50,13 +52,19 @@ func Expand(inputs []string) ([]string, error) {
 // Open expands inputs, looks at the start of each file, and refuses what is ambiguous or disagrees.
 // It holds no file open but pipes.
 func Open(inputs []string, options Options, stdin io.Reader) (*Input, error) {
+	return OpenAfter(nil, inputs, options, stdin)
+}
+
+// OpenAfter is Open for files that add to an earlier input, if that is not nil. It reads their ids as
+// it would have done beside that input's edges.
+func OpenAfter(earlier *Description, inputs []string, options Options, stdin io.Reader) (*Input, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
 	if slices.Contains(inputs, stream.StandardInput) && slices.Contains(options.Vertices, stream.StandardInput) {
 		return nil, fault.Invalid("standard input cannot hold both the edges and the vertices")
 	}
-	in := &Input{shape: edgeio.Shape{
+	in := &Input{earlier: earlier, shape: edgeio.Shape{
 		Labelled: options.LabelColumn != "", MaxBadRows: options.MaxBadRows,
 		HasList: len(options.Vertices) > 0, OnlyListed: options.OnlyListed,
 	}}
@@ -69,7 +77,7 @@ func Open(inputs []string, options Options, stdin io.Reader) (*Input, error) {
 }
 
 func (in *Input) settle(inputs []string, options Options, stdin io.Reader) (err error) {
-	s := &sniffer{Options: options, stdin: stdin}
+	s := &sniffer{Options: options, stdin: stdin, manyDatasets: in.earlier.hasManyDatasets()}
 	if options.Where != "" {
 		if s.filter, err = where.Compile(options.Where); err != nil {
 			return err
@@ -178,6 +186,9 @@ func (in *Input) settleVertices(options Options, edges *plan, stdin io.Reader) e
 	s.list.spacesInIDs = edges.format == Parquet || edges.format == JSONLines || edges.adjacency.Tabs ||
 		in.description.Separator != "" && edges.layout.Separator != delimited.Spaces
 	s.list.integerIDs = in.description.IDType == edgeio.IDInteger || slices.ContainsFunc(in.edges, func(f file) bool { return f.plan.integerIDs })
+	if in.earlier != nil {
+		s.list.follow(in.earlier)
+	}
 	if err := s.sniffAll(in.vertices); err != nil {
 		return err
 	}
