@@ -103,7 +103,7 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	patchShare: 32, leastVertexPatch: 64 * budget.KiB, mostVertexPatch: 4 * budget.MiB, mostLayers: 12, driftShare: 2,
+	patchShare: 40, leastVertexPatch: 64 * budget.KiB, mostVertexPatch: 4 * budget.MiB, mostLayers: 12, driftShare: 2,
 	mostWindow: shards.MaxVertices, saveEvery: 250 * time.Millisecond, round: time.Second,
 }
 
