@@ -1,12 +1,15 @@
 package ooc
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 
+	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/plan"
 	"github.com/ooc/ooc/internal/engine/program"
@@ -16,6 +19,7 @@ import (
 )
 
 // AsSource implements engine.Source, so that a program can read the result: see engine.From.
+// On another version of the graph, a vertex gets the value of the one with its id, if there is one.
 func (r *Result) AsSource() program.Source { return resultSource{r} }
 
 type resultSource struct{ *Result }
@@ -28,8 +32,14 @@ func (r resultSource) Identify(graph *shards.Graph, as reflect.Type) (string, er
 	if err != nil {
 		return "", err
 	}
-	if own != graph {
-		return "", fault.Invalid("run %s is of another graph, or of another version of it, so this run cannot read it", r.Run)
+	if !r.store.family.has(graph) {
+		return "", fault.Invalid("run %s is of another graph, or of a Store that was opened separately, so this run cannot read it", r.Run)
+	}
+	namesVertices := func(field engine.Field) bool {
+		return field.Kind == engine.RankField || field.Kind == engine.PositionField
+	}
+	if own != graph && slices.ContainsFunc(r.Schema.Fields, namesVertices) {
+		return "", fault.Invalid("run %s is of another version of the graph, and its values name vertices there, so this run cannot read it", r.Run)
 	}
 	if _, err := plan.Converter(r.Schema, as); err != nil {
 		return "", fault.Errorf("run %s: %w", r.Run, err)
@@ -43,11 +53,50 @@ func (r resultSource) Feed(to *program.Feeding) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, open.release()) }()
+	own, err := r.store.sealed()
+	if err != nil {
+		return err
+	}
 	return plan.ReadStored(open.source.Run, open.source.Checkpoint, r.Schema, to.As, func(value func(uint32) []byte) {
+		if own != to.Graph {
+			matchByID(to.Graph, own, func(position, there uint32) { to.Set(position, value(there)) })
+			return
+		}
 		for position := range to.Graph.Vertices {
 			to.Set(position, value(position))
 		}
 	})
+}
+
+// matchByID yields, in order, each position of a graph whose id another graph has, and its position there. It throws.
+func matchByID(graph, other *shards.Graph, yield func(position, there uint32)) {
+	var readers [2]*shards.Reader
+	for i, g := range []*shards.Graph{graph, other} {
+		pages, err := g.NewCache(budget.MiB, 1)
+		fault.Throw(err)
+		defer pages.Close()
+		readers[i] = g.NewReader(pages)
+		defer readers[i].Release()
+	}
+	from, to := readers[0], readers[1]
+	var id, otherID []byte
+	// Between versions, nearly every vertex keeps its position, or follows the one that it followed.
+	next := uint32(0)
+	for position := range graph.Vertices {
+		id = from.AppendID(id[:0], from.Rank(position))
+		if next < other.Vertices {
+			otherID = to.AppendID(otherID[:0], to.Rank(next))
+		}
+		if next == other.Vertices || !bytes.Equal(id, otherID) {
+			rank, found := to.Find(string(id))
+			if !found {
+				continue
+			}
+			next = to.Position(rank)
+		}
+		yield(position, next)
+		next++
+	}
 }
 
 // An EdgeRow is an edge and its data.

@@ -91,6 +91,21 @@ func (f *family) add(snapshot *catalog.Snapshot, limits Limits) *Store {
 	return s
 }
 
+// has reports whether a graph is that of one of the family's versions.
+func (f *family) has(graph *shards.Graph) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range f.bySerial {
+		s.mu.Lock()
+		found := s.graph == graph
+		s.mu.Unlock()
+		if found {
+			return true
+		}
+	}
+	return false
+}
+
 // Version returns the number of the version that s is at.
 func (s *Store) Version() int { return s.snapshot.Number }
 

@@ -430,3 +430,28 @@ func TestAnUpdateReadsIDsAsTheIngestDid(t *testing.T) {
 		equal(t, strings.Join(got, "|"), c.want)
 	}
 }
+
+func TestPageRankStartsFromAnEarlierVersion(t *testing.T) {
+	// Rank goes slowly round a ring, and the vertex that feeds it makes the ranks uneven.
+	store, dir := onDisk(t, file(t, "first.txt", chain(300)+"299 0\n1000 0\n1000 2000\n2000 2000\n"))
+	yesterday := run(t, store, algo.PageRank(algo.PageRankOptions{}), ooc.RunOptions{Engine: engine.Sync})
+	_, err := ooc.UpdateEdges(t.Context(), dir, ooc.StreamChange{Add: edges(ooc.Edge{Source: "-5", Target: "2000"})}, ooc.UpdateOptions{})
+	must(t, err)
+	today, err := store.At(0)
+	must(t, err)
+	cold := run(t, today, algo.PageRank(algo.PageRankOptions{}), ooc.RunOptions{Engine: engine.Sync})
+	warm := run(t, today, algo.PageRank(algo.PageRankOptions{StartFrom: yesterday}), ooc.RunOptions{})
+	if warm.Superstep >= cold.Superstep || !warm.Converged {
+		t.Errorf("it took %d iterations, and %d from the start", warm.Superstep, cold.Superstep)
+	}
+	var distance float64
+	for row, err := range ooc.Values[float64](t.Context(), warm) {
+		must(t, err)
+		want, err := ooc.Value[float64](cold, row.ID)
+		must(t, err)
+		distance += math.Abs(row.Value - want)
+	}
+	if distance > 2e-5 {
+		t.Errorf("the ranks differ by %v", distance)
+	}
+}

@@ -25,6 +25,9 @@ type PageRankOptions struct {
 	SourceIDs iter.Seq2[string, error]
 	// SkipMissing passes over sources that are not vertices, and counts them.
 	SkipMissing bool
+	// StartFrom, if set, is the result of an earlier PageRank to begin at, which may be of an earlier
+	// version of the graph. It needs the sync engine.
+	StartFrom engine.Source
 }
 
 // PageRank gives each vertex the share of time that a random surfer spends on it. With the chance
@@ -40,7 +43,7 @@ func PageRank(options PageRankOptions) engine.Job {
 		return engine.Refuse(fmt.Errorf("the tolerance is %v: it must be above 0", p.Tolerance))
 	case !(p.Damping > 0 && p.Damping <= 1) || p.Damping == 1 && p.Iterations == 0:
 		return engine.Refuse(fmt.Errorf("the damping is %v: it must be between 0 and 1", p.Damping))
-	case p.Iterations > 0:
+	case p.Iterations > 0 || p.StartFrom != nil:
 		return p.iterated()
 	}
 	return engine.Either(p.iterated(), p.asynchronous())
@@ -53,13 +56,22 @@ type rankTotals struct{ jumping, change float64 }
 
 // iterated is the power iteration.
 func (p pageRank) iterated() engine.Job {
+	var inputs []engine.Input[float64]
+	if p.StartFrom != nil {
+		inputs = append(inputs, engine.From(p.StartFrom, func(rank *float64, start float64) { *rank = start }))
+	}
 	return engine.Program[float64, float64, rankTotals]{
 		Name: "pagerank", Version: 1, TrustVersion: true, Params: p.params(),
 		Output:  engine.Output{Name: "rank"},
 		Weights: p.weights(), NonNegative: p.Weighted,
 		Sources: p.Sources, SourceIDs: p.SourceIDs, SkipMissing: p.SkipMissing,
+		Inputs: inputs,
 		Init: func(v *engine.Vertex[float64, float64, rankTotals]) {
-			v.Value = 1 / float64(v.Vertices())
+			if even := 1 / float64(v.Vertices()); p.StartFrom == nil {
+				v.Value = even
+			} else { // what the starting ranks lack of 1 jumps at once, or it would be made up only slowly
+				v.Tally.jumping += even - v.Value
+			}
 			share, jumping := passOn(v.Value, waysOut(v, p.Weighted))
 			v.Emit(share)
 			v.Tally.jumping += jumping

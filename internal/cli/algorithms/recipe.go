@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/fault"
 )
@@ -120,6 +121,8 @@ type Call struct {
 	Job    engine.Job
 	// Attachment, if set, opens what the run must keep beside its recipe: a long list of sources.
 	Attachment func() (io.ReadCloser, error)
+	// Bind, if set, completes the Job and the Recipe once the store is open: for a job that reads another run.
+	Bind func(*ooc.Store) error
 	// IDsFrom and IDsColumn are those of ooc.RunOptions.
 	IDsFrom, IDsColumn string
 

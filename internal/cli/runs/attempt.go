@@ -45,6 +45,14 @@ type runAnswer struct {
 
 // Attempt runs an algorithm on the store at dir, writes its output and prints its summary.
 func Attempt(ctx context.Context, a *app.App, store *ooc.Store, dir string, call *algorithms.Call, flags Flags) (err error) {
+	if call.Bind != nil {
+		if flags.Options.Delegate != nil {
+			return fault.Invalid("a run that starts from another cannot be on a cluster, whose workers do not have that one")
+		}
+		if err := call.Bind(store); err != nil {
+			return err
+		}
+	}
 	options := flags.Options
 	recipe := call.Recipe
 	recipe.Engine, recipe.Scheduler = options.Engine, options.Scheduler
