@@ -36,8 +36,8 @@ type Part struct {
 	Size int64
 	// Once marks standard input and pipes, which can be opened only once.
 	Once bool
-	// Memory is what an open Reader of the part holds.
-	Memory int64
+	// Memory is what to set aside for an open Reader of the part, and LeastMemory what it cannot do without.
+	Memory, LeastMemory int64
 }
 
 // A Reader cuts a part into Chunks.

@@ -73,6 +73,15 @@ type plan struct {
 	targets    content
 }
 
+// leastMemory is less than memory for Parquet. That counts three copies of a page of every column, but
+// a page is held as stored only while it is decoded, which is for one column at a time.
+func (p *plan) leastMemory() int64 {
+	if p.format == Parquet {
+		return p.memory * 2 / 3
+	}
+	return p.memory
+}
+
 func (p *plan) weighted() bool { return p.choice.Width > 0 && p.choice.Weight != record.None }
 
 func (p *plan) expectsOneDataset() bool {

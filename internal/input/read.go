@@ -29,6 +29,7 @@ func (in *Input) group(files []file) {
 			part.Size += f.size
 			part.Once = part.Once || f.pipe != nil
 			part.Memory = max(part.Memory, f.plan.memory)
+			part.LeastMemory = max(part.LeastMemory, f.plan.leastMemory())
 		}
 		in.groups = append(in.groups, group)
 		in.parts = append(in.parts, part)
