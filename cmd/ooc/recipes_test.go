@@ -119,6 +119,19 @@ func TestFraud(t *testing.T) {
 	if strings.Count(ring, "<edge ") != 3 || strings.Count(ring, "<node ") != 3 {
 		t.Errorf("the ring is\n%s", ring)
 	}
+
+	s.follow("Communities")
+	s.contains(s.read("communities.csv"), "id,community,label\nA1,A1,", "\nA6,A6,Fay\n")
+	s.contains(s.read("sizes.csv"), "community,size,label\n", "\nA6,1,Fay\n")
+	communities := strings.Count(s.read("sizes.csv"), "\n") - 1
+	if groups := s.read("groups.graphml"); communities < 3 || strings.Count(groups, "<node ") != communities {
+		t.Errorf("%d communities make the graph\n%s", communities, groups)
+	}
+
+	// The same communities, named as in an export in which the shop named one.
+	s.write("earlier.csv", "id,community\nA5,M\nM,M\n")
+	s.contains(s.ooc("run leiden pay.ooc --weighted --ids-from earlier.csv --output -"), "\nA5,M,Ed\n", "\nM,M,Shop\n")
+	s.contains(s.ooc("run forest pay.ooc --top 1"), "source  target  weight\n")
 }
 
 func TestRankingACrawl(t *testing.T) {

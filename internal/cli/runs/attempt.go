@@ -127,7 +127,7 @@ func answerOf(result *ooc.Result, dir string, recipe algorithms.Recipe, output a
 	attempt := result.Attempt
 	answer := runAnswer{
 		Run: result.Run, Store: dir, Version: result.GraphVersion, Algorithm: recipe.Algorithm, Engine: attempt.Engine, Reason: attempt.Reason,
-		Converged: result.Converged, Resumed: attempt.From.ID != 0 || attempt.Rejoined, Stored: attempt.Stored,
+		Converged: result.Converged, Resumed: attempt.From.ID != 0 || attempt.Rejoined || attempt.Stats.ResumedSteps > 0, Stored: attempt.Stored,
 		Supersteps: result.Superstep, Updates: result.Updates, Seconds: attempt.Duration.Seconds(), Stats: attempt.Stats,
 		Facts: map[string]float64{}, Output: output.Path,
 	}

@@ -42,7 +42,7 @@ func (f *checkpointFlag) use(store *ooc.Store, run string, attempt func(id int) 
 	if id, err := strconv.Atoi(string(*f)); err == nil {
 		return attempt(id)
 	}
-	failure, tried := fault.Invalid("run %s has no checkpoint yet", run), 0
+	failure, tried := fault.Invalid("run %s has no checkpoint to read yet", run), 0
 	for {
 		info, err := store.RunInfo(run)
 		if err != nil || len(info.Checkpoints) == 0 || info.Checkpoints[len(info.Checkpoints)-1].ID == tried {

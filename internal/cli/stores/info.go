@@ -178,7 +178,7 @@ func describeRun(page *app.Page, run ooc.RunInfo, estimate ooc.Estimate) {
 		page.Line("Graph: version %d", run.GraphVersion)
 	}
 	if len(run.Checkpoints) == 0 {
-		page.Line("It has no checkpoint yet.")
+		page.Line("It has no checkpoint to read yet. An algorithm of several steps, such as leiden, still keeps their work for resume.")
 		return
 	}
 	page.Line("At its last checkpoint: %s.", report.Outcome(latest(run)))
