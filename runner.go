@@ -89,6 +89,9 @@ func (r *runner) defaultName() string {
 
 // earlier returns the run to carry on, or nil.
 func (r *runner) earlier() (*catalog.Run, error) {
+	if err := r.slot.CheckNotOnCluster(); err != nil && r.options.Delegate == nil {
+		return nil, err
+	}
 	if r.options.Fresh {
 		return nil, nil
 	}
@@ -175,9 +178,6 @@ func (r *runner) work(ctx context.Context) (*catalog.Run, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	if err := r.slot.CheckNotOnCluster(); err != nil && r.options.Delegate == nil {
-		return nil, err
-	}
 	predecessors, err := r.predecessors()
 	if err != nil {
 		return nil, err

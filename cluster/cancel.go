@@ -15,7 +15,8 @@ import (
 	"github.com/ooc/ooc/storage"
 )
 
-// withTicket calls use with the unfinished cluster run of a name, in the store at dir.
+// withTicket calls use with the run of a name in the store at dir, if it has a ticket. A finished run
+// still has one if its caller was killed just as it had collected the result.
 func withTicket(dir, name string, use func(catalog.Slot) error) error {
 	snapshot, err := catalog.Dir{Path: dir}.Open(0)
 	if err != nil {
@@ -28,7 +29,7 @@ func withTicket(dir, name string, use func(catalog.Slot) error) error {
 	}
 	var names []string
 	for _, slot := range slots {
-		if !slot.IsOnCluster() {
+		if _, err := disk.Stat(slot.TicketPath()); err != nil {
 			continue
 		}
 		if slot.Name == name {

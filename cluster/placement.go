@@ -80,11 +80,11 @@ func (l *loop) placeOn(ctx workflow.Context, workers []string) {
 	l.Failed = nil
 }
 
-// rollCall returns the workers that answer. The roster goes on listing one for minutes after its death.
+// rollCall returns the workers that answer. The others are taken off the roster.
 func rollCall(ctx workflow.Context, run string) (alive []string, _ error) {
 	var listed []string
-	listing := workflow.ActivityOptions{StartToCloseTimeout: silenceLimit, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1}}
-	if err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, listing), listActivity, run).Get(ctx, &listed); err != nil {
+	once := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: silenceLimit, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1}})
+	if err := workflow.ExecuteActivity(once, listActivity, run).Get(ctx, &listed); err != nil {
 		return nil, err
 	}
 	pings := make([]workflow.Future, len(listed))
@@ -96,6 +96,8 @@ func rollCall(ctx workflow.Context, run string) (alive []string, _ error) {
 	for i, ping := range pings {
 		if ping.Get(ctx, nil) == nil {
 			alive = append(alive, listed[i])
+		} else {
+			workflow.ExecuteActivity(once, delistActivity, listed[i]) // nothing waits for it
 		}
 	}
 	return alive, nil

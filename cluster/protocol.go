@@ -15,12 +15,13 @@ const protocolVersion = 3
 
 // The names by which Temporal knows the workflow, its query and its activities.
 const (
-	runWorkflow   = "ooc-run"
-	statusQuery   = "status"
-	roundActivity = "round"
-	listActivity  = "list-workers"
-	pingActivity  = "ping"
-	tidyActivity  = "tidy"
+	runWorkflow    = "ooc-run"
+	statusQuery    = "status"
+	roundActivity  = "round"
+	listActivity   = "list-workers"
+	delistActivity = "delist-worker"
+	pingActivity   = "ping"
+	tidyActivity   = "tidy"
 )
 
 // A job is what a worker needs to know of a run. It lies in the bucket, as a recipe can be long.

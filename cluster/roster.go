@@ -13,12 +13,9 @@ import (
 
 // The roster is an empty object in the bucket for each worker of a queue. It only says whom to
 // call: whether a worker is alive is for Temporal to find out.
-const (
-	// renewEvery is how often a worker writes its entry again.
-	renewEvery = 30 * time.Second
-	// entryLife is how much older than the newest an entry may be. Both times are the bucket's.
-	entryLife = 5 * time.Minute
-)
+
+// renewEvery is how often a worker writes its entry again.
+const renewEvery = 30 * time.Second
 
 // Names are in hexadecimal, since not every character can be in a key.
 func (c *Cluster) rosterPrefix() string {
@@ -33,11 +30,11 @@ func (c *Cluster) enrol(ctx context.Context, worker string) error {
 	return c.bucket.Put(ctx, c.rosterKey(worker), nil)
 }
 
-// resign spares the next roll call a wait for a worker that has stopped.
-func (c *Cluster) resign(ctx context.Context, worker string) {
+// delist spares later roll calls a wait for a worker that has stopped. One that has not enrols again.
+func (c *Cluster) delist(ctx context.Context, worker string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pingLimit)
 	defer cancel()
-	_ = c.bucket.Delete(ctx, c.rosterKey(worker)) // else it expires
+	return c.bucket.Delete(ctx, c.rosterKey(worker))
 }
 
 // listWorkers returns the workers on the roster, and self. It fails unless it is the run's bucket.
@@ -45,23 +42,12 @@ func (c *Cluster) listWorkers(ctx context.Context, run, self string) ([]string, 
 	if c.bucket.Lacks(ctx, jobKey(run)) {
 		return nil, errOtherBucket(run)
 	}
-	var entries []*bucket.Object
-	var newest time.Time
-	err := c.bucket.List(ctx, c.rosterPrefix(), func(entry *bucket.Object) {
-		entries = append(entries, entry)
-		if entry.ModTime.After(newest) {
-			newest = entry.ModTime
-		}
-	})
 	names := []string{self}
-	for _, entry := range entries {
-		name, notAName := hex.DecodeString(strings.TrimPrefix(entry.Key, c.rosterPrefix()))
-		if newest.Sub(entry.ModTime) > entryLife {
-			_ = c.bucket.Delete(ctx, entry.Key) // the next roll call tries again
-		} else if notAName == nil {
+	err := c.bucket.List(ctx, c.rosterPrefix(), func(entry *bucket.Object) {
+		if name, err := hex.DecodeString(strings.TrimPrefix(entry.Key, c.rosterPrefix())); err == nil {
 			names = append(names, string(name))
 		}
-	}
+	})
 	slices.Sort(names)
 	return slices.Compact(names), err
 }

@@ -90,6 +90,7 @@ func (c *Cluster) serve(ctx context.Context, name string, h *host) error {
 	}
 	shared := worker.New(c.temporal, c.queue, options)
 	shared.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: runWorkflow})
+	shared.RegisterActivityWithOptions(c.delist, activity.RegisterOptions{Name: delistActivity})
 	shared.RegisterActivityWithOptions(c.tidy, activity.RegisterOptions{Name: tidyActivity})
 	shared.RegisterActivityWithOptions(func(ctx context.Context, run string) ([]string, error) { return c.listWorkers(ctx, run, name) },
 		activity.RegisterOptions{Name: listActivity})
@@ -102,7 +103,7 @@ func (c *Cluster) serve(ctx context.Context, name string, h *host) error {
 	if err := c.enrol(ctx, name); err != nil {
 		return fmt.Errorf("writing to the bucket: %w", err)
 	}
-	defer c.resign(ctx, name)
+	defer func() { _ = c.delist(ctx, name) }() // else the next roll call does
 	for _, w := range []worker.Worker{own, shared} {
 		if err := w.Start(); err != nil {
 			return fmt.Errorf("starting the worker: %w", err)
