@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/exec"
@@ -141,10 +142,16 @@ func (g *splitGather) foldIntoHubs(end int) {
 	}
 }
 
+const mostSpins = 64
+
 // await waits until a position is passed. It gives up if a worker has failed, which then ends the round.
 func (g *splitGather) await(passed *atomic.Uint32, position uint32) bool {
-	for passed.Load() < position && !g.run.Failed() {
-		runtime.Gosched()
+	for spins := 0; passed.Load() < position && !g.run.Failed(); spins++ {
+		if spins < mostSpins {
+			runtime.Gosched()
+		} else {
+			time.Sleep(time.Microsecond) // the worker ahead is reading, or has no core
+		}
 	}
 	return !g.run.Failed()
 }
