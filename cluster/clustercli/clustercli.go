@@ -120,6 +120,9 @@ The run goes on if this command is stopped, and the same command picks it up aga
 		if err := cmp.Or(flags.Check(cmd, a.App), app.Positive(cmd.Flags(), "partitions", *partitions)); err != nil {
 			return err
 		}
+		if _, err := call.Recipe.CallWith(call.Attachment); err != nil {
+			return err // as every worker would, once the graph had been published
+		}
 		return a.connected(cmd, func(c *cluster.Cluster) error {
 			if *split {
 				call.Job = cluster.SplitGathers(call.Job)

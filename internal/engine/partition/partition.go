@@ -19,6 +19,7 @@ import (
 
 	"github.com/ooc/ooc/checkpoint"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/async"
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/superstep"
@@ -60,8 +61,12 @@ type Status struct {
 	LockWait time.Duration
 }
 
-// setBits bounds the bits for each vertex that a partition holds beside its engine's.
-const setBits = 4
+const (
+	// setBits bounds the bits for each vertex that a partition holds beside its engine's.
+	setBits = 4
+	// parcelBytes is room for the parcels that are being fetched ahead.
+	parcelBytes = 4 * budget.MiB
+)
 
 // New returns one of count partitions, which is at most the number of shards. What does not fit in
 // memory is swapped to a file in dir.
@@ -96,15 +101,15 @@ func New(job *exec.Job, config exec.Config, fs storage.FS, dir string, number, c
 }
 
 func divide(job *exec.Job, config exec.Config) (exec.Shares, error) {
-	sets := int64(job.Graph.Vertices) / 8 * setBits
+	fixed := int64(job.Graph.Vertices)/8*setBits + parcelBytes
 	if job.Kind == engine.Sync {
 		d := superstep.Demand(job)
-		d.Fixed += sets
+		d.Fixed += fixed
 		addSplitDemand(&d, job)
 		return d.Divide(config)
 	}
 	d := async.Demand(job)
-	d.Fixed += sets
+	d.Fixed += fixed
 	addSignalDemand(&d, job)
 	return async.Divide(d, config)
 }
