@@ -32,6 +32,7 @@ const (
 	Started      Kind = "started"
 	Sampled      Kind = "sampled"
 	Checkpointed Kind = "checkpointed"
+	Switched     Kind = "switched"
 	Finished     Kind = "finished"
 )
 
@@ -46,6 +47,8 @@ type Event struct {
 	Change     float64 `json:"change,omitempty"`
 	Done       float64 `json:"done,omitempty"`
 	Checkpoint int     `json:"checkpoint,omitempty"`
+	// Engine is the one that took over, if the Kind is Switched.
+	Engine engine.Kind `json:"engine,omitempty"`
 	// Resident is the memory of the process, where the system tells it, and Budget the attempt's.
 	Resident int64 `json:"resident,omitempty"`
 	Budget   int64 `json:"budget"`
@@ -123,10 +126,12 @@ func (l *Log) open() {
 	}
 }
 
-// Observe records a checkpoint, or a sample if one is due.
+// Observe records a checkpoint, a switch of engines, or a sample if one is due.
 func (l *Log) Observe(progress engine.Progress) {
 	if progress.Checkpoint != 0 {
 		l.Add(Checkpointed, progress)
+	} else if progress.Switched != "" {
+		l.Add(Switched, progress)
 	} else if now := time.Since(l.origin).Seconds(); len(l.events) < firstSamples || now-l.lastSample() > now/spacing {
 		l.Add(Sampled, progress)
 	}
@@ -145,7 +150,7 @@ func (l *Log) lastSample() float64 {
 func (l *Log) Add(kind Kind, p engine.Progress) {
 	event := Event{
 		Kind: kind, Seconds: time.Since(l.origin).Seconds(), Superstep: p.Superstep, Updates: p.Updates, Active: p.Active,
-		Change: p.Change, Done: p.Done, Checkpoint: p.Checkpoint, Resident: resident(), Budget: l.budget,
+		Change: p.Change, Done: p.Done, Checkpoint: p.Checkpoint, Engine: p.Switched, Resident: resident(), Budget: l.budget,
 	}
 	l.events = append(l.events, event)
 	if len(l.events) >= mostEvents {

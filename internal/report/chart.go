@@ -100,6 +100,8 @@ func (p *page) timeline(title string, events []ooc.Event, scaleOf func(least, gr
 			p.printf(`<path class="checkpoint" d="M%.1f %gv6"/>`, x, bottom)
 		} else if event.Kind == history.Started && i > 0 {
 			p.printf(`<path class="restart" d="M%.1f %gV%g"/>`, x, top, bottom)
+		} else if event.Kind == history.Switched {
+			p.printf(`<path class="switch" d="M%.1f %gV%g"><title>%s</title></path>`, x, top, bottom, text("to the "+string(event.Engine)+" engine"))
 		}
 	}
 	class := "line"

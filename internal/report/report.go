@@ -143,7 +143,9 @@ func (p *page) progress(events []ooc.Event) {
 	if len(events) == 0 {
 		return
 	}
-	p.printf(`<h2>Progress</h2><p>Over the time at work. Green ticks are checkpoints, and orange lines are restarts.</p><div class="pair">`)
+	p.printf(`<h2>Progress</h2><p>Over the time at work. Green ticks are checkpoints, and orange lines are restarts.</p>`)
+	p.switches(events)
+	p.printf(`<div class="pair">`)
 	sampled := func(value func(ooc.Event) float64) series {
 		return func(e ooc.Event) (float64, bool) { return value(e), e.Kind == history.Sampled && value(e) > 0 }
 	}
@@ -152,6 +154,23 @@ func (p *page) progress(events []ooc.Event) {
 	p.timeline("Updates", events, linearScale, func(e ooc.Event) (float64, bool) { return float64(e.Updates), e.Kind != history.Checkpointed })
 	p.memory(events)
 	p.printf("</div>")
+}
+
+// switches lists the first few times that one engine took over from the other.
+func (p *page) switches(events []ooc.Event) {
+	const shown = 6
+	var switches []string
+	for _, event := range events {
+		if event.Kind == history.Switched {
+			switches = append(switches, fmt.Sprintf("to %s at %s s", event.Engine, human.Short(event.Seconds)))
+		}
+	}
+	if len(switches) > shown {
+		switches = append(switches[:shown], fmt.Sprintf("and %d more", len(switches)-shown))
+	}
+	if len(switches) > 0 {
+		p.printf("<p>Dotted purple lines are switches of engine: %s.</p>", text(strings.Join(switches, ", ")))
+	}
 }
 
 // memory draws a budget only where it is near the memory used, as a far greater one would flatten the curve.

@@ -180,5 +180,8 @@ func describeAttempt(attempt ooc.Attempt) string {
 	if attempt.Engine != engine.Sync {
 		parts = append(parts, human.Count(stats.Stalls, "stall", "stalls"), human.Duration(stats.LockWait)+" waiting for locks")
 	}
+	if stats.Switches > 0 {
+		parts = append(parts, human.Count(stats.Switches, "switch of engine", "switches of engine"))
+	}
 	return strings.Join(append(parts, human.Count(stats.Checkpoints, "checkpoint", "checkpoints")), ", ") + "."
 }
