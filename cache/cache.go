@@ -37,6 +37,8 @@ type Cache struct {
 	policy   *ristretto.Cache[uint64, *page]
 	memory   *budget.Block
 	pinsEach int
+	// missed has a bit for the keys that have been missed. It is nil unless AdmitOnReuse was called.
+	missed []uint32
 
 	mu     sync.Mutex
 	unused []byte // frames that no page has had yet
@@ -194,7 +196,7 @@ func (p *Pins) fill(slot *pin, key uint64) {
 		}
 		found.key, found.data = key, data
 		found.references.Store(2)
-		if !p.cache.policy.Set(key, found, 1) {
+		if !p.cache.admits(key) || !p.cache.policy.Set(key, found, 1) {
 			p.cache.release(found)
 		}
 	}

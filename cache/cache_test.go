@@ -66,3 +66,21 @@ func TestAHeldPageSurvivesItsEviction(t *testing.T) {
 		t.Error("the frame was not freed by its last holder")
 	}
 }
+
+func TestAdmitOnReuseKeepsAPageFromItsSecondMiss(t *testing.T) {
+	c, err := New(100*FrameBytes, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	c.AdmitOnReuse()
+	pins := c.Pins(stamp)
+	for range 3 {
+		pins.Page(7)
+		pins.Release()
+		c.policy.Wait()
+	}
+	if pins.Misses != 2 {
+		t.Errorf("%d misses in three reads, want 2", pins.Misses)
+	}
+}

@@ -252,11 +252,13 @@ func (b *Batch) Read(s Side, masters []uint32, weights *Rule) int {
 	var page []byte
 	var header listHeader
 	var edges uint32
+	var changes int64
 	for i, master := range masters {
 		// The list of a page's first master may start on the page before.
 		if master <= header.First || master-header.First >= uint32(header.Masters) {
 			page = b.reader.pins.Page(side.pageOf(master))
 			header = *raw.First[listHeader](page)
+			changes = b.reader.pins.Changes
 		}
 		index := master - header.First
 		entries := raw.First[[2]listEntry](page[listHeaderBytes+listEntryBytes*index:])
@@ -270,7 +272,9 @@ func (b *Batch) Read(s Side, masters []uint32, weights *Rule) int {
 		}
 		if weights != nil {
 			side.readWeights(b.reader, master, header.FirstEdge+uint64(entries[0].Edge), *weights, b.Weights[edges:end])
-			header.Masters = 0 // the page may have been let go
+			if b.reader.pins.Changes != changes { // the page may have been let go
+				header.Masters = 0
+			}
 		}
 		starts[i] = end
 		edges = end

@@ -134,6 +134,9 @@ func (r *Run) Close() (err error) {
 	return cmp.Or(err, r.Pool.Close())
 }
 
+// CacheOnReuse keeps only those pages of the graph that are read more than once. No worker may be running.
+func (r *Run) CacheOnReuse() { r.cache.AdmitOnReuse() }
+
 // Phase returns the phase that is running.
 func (r *Run) Phase() *program.Phase { return &r.Spec.Phases[r.Step.Phase] }
 
