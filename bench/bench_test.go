@@ -7,10 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ooc/ooc/bench/internal/measure"
+	"github.com/ooc/ooc/bench/internal/workload"
 )
 
 func TestMain(m *testing.M) {
-	serveLaunch()
+	measure.ServeLaunch()
 	os.Exit(m.Run())
 }
 
@@ -33,23 +36,23 @@ func TestDefaultSuite(t *testing.T) {
 }
 
 func TestChecksCatchOneWrongValue(t *testing.T) {
-	b := &bench{scale: 8, threads: 2}
-	rmat := b.rmat(b.scale, rmatDegree, false)
-	for _, task := range []*task{b.pageRank(rmat, iterations), bfs(rmat), sssp(b.grid()), wcc(rmat), coloring(rmat, rmat.bothWays())} {
-		values := floats(task.expected())
-		if err := task.check(values); err != nil {
-			t.Errorf("%s: %v", task.name, err)
+	b := &workload.Maker{Meter: measure.Meter{Threads: 2}, Scale: 8}
+	rmat := b.RMAT(b.Scale, workload.RMATDegree, false)
+	for _, task := range []*workload.Task{b.PageRank(rmat, workload.Iterations), workload.BFS(rmat), workload.SSSP(b.Grid()), workload.WCC(rmat), workload.Coloring(rmat, rmat.BothWays())} {
+		values := workload.Floats(task.Expected())
+		if err := task.Check(values); err != nil {
+			t.Errorf("%s: %v", task.Name, err)
 		}
 		values[len(values)/2]++
-		if task.check(values) == nil {
-			t.Errorf("%s: a wrong value passes", task.name)
+		if task.Check(values) == nil {
+			t.Errorf("%s: a wrong value passes", task.Name)
 		}
 	}
 }
 
 func TestGoodRunHidesNoFailure(t *testing.T) {
 	b, errs := &bench{runs: 3, onceOver: 1, log: io.Discard}, []error{nil, errors.New("wrong"), nil}
-	r := b.race("job", contender{who: "flaky", run: func() (s sample, err error) {
+	r := b.race("job", measure.Contender{Who: "flaky", Run: func() (s measure.Sample, err error) {
 		err, errs = errs[0], errs[1:]
 		return s, err
 	}})

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/ooc/ooc/bench/internal/measure"
 	"github.com/ooc/ooc/internal/outfile"
 )
 
@@ -36,7 +37,7 @@ var glyphs = []draw.GlyphStyle{
 
 func (b *bench) chart() error {
 	var peerRows, budgetRows []row
-	if err := errors.Join(readJSON(b.resultsPath("main"), &peerRows), readJSON(b.resultsPath("budget"), &budgetRows)); err != nil {
+	if err := errors.Join(measure.ReadJSON(b.resultsPath("main"), &peerRows), measure.ReadJSON(b.resultsPath("budget"), &budgetRows)); err != nil {
 		return fmt.Errorf("run main and budget first, with this --dir and --scale: %w", err)
 	}
 	plot.DefaultFont = font.Font{Typeface: "Liberation", Variant: "Sans"}
@@ -106,7 +107,7 @@ func plotBudgets(rows []row) (*plot.Plot, error) {
 	for i, r := range rows {
 		var points plotter.XYs
 		for at, s := range r.Samples {
-			if s.finished() {
+			if s.Finished() {
 				points = append(points, plotter.XY{X: math.Log2(float64(budgetsMiB[at])), Y: s.Seconds})
 			}
 		}

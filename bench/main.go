@@ -1,4 +1,5 @@
 // Bench times ooc beside plain in-memory loops and other engines, checks every result, and prints Markdown.
+// It has the suites, and may import any package of the module.
 package main
 
 import (
@@ -14,6 +15,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
+
+	"github.com/ooc/ooc/bench/internal/measure"
+	"github.com/ooc/ooc/bench/internal/peer"
 )
 
 // A suite is one question about ooc's speed.
@@ -52,19 +56,26 @@ var suites = []suite{
 	},
 	{name: "cold", about: "a PageRank pass with the store dropped from the OS cache", run: (*bench).cold, scale: 22, runs: 3},
 	{name: "checkpoints", about: "what a checkpoint costs", run: (*bench).checkpoints, scale: 22, runs: 3},
+	{name: "updates", about: "the cost of an update at ten times the graph, and of ten days of them", run: (*bench).updates, scale: 19, runs: 3},
+	{
+		name: "questions", about: "paths and neighbours beside info, a matrix beside igraph, derive beside ingest", run: (*bench).questions,
+		jobs: []string{"lookups", "matrix", "derive"}, scale: 22, runs: 3, timeout: peerTimeout,
+	},
+	{
+		name: "structure", about: "communities and the spanning forest beside igraph and NetworKit, with their quality", run: (*bench).structure,
+		jobs: []string{"leiden", "forest"}, scale: 20, runs: 3, timeout: peerTimeout,
+	},
 	{name: "chart", about: "draws the saved results of main and budget", run: (*bench).chart, scale: 22, runs: 1},
 }
 
 // A bench is one call of the command.
 type bench struct {
-	suite                           suite
-	dir, ooc, peers, python, output string
-	scale, runs, threads            int
-	memory                          int64
-	jobs, shapes                    []string
-	crawl                           string
-	crawlSource                     uint32
-	timeout, onceOver               time.Duration
+	peer.Set
+	suite        suite
+	ooc, output  string
+	runs         int
+	jobs, shapes []string
+	onceOver     time.Duration
 
 	out, log io.Writer
 	// stores is the directory of the stores that this very build of ooc has made.
@@ -74,7 +85,7 @@ type bench struct {
 }
 
 func main() {
-	serveLaunch()
+	measure.ServeLaunch()
 	if err := run(os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, pflag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
@@ -100,20 +111,20 @@ func run(args []string, out, log io.Writer) error {
 
 func (b *bench) parse(args []string) error {
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
-	flags.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "ooc-bench"), "where graphs, stores and results are kept between suites")
+	flags.StringVar(&b.Dir, "dir", filepath.Join(os.TempDir(), "ooc-bench"), "where graphs, stores and results are kept between suites")
 	flags.StringVar(&b.ooc, "ooc", "", "the ooc `binary` (default: built from this module)")
-	flags.StringVar(&b.peers, "peers", "", "a `directory` with binaries in gap/, gridgraph/ or both")
-	flags.StringVar(&b.python, "python", "", "a Python `binary` that can import igraph")
+	flags.StringVar(&b.Binaries, "peers", "", "a `directory` with binaries in gap/, gridgraph/ or both")
+	flags.StringVar(&b.Python, "python", "", "a Python `binary` that can import igraph and NetworKit")
 	flags.StringVarP(&b.output, "output", "o", "performance.svg", "the .svg or .png `file` that chart writes")
-	flags.IntVar(&b.scale, "scale", 0, "the log2 of the range of ids (default: the suite's)")
+	flags.IntVar(&b.Scale, "scale", 0, "the log2 of the range of ids (default: the suite's)")
 	flags.IntVar(&b.runs, "runs", 0, "take the best of `N` runs (default: the suite's)")
-	flags.IntVar(&b.threads, "threads", 2, "the threads of each contender")
-	flags.StringVar(&b.crawl, "crawl", "", "the edge list of a real web crawl, as a `file` of page numbers, perhaps gzipped")
-	flags.Uint32Var(&b.crawlSource, "crawl-source", 0, "the `page` of the crawl that searches start from")
+	flags.IntVar(&b.Threads, "threads", 2, "the threads of each contender")
+	flags.StringVar(&b.Crawl, "crawl", "", "the edge list of a real web crawl, as a `file` of page numbers, perhaps gzipped")
+	flags.Uint32Var(&b.CrawlSource, "crawl-source", 0, "the `page` of the crawl that searches start from")
 	flags.StringSliceVar(&b.shapes, "shapes", nil, "run main only on these `shapes`: "+strings.Join(shapes, ", "))
 	memory := flags.String("memory", "256MiB", "the budget of ooc and DuckDB")
 	flags.StringSliceVar(&b.jobs, "jobs", nil, "run only these `jobs` of the suite")
-	flags.DurationVar(&b.timeout, "timeout", 0, "stop a peer after this long (default 2m), or an engine in the engines suite (10s)")
+	flags.DurationVar(&b.Timeout, "timeout", 0, "stop a peer after this long (default 2m), or an engine in the engines suite (10s)")
 	flags.DurationVar(&b.onceOver, "once-over", 10*time.Second, "do not repeat a run that took longer than this")
 	flags.Usage = func() { b.printUsage(flags) }
 	if err := flags.Parse(args); err != nil {
@@ -125,12 +136,12 @@ func (b *bench) parse(args []string) error {
 		return fmt.Errorf("there is no suite %q: --help lists them", name)
 	}
 	b.suite = suites[at]
-	b.scale, b.runs, b.timeout = cmp.Or(b.scale, b.suite.scale), cmp.Or(b.runs, b.suite.runs), cmp.Or(b.timeout, b.suite.timeout)
+	b.Scale, b.runs, b.Timeout = cmp.Or(b.Scale, b.suite.scale), cmp.Or(b.runs, b.suite.runs), cmp.Or(b.Timeout, b.suite.timeout)
 	bytes, err := humanize.ParseBytes(*memory)
 	if err != nil {
 		return fmt.Errorf("--memory is %q: give a size, such as 256MiB", *memory)
 	}
-	b.memory = int64(bytes)
+	b.Memory = int64(bytes)
 	return b.checkFlags()
 }
 
@@ -143,14 +154,14 @@ func (b *bench) checkFlags() error {
 	switch {
 	case slices.ContainsFunc(b.shapes, func(shape string) bool { return !slices.Contains(shapes, shape) }):
 		return fmt.Errorf("--shapes takes %s", strings.Join(shapes, ", "))
-	case slices.Contains(b.shapes, "web") && b.crawl == "":
+	case slices.Contains(b.shapes, "web") && b.Crawl == "":
 		return errors.New("the shape web needs --crawl")
-	case b.scale < 8 || b.scale > 28:
-		return fmt.Errorf("--scale is %d: it must be from 8 to 28", b.scale)
-	case b.runs < 1 || b.threads < 1 || b.timeout < 0:
+	case b.Scale < 8 || b.Scale > 28:
+		return fmt.Errorf("--scale is %d: it must be from 8 to 28", b.Scale)
+	case b.runs < 1 || b.Threads < 1 || b.Timeout < 0:
 		return errors.New("--runs, --threads and --timeout must be above 0")
-	case b.peers != "" && !b.hasPeer(gapDir) && !b.hasPeer(gridGraphDir):
-		return fmt.Errorf("%s has neither %s/ nor %s/", b.peers, gapDir, gridGraphDir)
+	case b.Binaries != "" && !b.HasPeer(peer.GAPDir) && !b.HasPeer(peer.GridGraphDir):
+		return fmt.Errorf("%s has neither %s/ nor %s/", b.Binaries, peer.GAPDir, peer.GridGraphDir)
 	}
 	return nil
 }
@@ -167,5 +178,3 @@ func (b *bench) printUsage(flags *pflag.FlagSet) {
 }
 
 func (b *bench) wants(job string) bool { return b.jobs == nil || slices.Contains(b.jobs, job) }
-
-func (b *bench) hasPeer(dir string) bool { return b.peers != "" && exists(filepath.Join(b.peers, dir)) }

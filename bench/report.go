@@ -11,12 +11,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ooc/ooc/bench/internal/measure"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/human"
 )
 
 func (b *bench) printHeading() {
-	fmt.Fprintf(b.out, "## %s: %s\n\n%s; %s", b.suite.name, b.suite.about, hardware(), human.Count(b.threads, "thread", "threads"))
+	fmt.Fprintf(b.out, "## %s: %s\n\n%s; %s", b.suite.name, b.suite.about, hardware(), human.Count(b.Threads, "thread", "threads"))
 	if b.runs > 1 && b.suite.name != "billion" {
 		fmt.Fprintf(b.out, ". Each time is the best of %d interleaved runs.\n", b.runs)
 	} else {
@@ -70,7 +71,7 @@ func (b *bench) printTable(caption string, header []string, lines [][]string) {
 }
 
 // printGrid prints a line for each row, and a column for each contender that has a cell to show.
-func (b *bench) printGrid(caption string, rows []row, cell func(row, sample) string) {
+func (b *bench) printGrid(caption string, rows []row, cell func(row, measure.Sample) string) {
 	names := slices.DeleteFunc(contendersOf(rows), func(who string) bool {
 		return !slices.ContainsFunc(rows, func(r row) bool { s, ok := r.of(who); return ok && cell(r, s) != "" })
 	})
@@ -102,9 +103,9 @@ func contendersOf(rows []row) (names []string) {
 
 // printComparison prints the times of rows in which ooc is one contender, and their peak RSS.
 func (b *bench) printComparison(rows []row) {
-	caption := fmt.Sprintf("Seconds, and in brackets as a multiple of ooc's: below 1, ooc loses. ooc has %s unless the job says otherwise.", human.Bytes(b.memory))
-	b.printGrid(caption, rows, func(r row, s sample) string {
-		if own, _ := r.of(oocName); s.Who != oocName && own.finished() && s.finished() {
+	caption := fmt.Sprintf("Seconds, and in brackets as a multiple of ooc's: below 1, ooc loses. ooc has %s unless the job says otherwise.", human.Bytes(b.Memory))
+	b.printGrid(caption, rows, func(r row, s measure.Sample) string {
+		if own, _ := r.of(oocName); s.Who != oocName && own.Finished() && s.Finished() {
 			return fmt.Sprintf("%s (%s×)", b.timeCell(s), figure(s.Seconds/own.Seconds))
 		}
 		return b.timeCell(s)
@@ -113,19 +114,19 @@ func (b *bench) printComparison(rows []row) {
 }
 
 func (b *bench) printRSS(rows []row) {
-	b.printGrid("Peak RSS, MiB: the greatest of the runs, and never less than that of the process that launches them, about 30.", rows, func(_ row, s sample) string { return mebibytes(s.RSS) })
+	b.printGrid("Peak RSS, MiB: the greatest of the runs, and never less than that of the process that launches them, about 30.", rows, func(_ row, s measure.Sample) string { return mebibytes(s.RSS) })
 }
 
 // timeCell marks a time that is the best of fewer runs than the heading says.
-func (b *bench) timeCell(s sample) string {
-	if s.finished() && s.Runs < b.runs {
+func (b *bench) timeCell(s measure.Sample) string {
+	if s.Finished() && s.Runs < b.runs {
 		b.noteMethod(fmt.Sprintf("† A single run, since it took over %v.", b.onceOver))
-		return s.time() + "†"
+		return timeOf(s) + "†"
 	}
-	return s.time()
+	return timeOf(s)
 }
 
-func (s sample) time() string {
+func timeOf(s measure.Sample) string {
 	switch {
 	case s.Failed:
 		return "failed"
@@ -151,14 +152,14 @@ func mebibytes(bytes int64) string {
 }
 
 func (b *bench) resultsPath(suite string) string {
-	return filepath.Join(b.dir, fmt.Sprintf("%s-%d.json", suite, b.scale))
+	return filepath.Join(b.Dir, fmt.Sprintf("%s-%d.json", suite, b.Scale))
 }
 
 // save keeps rows for the chart, in place of earlier rows of the same jobs.
 func (b *bench) save(rows []row) error {
 	var saved []row
 	path := b.resultsPath(b.suite.name)
-	if err := readJSON(path, &saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := measure.ReadJSON(path, &saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	for _, r := range rows {
@@ -168,5 +169,5 @@ func (b *bench) save(rows []row) error {
 			saved = append(saved, r)
 		}
 	}
-	return writeJSON(path, saved)
+	return measure.WriteJSON(path, saved)
 }

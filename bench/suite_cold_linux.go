@@ -15,6 +15,8 @@ import (
 
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/algo"
+	"github.com/ooc/ooc/bench/internal/measure"
+	"github.com/ooc/ooc/bench/internal/workload"
 	"github.com/ooc/ooc/engine"
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/human"
@@ -26,29 +28,29 @@ const coldMethod = "A pass is the median superstep of a PageRank run through the
 
 // cold puts the bytes that came from the disk into each sample's Disk.
 func (b *bench) cold() error {
-	t := b.pageRank(b.rmat(b.scale, rmatDegree, false), iterations)
-	store, err := b.store(t.data)
+	t := b.PageRank(b.RMAT(b.Scale, workload.RMATDegree, false), workload.Iterations)
+	store, err := b.store(t.Data)
 	if err != nil {
 		return err
 	}
 	defer b.removeRun(store)
 	var passBytes int64
-	pass := func(before func(string) error) func() (sample, error) {
-		return func() (sample, error) {
+	pass := func(before func(string) error) func() (measure.Sample, error) {
+		return func() (measure.Sample, error) {
 			s, err := b.medianPass(t, store, before)
-			passBytes = s.Stats.BytesRead / iterations
+			passBytes = s.Stats.BytesRead / workload.Iterations
 			return s, err
 		}
 	}
-	r := b.race(t.data.title,
-		contender{"Warm pass", coldMethod, pass(func(string) error { return nil })},
-		contender{"Cold pass", coldMethod, pass(dropFromCache)},
-		contender{"Bare cold read", coldMethod, func() (sample, error) { return readCold(store, passBytes) }})
+	r := b.race(t.Data.Title,
+		measure.Contender{Who: "Warm pass", Method: coldMethod, Run: pass(func(string) error { return nil })},
+		measure.Contender{Who: "Cold pass", Method: coldMethod, Run: pass(dropFromCache)},
+		measure.Contender{Who: "Bare cold read", Method: coldMethod, Run: func() (measure.Sample, error) { return readCold(store, passBytes) }})
 	var lines [][]string
 	for _, s := range r.Samples {
 		lines = append(lines, []string{s.Who, b.timeCell(s), human.Bytes(s.Disk)})
 	}
-	caption := fmt.Sprintf("PageRank on %s in %s. A pass asks for %s.", t.data.title, human.Bytes(b.memory), human.Bytes(passBytes))
+	caption := fmt.Sprintf("PageRank on %s in %s. A pass asks for %s.", t.Data.Title, human.Bytes(b.Memory), human.Bytes(passBytes))
 	if b.printTable(caption, []string{"", "Seconds", "Read from the disk"}, lines); len(b.faults) == 0 {
 		fmt.Fprintf(b.out, "\nA cold pass takes %.2f times the longer of the other two.\n", r.Samples[1].Seconds/max(r.Samples[0].Seconds, r.Samples[2].Seconds))
 	}
@@ -56,18 +58,18 @@ func (b *bench) cold() error {
 }
 
 // medianPass calls before between supersteps, which the engine waits for.
-func (b *bench) medianPass(t *task, dir string, before func(store string) error) (sample, error) {
-	if err := warm(dir); err != nil {
-		return sample{}, err
+func (b *bench) medianPass(t *workload.Task, dir string, before func(store string) error) (measure.Sample, error) {
+	if err := measure.Warm(dir); err != nil {
+		return measure.Sample{}, err
 	}
-	store, err := ooc.Open(dir, ooc.Limits{Memory: b.memory, Threads: b.threads})
+	store, err := ooc.Open(dir, ooc.Limits{Memory: b.Memory, Threads: b.Threads})
 	if err != nil {
-		return sample{}, err
+		return measure.Sample{}, err
 	}
 	defer store.Close()
-	var passes []sample
+	var passes []measure.Sample
 	var superstep int64
-	var stop func() sample
+	var stop func() measure.Sample
 	var beforeErr error
 	between := func(p engine.Progress) {
 		if p.Superstep == superstep {
@@ -80,45 +82,47 @@ func (b *bench) medianPass(t *task, dir string, before func(store string) error)
 		stop = startMeter()
 	}
 	ctx := context.Background()
-	result, err := store.Run(ctx, algo.PageRank(algo.PageRankOptions{Iterations: iterations}), ooc.RunOptions{Name: runName, Fresh: true, Progress: between})
+	result, err := store.Run(ctx, algo.PageRank(algo.PageRankOptions{Iterations: workload.Iterations}), ooc.RunOptions{Name: runName, Fresh: true, Progress: between})
 	if err = errors.Join(err, beforeErr); err != nil {
-		return sample{}, err
+		return measure.Sample{}, err
 	}
 	var ranks bytes.Buffer
 	if err := result.ExportTo(ctx, &ranks, ".csv", ooc.ExportOptions{}); err != nil {
-		return sample{}, err
+		return measure.Sample{}, err
 	}
-	slices.SortFunc(passes, func(a, b sample) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	slices.SortFunc(passes, func(a, b measure.Sample) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	median := passes[len(passes)/2]
 	median.Stats = result.Attempt.Stats
-	return median, t.checkCSV(ranks.Bytes())
+	return median, t.CheckCSV(ranks.Bytes())
 }
 
 // startMeter measures the time, and what this process reads from the disk, until stop is called.
-func startMeter() (stop func() sample) {
+func startMeter() (stop func() measure.Sample) {
 	diskBytes := func() int64 {
 		var usage unix.Rusage
 		_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // it fails only on a wrong argument
 		return 512 * int64(usage.Inblock)            //nolint:unconvert // it has 32 bits on some systems
 	}
 	read, began := diskBytes(), time.Now()
-	return func() sample { return sample{Seconds: time.Since(began).Seconds(), Disk: diskBytes() - read} }
+	return func() measure.Sample {
+		return measure.Sample{Seconds: time.Since(began).Seconds(), Disk: diskBytes() - read}
+	}
 }
 
 func dropFromCache(dir string) error {
-	return eachFile(dir, func(file *os.File) error {
+	return measure.EachFile(dir, func(file *os.File) error {
 		// Pages that are not yet written cannot be dropped.
 		return errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
 	})
 }
 
-func readCold(dir string, size int64) (sample, error) {
+func readCold(dir string, size int64) (measure.Sample, error) {
 	if err := dropFromCache(dir); err != nil {
-		return sample{}, err
+		return measure.Sample{}, err
 	}
 	buffer, left := make([]byte, budget.MiB), size
 	stop := startMeter()
-	err := eachFile(dir, func(file *os.File) (err error) {
+	err := measure.EachFile(dir, func(file *os.File) (err error) {
 		for read := 0; left > 0 && err == nil; left -= int64(read) {
 			read, err = file.Read(buffer[:min(left, budget.MiB)])
 		}

@@ -11,41 +11,45 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ooc/ooc/bench/internal/measure"
+	"github.com/ooc/ooc/bench/internal/workload"
 	"github.com/ooc/ooc/internal/human"
 )
 
 func (b *bench) growth() error {
 	// Eight times the ids, with a quarter more edges each, is ten times the edges.
-	sizes := []*dataset{b.rmat(b.scale, rmatDegree, false), b.rmat(b.scale+3, rmatDegree*5/4, false)}
+	sizes := []*workload.Dataset{b.RMAT(b.Scale, workload.RMATDegree, false), b.RMAT(b.Scale+3, workload.RMATDegree*5/4, false)}
 	var lines [][]string
 	for _, job := range []struct {
 		name, title string
-		enter       func(*dataset) contender
+		enter       func(*workload.Dataset) measure.Contender
 	}{
 		{"ingest", "Ingest", b.oocIngest},
-		{"pagerank", fmt.Sprintf("PageRank, %d iterations", iterations), func(d *dataset) contender { return b.oocRun(b.pageRank(d, iterations), b.usual()) }},
+		{"pagerank", fmt.Sprintf("PageRank, %d iterations", workload.Iterations), func(d *workload.Dataset) measure.Contender {
+			return b.oocRun(b.PageRank(d, workload.Iterations), b.usual())
+		}},
 	} {
 		if !b.wants(job.name) {
 			continue
 		}
-		var contenders []contender
+		var contenders []measure.Contender
 		for _, d := range sizes {
-			b.noteMethod(d.describe())
+			b.noteMethod(d.Describe())
 			c := job.enter(d)
-			c.who = d.title
+			c.Who = d.Title
 			contenders = append(contenders, c)
 		}
 		for i, s := range b.race(job.title, contenders...).Samples {
-			edges := sizes[i].rows
-			lines = append(lines, []string{job.title + ", " + s.Who, human.Int(edges), b.timeCell(s), s.perEdge(edges), mebibytes(s.RSS)})
+			edges := sizes[i].Rows
+			lines = append(lines, []string{job.title + ", " + s.Who, human.Int(edges), b.timeCell(s), perEdge(s, edges), mebibytes(s.RSS)})
 		}
 	}
-	b.printTable("In "+human.Bytes(b.memory)+".", []string{"", "Edges", "Seconds", "ns an edge", "Peak RSS, MiB"}, lines)
+	b.printTable("In "+human.Bytes(b.Memory)+".", []string{"", "Edges", "Seconds", "ns an edge", "Peak RSS, MiB"}, lines)
 	return nil
 }
 
-func (s sample) perEdge(edges int64) string {
-	if !s.finished() {
+func perEdge(s measure.Sample, edges int64) string {
+	if !s.Finished() {
 		return ""
 	}
 	return figure(s.Seconds * 1e9 / float64(edges))
@@ -53,7 +57,7 @@ func (s sample) perEdge(edges int64) string {
 
 // billion takes one graph from a pipe to exported ranks. It is too large for the plain loops, and is not kept.
 func (b *bench) billion() error {
-	dir, edges := filepath.Join(b.stores, "billion"), int64(rmatDegree)<<b.scale
+	dir, edges := filepath.Join(b.stores, "billion"), int64(workload.RMATDegree)<<b.Scale
 	store, ranks := filepath.Join(dir, "graph.ooc"), filepath.Join(dir, "ranks.csv")
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
 		return err
@@ -63,24 +67,24 @@ func (b *bench) billion() error {
 	var lines [][]string
 	defer func() {
 		caption := fmt.Sprintf("R-MAT %d in %s: %s edges as generated, %s distinct, %s vertices.",
-			b.scale, human.Bytes(b.memory), human.Int(edges), human.Int(graph.Edges), human.Int(graph.Vertices))
+			b.Scale, human.Bytes(b.Memory), human.Int(edges), human.Int(graph.Edges), human.Int(graph.Vertices))
 		b.printTable(caption, []string{"", "Seconds", "ns an edge", "Peak RSS, MiB", "Peak disk", "Disk afterwards"}, lines)
 	}()
-	plainly := func(args ...string) func() (sample, error) {
-		return func() (sample, error) {
-			s, _, err := b.oocCommand(b.memory, command{args: args})
+	plainly := func(args ...string) func() (measure.Sample, error) {
+		return func() (measure.Sample, error) {
+			s, _, err := b.oocCommand(b.Memory, measure.Command{Args: args})
 			return s, err
 		}
 	}
-	for _, step := range []contender{
-		{who: "Generate and ingest", run: func() (s sample, err error) { s, graph, err = b.ingestPiped(store); return s, err }},
-		{who: fmt.Sprintf("PageRank, %d iterations", iterations), run: plainly("run", "pagerank", store, "--iterations", strconv.Itoa(iterations), "--name", runName)},
-		{who: "Export to CSV", run: plainly("export", store, runName, "--output", ranks)},
+	for _, step := range []measure.Contender{
+		{Who: "Generate and ingest", Run: func() (s measure.Sample, err error) { s, graph, err = b.ingestPiped(store); return s, err }},
+		{Who: fmt.Sprintf("PageRank, %d iterations", workload.Iterations), Run: plainly("run", "pagerank", store, "--iterations", strconv.Itoa(workload.Iterations), "--name", runName)},
+		{Who: "Export to CSV", Run: plainly("export", store, runName, "--output", ranks)},
 	} {
 		stopWatching := watchDisk(dir)
 		s := b.attempt(b.suite.name, step)
 		peak, last := stopWatching()
-		if lines = append(lines, []string{s.Who, s.time(), s.perEdge(edges), mebibytes(s.RSS), human.Bytes(peak), human.Bytes(last)}); s.Failed {
+		if lines = append(lines, []string{s.Who, timeOf(s), perEdge(s, edges), mebibytes(s.RSS), human.Bytes(peak), human.Bytes(last)}); s.Failed {
 			return nil
 		}
 	}
@@ -89,8 +93,8 @@ func (b *bench) billion() error {
 	return b.checkInvariants(ranks, graph.Vertices)
 }
 
-func (b *bench) ingestPiped(store string) (s sample, a answer, err error) {
-	generator := exec.Command(b.ooc, "generate", "rmat", "--scale", strconv.Itoa(b.scale), "--degree", strconv.Itoa(rmatDegree), "--threads", strconv.Itoa(b.threads))
+func (b *bench) ingestPiped(store string) (s measure.Sample, a answer, err error) {
+	generator := exec.Command(b.ooc, "generate", "rmat", "--scale", strconv.Itoa(b.Scale), "--degree", strconv.Itoa(workload.RMATDegree), "--threads", strconv.Itoa(b.Threads))
 	generator.Stderr = b.log
 	pipe, err := generator.StdoutPipe()
 	if err != nil {
@@ -99,7 +103,7 @@ func (b *bench) ingestPiped(store string) (s sample, a answer, err error) {
 	if err := generator.Start(); err != nil {
 		return s, a, err
 	}
-	s, a, err = b.oocCommand(b.memory, command{args: []string{"ingest", store, "-"}, stdin: pipe})
+	s, a, err = b.oocCommand(b.Memory, measure.Command{Args: []string{"ingest", store, "-"}, Stdin: pipe})
 	pipe.Close() // ends the generator if the ingest has failed
 	return s, a, errors.Join(err, generator.Wait())
 }
@@ -111,14 +115,14 @@ func watchDisk(dir string) (stop func() (peak, last int64)) {
 	go func() {
 		var peak int64
 		for ticks := time.Tick(time.Second / 2); ctx.Err() == nil; <-ticks {
-			size, _ := diskSize(dir) // a sample that fails is only too small
+			size, _ := measure.DiskSize(dir) // a sample that fails is only too small
 			peak = max(peak, size)
 		}
 		peaks <- peak
 	}()
 	return func() (int64, int64) {
 		cancel()
-		last, _ := diskSize(dir)
+		last, _ := measure.DiskSize(dir)
 		return max(<-peaks, last), last
 	}
 }
@@ -130,17 +134,17 @@ func (b *bench) checkInvariants(ranks string, vertices int64) error {
 	}
 	defer file.Close()
 	rows, last, sum := int64(0), int64(-1), 0.0
-	err = eachRow(file, func(id uint32, rank float64) error {
+	err = workload.EachRow(file, func(id uint32, rank float64) error {
 		if int64(id) <= last || !(rank > 0 && rank <= 1) {
 			return fmt.Errorf("after the id %d comes %d, with the rank %v", last, id, rank)
 		}
 		rows, last, sum = rows+1, int64(id), sum+rank
 		return nil
 	})
-	if err == nil && math.Abs(sum-1) > tolerance {
+	if err == nil && math.Abs(sum-1) > workload.Tolerance {
 		err = fmt.Errorf("the ranks sum to %v", sum)
 	}
-	if err = errors.Join(err, same("rows", rows, vertices)); err == nil {
+	if err = errors.Join(err, workload.Same("rows", rows, vertices)); err == nil {
 		b.noteMethod(fmt.Sprintf("Checked: a row for each vertex, in the order of their ids, with positive ranks that sum to %.9f.", sum))
 	}
 	return err

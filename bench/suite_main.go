@@ -4,28 +4,32 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/ooc/ooc/bench/internal/measure"
+	"github.com/ooc/ooc/bench/internal/peer"
+	"github.com/ooc/ooc/bench/internal/workload"
 )
 
 // shapes names the graphs of the main suite. The web graph is left out unless there is a crawl.
 var shapes = []string{"rmat", "web", "uniform", "grid"}
 
-func (b *bench) shape(name string) (*dataset, error) {
+func (b *bench) shape(name string) (*workload.Dataset, error) {
 	switch name {
 	case "rmat":
-		return b.rmat(b.scale, rmatDegree, false), nil
+		return b.RMAT(b.Scale, workload.RMATDegree, false), nil
 	case "web":
-		return b.web()
+		return b.Web()
 	case "uniform":
-		return b.uniform(), nil
+		return b.Uniform(), nil
 	}
-	return b.grid(), nil
+	return b.Grid(), nil
 }
 
 func (b *bench) headline() error {
 	var rows []row
 	edges := map[string]int{}
 	for _, name := range shapes {
-		if b.shapes != nil && !slices.Contains(b.shapes, name) || name == "web" && b.crawl == "" {
+		if b.shapes != nil && !slices.Contains(b.shapes, name) || name == "web" && b.Crawl == "" {
 			continue
 		}
 		d, err := b.shape(name)
@@ -33,18 +37,18 @@ func (b *bench) headline() error {
 			return err
 		}
 		if b.wants("ingest") {
-			rows = append(rows, b.race("Ingest, "+d.title, b.ingesters(d)...))
-			edges["Ingest, "+d.title] = d.edges()
+			rows = append(rows, b.race("Ingest, "+d.Title, b.ingesters(d)...))
+			edges["Ingest, "+d.Title] = d.Edges()
 		}
 		for _, t := range b.tasks(d) {
-			if b.wants(t.algorithm()) {
+			if b.wants(t.Algorithm()) {
 				rows = append(rows, b.raceAll(t))
 			}
 		}
 	}
 	b.printComparison(rows)
-	b.printMeanAgainst(gapWholeName, rows)
-	b.printGrid("Bytes on disk for each distinct edge.", rows, func(r row, s sample) string {
+	b.printMeanAgainst(peer.GAPWholeName, rows)
+	b.printGrid("Bytes on disk for each distinct edge.", rows, func(r row, s measure.Sample) string {
 		if s.Disk == 0 {
 			return ""
 		}
@@ -54,18 +58,18 @@ func (b *bench) headline() error {
 }
 
 // tasks returns every algorithm that has an answer on a graph.
-func (b *bench) tasks(d *dataset) []*task {
-	both := d.bothWays()
-	all := []*task{
-		b.pageRank(d, iterations), bfs(d), wcc(d), scc(d), kcore(d, both), b.cdlp(d), coloring(d, both), degree(d),
-		b.triangles(both), b.clustering(both), b.hits(d),
+func (b *bench) tasks(d *workload.Dataset) []*workload.Task {
+	both := d.BothWays()
+	all := []*workload.Task{
+		b.PageRank(d, workload.Iterations), workload.BFS(d), workload.WCC(d), workload.SCC(d), workload.KCore(d, both), b.CDLP(d), workload.Coloring(d, both), workload.Degree(d),
+		b.Triangles(both), b.Clustering(both), b.HITS(d),
 	}
-	if d.weighted {
-		all = append(all, sssp(d))
+	if d.Weighted {
+		all = append(all, workload.SSSP(d))
 	}
 	// A grid has more shortest paths than a float can count, and keeps every counter changing for thousands of supersteps.
-	if !d.undirected {
-		all = append(all, betweenness(d), harmonic(d))
+	if !d.Undirected {
+		all = append(all, workload.Betweenness(d), workload.Harmonic(d))
 	}
 	return all
 }
@@ -75,7 +79,7 @@ func (b *bench) printMeanAgainst(peer string, rows []row) {
 	var logs, count float64
 	for _, r := range rows {
 		own, _ := r.of(oocName)
-		if other, ok := r.of(peer); ok && own.finished() && other.finished() {
+		if other, ok := r.of(peer); ok && own.Finished() && other.Finished() {
 			logs += math.Log(own.Seconds / other.Seconds)
 			count++
 		}
@@ -85,46 +89,46 @@ func (b *bench) printMeanAgainst(peer string, rows []row) {
 	}
 }
 
-func (b *bench) ingesters(d *dataset) []contender {
-	contenders := []contender{b.oocIngest(d)}
-	if b.hasPeer(gapDir) {
-		contenders = append(contenders, b.gapIngest(d))
+func (b *bench) ingesters(d *workload.Dataset) []measure.Contender {
+	contenders := []measure.Contender{b.oocIngest(d)}
+	if b.HasPeer(peer.GAPDir) {
+		contenders = append(contenders, b.GAPIngest(d))
 	}
-	if d.undirected { // the others read every edge list as directed
+	if d.Undirected { // the others read every edge list as directed
 		return contenders
 	}
-	if b.hasPeer(gridGraphDir) {
-		contenders = append(contenders, b.gridGraphIngest(d))
+	if b.HasPeer(peer.GridGraphDir) {
+		contenders = append(contenders, b.GridGraphIngest(d))
 	}
-	if hasDuckDB() {
-		contenders = append(contenders, b.duckDBIngest(d))
+	if peer.HasDuckDB() {
+		contenders = append(contenders, b.DuckDBIngest(d))
 	}
 	return contenders
 }
 
 // raceAll races ooc against the plain loop and every peer that is at hand and can do the task.
-func (b *bench) raceAll(t *task) row {
-	b.noteMethod(t.data.describe())
+func (b *bench) raceAll(t *workload.Task) row {
+	b.noteMethod(t.Data.Describe())
 	// The loop goes first, so that its timed result is also the one that the others are checked against.
-	var contenders []contender
-	if t.loop != nil {
-		contenders = append(contenders, t.loopContender())
+	var contenders []measure.Contender
+	if t.Loop != nil {
+		contenders = append(contenders, t.LoopContender())
 	}
 	own := len(contenders)
 	contenders = append(contenders, b.oocRun(t, b.usual()))
-	if b.hasPeer(gapDir) {
-		contenders = append(contenders, b.gapRun(t)...)
+	if b.HasPeer(peer.GAPDir) {
+		contenders = append(contenders, b.GAPRun(t)...)
 	}
-	if b.hasPeer(gridGraphDir) {
-		contenders = append(contenders, b.gridGraphRun(t)...)
+	if b.HasPeer(peer.GridGraphDir) {
+		contenders = append(contenders, b.GridGraphRun(t)...)
 	}
-	switch algorithm := t.algorithm(); {
-	case algorithm == "pagerank" && hasDuckDB() && !t.data.undirected:
-		contenders = append(contenders, b.duckDBPageRank(t))
-	case (algorithm == "kcore" || algorithm == "scc" && !t.data.undirected) && b.python != "":
-		contenders = append(contenders, b.igraphRun(t))
+	switch algorithm := t.Algorithm(); {
+	case algorithm == "pagerank" && peer.HasDuckDB() && !t.Data.Undirected:
+		contenders = append(contenders, b.DuckDBPageRank(t))
+	case (algorithm == "kcore" || algorithm == "scc" && !t.Data.Undirected) && b.Python != "":
+		contenders = append(contenders, b.IgraphRun(t))
 	}
-	r := b.race(t.title(), contenders...)
+	r := b.race(t.Title(), contenders...)
 	r.Samples[0], r.Samples[own] = r.Samples[own], r.Samples[0]
 	return r
 }

@@ -11,15 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ooc/ooc/bench/internal/measure"
+	"github.com/ooc/ooc/bench/internal/peer"
+	"github.com/ooc/ooc/bench/internal/workload"
 	"github.com/ooc/ooc/internal/budget"
 )
-
-func init() {
-	suites = append(suites, suite{
-		name: "questions", about: "paths and neighbours beside info, a matrix beside igraph, derive beside ingest", run: (*bench).questions,
-		jobs: []string{"lookups", "matrix", "derive"}, scale: 22, runs: 3, timeout: peerTimeout,
-	})
-}
 
 const (
 	questionMethod = "A question: the whole command in 64 MiB, with the store in the OS cache. A path's distance and the number of " +
@@ -32,15 +28,17 @@ const (
 )
 
 func (b *bench) questions() error {
-	social := b.rmat(b.scale, rmatDegree, false)
+	social := b.RMAT(b.Scale, workload.RMATDegree, false)
 	var lines [][]string
 	for _, job := range []struct {
 		name       string
-		contenders func() []contender
+		contenders func() []measure.Contender
 	}{
-		{"lookups", func() []contender { return b.lookups(social) }},
+		{"lookups", func() []measure.Contender { return b.lookups(social) }},
 		{"matrix", b.matrix},
-		{"derive", func() []contender { return []contender{{"ingest", oocMethod, b.oocIngest(social).run}, b.derive(social)} }},
+		{"derive", func() []measure.Contender {
+			return []measure.Contender{{Who: "ingest", Method: oocMethod, Run: b.oocIngest(social).Run}, b.derive(social)}
+		}},
 	} {
 		if !b.wants(job.name) {
 			continue
@@ -49,7 +47,7 @@ func (b *bench) questions() error {
 			lines = append(lines, []string{job.name, s.Who, b.timeCell(s), mebibytes(s.RSS)})
 		}
 	}
-	b.printTable(fmt.Sprintf("Questions on %s. The matrix is on a grid of 2^%d cells.", social.title, b.scale-2),
+	b.printTable(fmt.Sprintf("Questions on %s. The matrix is on a grid of 2^%d cells.", social.Title, b.Scale-2),
 		[]string{"Job", "", "Seconds", "Peak RSS, MiB"}, lines)
 	return nil
 }
@@ -63,13 +61,13 @@ type reply struct {
 }
 
 // question measures a command whose first argument is the dataset's store.
-func (b *bench) question(d *dataset, memory int64, name string, args []string, check func(reply) error) (sample, error) {
+func (b *bench) question(d *workload.Dataset, memory int64, name string, args []string, check func(reply) error) (measure.Sample, error) {
 	store, err := b.store(d)
 	if err != nil {
-		return sample{}, err
+		return measure.Sample{}, err
 	}
-	args = append([]string{b.ooc, name, store, "--json", "--quiet", "--threads", strconv.Itoa(b.threads), "--memory", strconv.FormatInt(memory, 10)}, args...)
-	s, output, err := b.measure(command{args: args, reads: store})
+	args = append([]string{b.ooc, name, store, "--json", "--quiet", "--threads", strconv.Itoa(b.Threads), "--memory", strconv.FormatInt(memory, 10)}, args...)
+	s, output, err := b.Measure(measure.Command{Args: args, Reads: store})
 	if err != nil {
 		return s, err
 	}
@@ -84,8 +82,8 @@ func (b *bench) question(d *dataset, memory int64, name string, args []string, c
 }
 
 // lookups asks about the first vertex, and the last of those that are farthest from it.
-func (b *bench) lookups(d *dataset) []contender {
-	g := d.graph()
+func (b *bench) lookups(d *workload.Dataset) []measure.Contender {
+	g := d.Graph()
 	hops, far := g.BFS(), 0
 	for v, distance := range hops {
 		if distance < uint32(len(hops)) && distance >= hops[far] {
@@ -93,13 +91,15 @@ func (b *bench) lookups(d *dataset) []contender {
 		}
 	}
 	first, last := fmt.Sprint(g.IDs[0]), fmt.Sprint(g.IDs[far])
-	ask := func(name string, args []string, check func(reply) error) contender {
-		return contender{name, questionMethod, func() (sample, error) { return b.question(d, budget.Least, name, args, check) }}
+	ask := func(name string, args []string, check func(reply) error) measure.Contender {
+		return measure.Contender{Who: name, Method: questionMethod, Run: func() (measure.Sample, error) { return b.question(d, budget.Least, name, args, check) }}
 	}
-	return []contender{
-		ask("info", nil, func(got reply) error { return same("vertices", got.Vertices, len(g.IDs)) }),
-		ask("path", []string{first, last}, func(got reply) error { return same("hops", int(got.Distance), int(hops[far])) }),
-		ask("neighbors", []string{last}, func(got reply) error { return same("neighbours", len(got.Neighbors), len(g.Out.Of(uint32(far)))) }),
+	return []measure.Contender{
+		ask("info", nil, func(got reply) error { return workload.Same("vertices", got.Vertices, len(g.IDs)) }),
+		ask("path", []string{first, last}, func(got reply) error { return workload.Same("hops", int(got.Distance), int(hops[far])) }),
+		ask("neighbors", []string{last}, func(got reply) error {
+			return workload.Same("neighbours", len(got.Neighbors), len(g.Out.Of(uint32(far))))
+		}),
 	}
 }
 
@@ -107,11 +107,11 @@ func (b *bench) lookups(d *dataset) []contender {
 var igraphDistances string
 
 // matrix is on a grid, whose ids have no gaps, and so are igraph's too. Its first source is vertex 0.
-func (b *bench) matrix() []contender {
+func (b *bench) matrix() []measure.Contender {
 	smaller := *b
-	smaller.scale -= 2
-	d := smaller.grid()
-	picked := rand.New(rand.NewPCG(1, 1)).Perm(len(d.graph().IDs))[:min(2*matrixSide, len(d.graph().IDs))]
+	smaller.Scale -= 2
+	d := smaller.Grid()
+	picked := rand.New(rand.NewPCG(1, 1)).Perm(len(d.Graph().IDs))[:min(2*matrixSide, len(d.Graph().IDs))]
 	sources, targets := picked[:len(picked)/2], picked[len(picked)/2:]
 	sources[0] = 0
 	var pairs strings.Builder
@@ -121,38 +121,38 @@ func (b *bench) matrix() []contender {
 		}
 	}
 	var firstRow, matrix []float64
-	fromFirst := d.graph().Dijkstra()
+	fromFirst := d.Graph().Dijkstra()
 	for _, target := range targets {
 		firstRow = append(firstRow, float64(fromFirst[target]))
 	}
-	contenders := []contender{{oocName, matrixMethod, func() (sample, error) {
-		path := filepath.Join(b.dir, "pairs.txt")
+	contenders := []measure.Contender{{Who: oocName, Method: matrixMethod, Run: func() (measure.Sample, error) {
+		path := filepath.Join(b.Dir, "pairs.txt")
 		if err := os.WriteFile(path, []byte(pairs.String()), 0o644); err != nil {
-			return sample{}, err
+			return measure.Sample{}, err
 		}
-		return b.question(d, b.memory, "path", []string{"--pairs", path, "--weighted"}, func(got reply) error {
+		return b.question(d, b.Memory, "path", []string{"--pairs", path, "--weighted"}, func(got reply) error {
 			matrix = nil
 			for _, row := range got.Rows {
 				matrix = append(matrix, row.Distance)
 			}
-			return compare(matrix[:min(len(matrix), len(targets))], firstRow, 0)
+			return workload.Compare(matrix[:min(len(matrix), len(targets))], firstRow, 0)
 		})
 	}}}
-	if b.python == "" {
+	if b.Python == "" {
 		return contenders
 	}
-	return append(contenders, contender{"igraph", matrixMethod, func() (sample, error) {
-		input, err := d.text()
+	return append(contenders, measure.Contender{Who: "igraph", Method: matrixMethod, Run: func() (measure.Sample, error) {
+		input, err := d.Text()
 		if err != nil {
-			return sample{}, err
+			return measure.Sample{}, err
 		}
-		s, output, err := b.measure(command{args: []string{b.python, "-c", igraphDistances, input, commas(sources), commas(targets)}, timeout: b.timeout})
-		numbers := allPrinted(output, `(\S+)`)
+		s, output, err := b.Measure(measure.Command{Args: []string{b.Python, "-c", igraphDistances, input, commas(sources), commas(targets)}, Timeout: b.Timeout})
+		numbers := peer.AllPrinted(output, `(\S+)`)
 		if err != nil || len(numbers) == 0 {
 			return s, errors.Join(err, errors.New("it gave no matrix"))
 		}
 		s.Seconds = numbers[0]
-		return s, compare(numbers[1:], matrix, 0)
+		return s, workload.Compare(numbers[1:], matrix, 0)
 	}})
 }
 
@@ -160,8 +160,8 @@ func commas(numbers []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ",")
 }
 
-func (b *bench) derive(d *dataset) contender {
-	g := d.graph()
+func (b *bench) derive(d *workload.Dataset) measure.Contender {
+	g := d.Graph()
 	isKept := func(v uint32) bool { return v%1000 != 999 }
 	var except strings.Builder
 	vertices, edges := len(g.IDs), 0
@@ -176,16 +176,16 @@ func (b *bench) derive(d *dataset) contender {
 			edges++
 		}
 	}
-	return contender{"derive", deriveMethod, func() (sample, error) {
-		list, child := filepath.Join(b.dir, "except.txt"), filepath.Join(b.stores, "derived.ooc")
+	return measure.Contender{Who: "derive", Method: deriveMethod, Run: func() (measure.Sample, error) {
+		list, child := filepath.Join(b.Dir, "except.txt"), filepath.Join(b.stores, "derived.ooc")
 		parent, err := b.store(d)
 		if err := errors.Join(err, os.WriteFile(list, []byte(except.String()), 0o644), os.RemoveAll(child)); err != nil {
-			return sample{}, err
+			return measure.Sample{}, err
 		}
-		s, a, err := b.oocCommand(b.memory, command{args: []string{"derive", child, parent, "--except-file", list}, reads: parent})
+		s, a, err := b.oocCommand(b.Memory, measure.Command{Args: []string{"derive", child, parent, "--except-file", list}, Reads: parent})
 		if err != nil {
 			return s, err
 		}
-		return s, errors.Join(same("vertices", int(a.Vertices), vertices), same("edges", int(a.Edges), edges), os.RemoveAll(child))
+		return s, errors.Join(workload.Same("vertices", int(a.Vertices), vertices), workload.Same("edges", int(a.Edges), edges), os.RemoveAll(child))
 	}}
 }

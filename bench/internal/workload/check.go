@@ -1,4 +1,4 @@
-package main
+package workload
 
 import (
 	"bufio"
@@ -12,9 +12,9 @@ import (
 	"github.com/ooc/ooc/bench/plain"
 )
 
-// compare allows each value a relative error of slack.
-func compare(values, expected []float64, slack float64) error {
-	if err := same("vertices", len(values), len(expected)); err != nil {
+// Compare allows each value a relative error of slack.
+func Compare(values, expected []float64, slack float64) error {
+	if err := Same("vertices", len(values), len(expected)); err != nil {
 		return err
 	}
 	for v, want := range expected {
@@ -25,7 +25,7 @@ func compare(values, expected []float64, slack float64) error {
 	return nil
 }
 
-func same[N int | int64](what string, got, want N) error {
+func Same[N int | int64](what string, got, want N) error {
 	if got != want {
 		return fmt.Errorf("there are %d %s, not %d", got, what, want)
 	}
@@ -49,8 +49,8 @@ func verifyColors(g *plain.Graph, values []float64) error {
 	return nil
 }
 
-// eachRow reads CSV with a header, and uses the id and the first value of each row.
-func eachRow(from io.Reader, use func(id uint32, value float64) error) error {
+// EachRow reads CSV with a header, and uses the id and the first value of each row.
+func EachRow(from io.Reader, use func(id uint32, value float64) error) error {
 	lines := bufio.NewScanner(from)
 	for lines.Scan(); lines.Scan(); {
 		first, rest, _ := bytes.Cut(lines.Bytes(), []byte(","))
@@ -70,15 +70,15 @@ func eachRow(from io.Reader, use func(id uint32, value float64) error) error {
 	return lines.Err()
 }
 
-// checkCSV judges a result that has a row for each vertex, in the order of their ids.
-func (t *task) checkCSV(text []byte) error {
-	ids := t.data.graph().IDs
+// CheckCSV judges a result that has a row for each vertex, in the order of their ids.
+func (t *Task) CheckCSV(text []byte) error {
+	ids := t.Data.Graph().IDs
 	values := make([]float64, 0, len(ids))
-	err := eachRow(bytes.NewReader(text), func(id uint32, value float64) error {
+	err := EachRow(bytes.NewReader(text), func(id uint32, value float64) error {
 		if len(values) == len(ids) || ids[len(values)] != id {
 			return fmt.Errorf("row %d should not have the id %d", len(values)+1, id)
 		}
-		if slices.Contains([]string{"wcc", "scc", "cdlp"}, t.algorithm()) { // their values are ids, and the loops' are vertices
+		if slices.Contains([]string{"wcc", "scc", "cdlp"}, t.Algorithm()) { // their values are ids, and the loops' are vertices
 			v, found := slices.BinarySearch(ids, uint32(value))
 			if !found {
 				return fmt.Errorf("the component of %d is %v, which is no id", id, value)
@@ -89,12 +89,12 @@ func (t *task) checkCSV(text []byte) error {
 		return nil
 	})
 	if err == nil {
-		err = same("rows", len(values), len(ids))
+		err = Same("rows", len(values), len(ids))
 	}
 	if err != nil {
 		return err
 	}
-	return t.check(values)
+	return t.Check(values)
 }
 
 func countIf(values []float64, test func(v int, value float64) bool) (count int) {
@@ -104,4 +104,35 @@ func countIf(values []float64, test func(v int, value float64) bool) (count int)
 		}
 	}
 	return count
+}
+
+func (t *Task) Groups() int {
+	return countIf(t.Expected(), func(v int, least float64) bool { return float64(v) == least })
+}
+
+func (t *Task) TriangleCount() (corners int) {
+	for _, count := range t.Expected() {
+		corners += int(count)
+	}
+	return corners / 3
+}
+
+func (t *Task) Reached() int {
+	return countIf(t.Expected(), func(_ int, distance float64) bool { return distance != null })
+}
+
+// CheckParents judges a BFS tree, in which a vertex that was not reached has the parent -1.
+func (t *Task) CheckParents(parents []float64) error {
+	hops := t.Expected()
+	for v, parent := range parents {
+		right := hops[v] == null
+		if parent >= 0 {
+			_, joined := slices.BinarySearch(t.Data.Graph().In.Of(uint32(v)), uint32(parent))
+			right = hops[v] == 0 || joined && hops[int(parent)]+1 == hops[v]
+		}
+		if !right {
+			return fmt.Errorf("vertex %d should not have the parent %v", v, parent)
+		}
+	}
+	return nil
 }

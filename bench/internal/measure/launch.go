@@ -1,4 +1,4 @@
-package main
+package measure
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ import (
 // started by a launcher: a fresh copy of this program, which finds its order in launchVariable.
 const launchVariable = "OOC_BENCH_LAUNCH"
 
-var errTimeout = errors.New("timed out")
+var ErrTimeout = errors.New("timed out")
 
 type launchOrder struct {
 	Args    []string
@@ -28,8 +28,8 @@ type launchOrder struct {
 	Report string
 }
 
-// serveLaunch returns only if this process is not a launcher.
-func serveLaunch() {
+// ServeLaunch returns only if this process is not a launcher.
+func ServeLaunch() {
 	order, ok := os.LookupEnv(launchVariable)
 	if !ok {
 		return
@@ -59,26 +59,26 @@ func carryOut(text string) error {
 	seconds := time.Since(began).Seconds()
 	switch {
 	case err == nil:
-		return writeJSON(order.Report, sample{Seconds: seconds, RSS: peakRSS(cmd.ProcessState)})
+		return WriteJSON(order.Report, Sample{Seconds: seconds, RSS: peakRSS(cmd.ProcessState)})
 	case ctx.Err() != nil:
-		return writeJSON(order.Report, sample{Seconds: order.Timeout.Seconds(), TimedOut: true})
+		return WriteJSON(order.Report, Sample{Seconds: order.Timeout.Seconds(), TimedOut: true})
 	}
 	return err
 }
 
-// A command is a child process to measure.
-type command struct {
-	args []string
-	// reads is a file or directory to bring into the OS cache first.
-	reads   string
-	stdin   io.Reader
-	timeout time.Duration
+// A Command is a child process to measure.
+type Command struct {
+	Args []string
+	// Reads is a file or directory to bring into the OS cache first.
+	Reads   string
+	Stdin   io.Reader
+	Timeout time.Duration
 }
 
-// measure returns a command's time, peak RSS and standard output.
-func (b *bench) measure(c command) (s sample, output []byte, err error) {
-	if c.reads != "" {
-		if err := warm(c.reads); err != nil {
+// Measure returns a command's time, peak RSS and standard output.
+func (m *Meter) Measure(c Command) (s Sample, output []byte, err error) {
+	if c.Reads != "" {
+		if err := Warm(c.Reads); err != nil {
 			return s, nil, err
 		}
 	}
@@ -86,25 +86,26 @@ func (b *bench) measure(c command) (s sample, output []byte, err error) {
 	if err != nil {
 		return s, nil, err
 	}
-	report := filepath.Join(b.dir, "launch.json")
-	order, err := json.Marshal(launchOrder{c.args, c.timeout, report})
+	report := filepath.Join(m.Dir, "launch.json")
+	order, err := json.Marshal(launchOrder{c.Args, c.Timeout, report})
 	if err != nil {
 		return s, nil, err
 	}
 	launcher := exec.Command(self)
-	launcher.Stdin = c.stdin
-	launcher.Env = append(os.Environ(), launchVariable+"="+string(order), "OMP_NUM_THREADS="+strconv.Itoa(b.threads))
-	if output, err = outputOf(launcher); err != nil {
+	launcher.Stdin = c.Stdin
+	launcher.Env = append(os.Environ(), launchVariable+"="+string(order), "OMP_NUM_THREADS="+strconv.Itoa(m.Threads))
+	if output, err = OutputOf(launcher); err != nil {
 		return s, nil, err
 	}
-	if err = readJSON(report, &s); s.TimedOut {
-		err = errTimeout
+	err = ReadJSON(report, &s)
+	if s.TimedOut {
+		err = ErrTimeout
 	}
 	return s, output, err
 }
 
-// outputOf runs a command, and puts what it complained of into its error.
-func outputOf(cmd *exec.Cmd) ([]byte, error) {
+// OutputOf runs a command, and puts what it complained of into its error.
+func OutputOf(cmd *exec.Cmd) ([]byte, error) {
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint
 	output, err := cmd.Output()

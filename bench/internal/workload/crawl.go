@@ -1,4 +1,4 @@
-package main
+package workload
 
 import (
 	"bufio"
@@ -17,14 +17,14 @@ import (
 // strayEvery is one in how many of a copy's links lead into a random copy.
 const strayEvery = 200
 
-// web returns enough linked copies of the crawl that --crawl names to have at least 2^scale ids.
+// Web returns enough linked copies of the crawl that --crawl names to have at least 2^scale ids.
 // The page that --crawl-source names changes places with page 0, where searches start.
-func (b *bench) web() (*dataset, error) {
-	links, pages, err := readCrawl(b.crawl, b.crawlSource)
+func (m *Maker) Web() (*Dataset, error) {
+	links, pages, err := readCrawl(m.Crawl, m.CrawlSource)
 	if err != nil {
 		return nil, fmt.Errorf("--crawl: %w", err)
 	}
-	copies := uint32(1) << bits.Len32((1<<b.scale-1)/pages)
+	copies := uint32(1) << bits.Len32((1<<m.Scale-1)/pages)
 	edges := func(yield func(generate.Edge) bool) {
 		random := rand.New(rand.NewPCG(1, 1))
 		for home := range copies {
@@ -39,10 +39,10 @@ func (b *bench) web() (*dataset, error) {
 			}
 		}
 	}
-	stem, _, _ := strings.Cut(filepath.Base(b.crawl), ".")
-	name := fmt.Sprintf("%s-%d-%d", stem, copies, b.crawlSource)
-	d := b.datasetOf(name, fmt.Sprintf("%d × %s", copies, stem), int(copies*pages), edges, false)
-	d.rows = int64(copies) * int64(len(links))
+	stem, _, _ := strings.Cut(filepath.Base(m.Crawl), ".")
+	name := fmt.Sprintf("%s-%d-%d", stem, copies, m.CrawlSource)
+	d := m.datasetOf(name, fmt.Sprintf("%d × %s", copies, stem), int(copies*pages), edges, false)
+	d.Rows = int64(copies) * int64(len(links))
 	return d, nil
 }
 

@@ -1,4 +1,4 @@
-package main
+package peer
 
 import (
 	"errors"
@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/ooc/ooc/bench/internal/measure"
+	"github.com/ooc/ooc/bench/internal/workload"
 )
 
 const (
@@ -30,60 +33,60 @@ const (
 	duckDBKeepRanks = `CREATE OR REPLACE TABLE ranks AS SELECT id, rank FROM state;`
 )
 
-func hasDuckDB() bool {
+func HasDuckDB() bool {
 	_, err := exec.LookPath("duckdb")
 	return err == nil
 }
 
-func (b *bench) duckDBPath(d *dataset) string { return filepath.Join(b.dir, d.name+".duckdb") }
+func (p *Set) duckDBPath(d *workload.Dataset) string { return filepath.Join(p.Dir, d.Name+".duckdb") }
 
-func (b *bench) duckDBScript(database, script, reads string, timeout time.Duration) (sample, error) {
-	spill := filepath.Join(b.dir, "duckdb-spill")
+func (p *Set) duckDBScript(database, script, reads string, timeout time.Duration) (measure.Sample, error) {
+	spill := filepath.Join(p.Dir, "duckdb-spill")
 	defer os.RemoveAll(spill)
-	limits := fmt.Sprintf("SET threads = %d; SET memory_limit = '%dB'; SET temp_directory = '%s';", b.threads, b.memory, sqlText(spill))
-	s, _, err := b.measure(command{args: []string{"duckdb", "-bail", database, "-c", limits + script}, reads: reads, timeout: timeout})
+	limits := fmt.Sprintf("SET threads = %d; SET memory_limit = '%dB'; SET temp_directory = '%s';", p.Threads, p.Memory, sqlText(spill))
+	s, _, err := p.Measure(measure.Command{Args: []string{"duckdb", "-bail", database, "-c", limits + script}, Reads: reads, Timeout: timeout})
 	return s, err
 }
 
 func sqlText(text string) string { return strings.ReplaceAll(text, "'", "''") }
 
 func duckDBQuery(database, query string) ([]byte, error) {
-	return outputOf(exec.Command("duckdb", "-csv", database, "-c", query))
+	return measure.OutputOf(exec.Command("duckdb", "-csv", database, "-c", query))
 }
 
-func (b *bench) duckDBLoad(d *dataset, timeout time.Duration) (s sample, err error) {
-	text, err := d.text()
+func (p *Set) duckDBLoad(d *workload.Dataset, timeout time.Duration) (s measure.Sample, err error) {
+	text, err := d.Text()
 	if err != nil {
 		return s, err
 	}
-	err = remake(b.duckDBPath(d), func(partial string) (err error) {
+	err = measure.Remake(p.duckDBPath(d), func(partial string) (err error) {
 		defer os.Remove(partial + ".wal") // left if it is stopped
-		if s, err = b.duckDBScript(partial, fmt.Sprintf(duckDBIngest, sqlText(text)), text, timeout); err != nil {
+		if s, err = p.duckDBScript(partial, fmt.Sprintf(duckDBIngest, sqlText(text)), text, timeout); err != nil {
 			return err
 		}
 		output, err := duckDBQuery(partial, "SELECT count(*) AS edges FROM edges")
 		if err != nil {
 			return err
 		}
-		s.Disk, err = diskSize(partial)
-		return errors.Join(err, checkPrinted(output, `(\d+)`, d.graph().Out.Len()))
+		s.Disk, err = measure.DiskSize(partial)
+		return errors.Join(err, checkPrinted(output, `(\d+)`, d.Graph().Out.Len()))
 	})
 	return s, err
 }
 
-func (b *bench) duckDBIngest(d *dataset) contender {
-	return contender{duckDBName, duckDBMethod, func() (sample, error) { return b.duckDBLoad(d, b.timeout) }}
+func (p *Set) DuckDBIngest(d *workload.Dataset) measure.Contender {
+	return measure.Contender{Who: duckDBName, Method: duckDBMethod, Run: func() (measure.Sample, error) { return p.duckDBLoad(d, p.Timeout) }}
 }
 
-func (b *bench) duckDBPageRank(t *task) contender {
-	return contender{duckDBName, duckDBMethod, func() (sample, error) {
-		database := b.duckDBPath(t.data)
-		if !exists(database) {
-			if _, err := b.duckDBLoad(t.data, 0); err != nil {
-				return sample{}, err
+func (p *Set) DuckDBPageRank(t *workload.Task) measure.Contender {
+	return measure.Contender{Who: duckDBName, Method: duckDBMethod, Run: func() (measure.Sample, error) {
+		database := p.duckDBPath(t.Data)
+		if !measure.Exists(database) {
+			if _, err := p.duckDBLoad(t.Data, 0); err != nil {
+				return measure.Sample{}, err
 			}
 		}
-		s, err := b.duckDBScript(database, duckDBDegrees+strings.Repeat(duckDBIteration, iterations)+duckDBKeepRanks, database, b.timeout)
+		s, err := p.duckDBScript(database, duckDBDegrees+strings.Repeat(duckDBIteration, workload.Iterations)+duckDBKeepRanks, database, p.Timeout)
 		if err != nil {
 			return s, err
 		}
@@ -91,6 +94,6 @@ func (b *bench) duckDBPageRank(t *task) contender {
 		if err != nil {
 			return s, err
 		}
-		return s, t.checkCSV(ranks)
+		return s, t.CheckCSV(ranks)
 	}}
 }
