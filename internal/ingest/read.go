@@ -31,15 +31,22 @@ type reading struct {
 	refused atomic.Bool
 }
 
+func (b *builder) checkDecodingFits() {
+	for _, part := range b.source.Parts() {
+		if short := part.LeastMemory - budget.Usable(b.Memory); short > 0 {
+			tooSmall := budget.TooSmall(b.Memory, b.Memory+short*16/15+1)
+			fault.Throw(fault.Errorf("decoding %s takes %d MiB, so %w", part.Name, part.LeastMemory/budget.MiB, tooSmall))
+		}
+	}
+}
+
 // read parses the parts into segments.
 func (b *builder) read() {
 	unread, readerBytes := b.unreadParts()
 	if len(unread) == 0 {
 		return
 	}
-	if short := readerBytes - budget.Usable(b.Memory); short > 0 {
-		fault.Throw(fault.Errorf("decoding the input takes %d MiB, so %w", readerBytes/budget.MiB, budget.TooSmall(b.Memory, b.Memory+short*16/15+1)))
-	}
+	b.checkDecodingFits()
 	b.journal.checkRecent() // else a long read might be built on lost files
 	laneBytes := readerBytes + edgeio.ChunkBytes
 	lanes := b.workers(b.usable()/2, laneBytes, len(unread))
