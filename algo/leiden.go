@@ -138,7 +138,7 @@ type level struct {
 
 const (
 	leastTurns, mostTurns, turnBudget = 4, 32, 8 << 20
-	// Moving ends after a pass that adds less than leastGain to modularity, or less than one part in
+	// Moving ends after a pass that adds less than leastGain to modularity, or less than two parts in
 	// turns of what the level has added. So a large level leaves more to the next, which costs less.
 	leastGain = 1e-4
 )
@@ -230,7 +230,7 @@ func (l level) moving() engine.Job {
 			if l.endsPass(step.Number) {
 				step.Change = step.Global.pass
 				step.Global = gains{level: step.Global.level + step.Change}
-				if step.Change < max(leastGain, step.Global.level/float64(l.turns)) {
+				if step.Change < max(leastGain, 2*step.Global.level/float64(l.turns)) {
 					step.Stop(true)
 				}
 			}

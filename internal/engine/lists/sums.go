@@ -3,7 +3,6 @@ package lists
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/budget"
@@ -81,9 +80,7 @@ func (s *Sums[M]) add(list *Reader[M], key func(M) uint32, first, span uint32) (
 	clear(slots)
 	for more := true; more; more = list.Next() {
 		keys := s.keys[:len(list.Values)]
-		for i, value := range list.Values {
-			keys[i] = key(value)
-		}
+		findKeys(keys, list.Values, key)
 		for _, streak := range findStreaks(s.streaks, keys, list.Neighbors, list.Weights, list.vertex) {
 			if streak.key*rangeHash-first > span {
 				continue
@@ -107,6 +104,15 @@ func (s *Sums[M]) add(list *Reader[M], key func(M) uint32, first, span uint32) (
 	return s.sums[:count], true
 }
 
+// findKeys is not inlined, so that there is little to save and restore around each call of key.
+//
+//go:noinline
+func findKeys[M any](keys []uint32, values []M, key func(M) uint32) {
+	for i := range keys {
+		keys[i] = key(values[i])
+	}
+}
+
 // A streak is consecutive entries of a piece that have one key. index is that of one of them.
 type streak struct {
 	weight     float64
@@ -117,34 +123,31 @@ type streak struct {
 // fewer streaks to look up than entries.
 func findStreaks(room []streak, keys, neighbors []uint32, weights []float64, vertex uint32) []streak {
 	neighbors, room = neighbors[:len(keys)], room[:len(keys)]
-	if weights != nil || slices.Contains(neighbors, vertex) {
+	if weights != nil {
 		return findWeightedStreaks(room, keys, neighbors, weights, vertex)
 	}
-	count := 0
-	for i := 1; i < len(keys); i++ { // with no branch, since streaks end at random
-		room[count].index = uint32(i - 1)
-		count += bitmap.Bit(keys[i] != keys[i-1])
+	// With no branch, since streaks end at random. Until the next loop, key counts the entries so far.
+	at, counted, previous := 0, 0, keys[0]
+	for i, key := range keys {
+		at += bitmap.Bit(key != previous)
+		counted += bitmap.Bit(neighbors[i] != vertex)
+		room[at].key = uint32(counted)
+		room[at].index = uint32(i)
+		previous = key
 	}
-	room[count].index = uint32(len(keys) - 1)
-	room = room[:count+1]
-	start := uint32(0)
-	for i := range room {
-		last := room[i].index
-		room[i].key = keys[last]
-		room[i].weight = float64(last + 1 - start)
-		start = last + 1
+	kept, before := 0, uint32(0)
+	for _, found := range room[:at+1] {
+		room[kept] = streak{float64(found.key - before), keys[found.index], found.index}
+		kept += bitmap.Bit(found.key != before)
+		before = found.key
 	}
-	return room
+	return room[:kept]
 }
 
 func findWeightedStreaks(room []streak, keys, neighbors []uint32, weights []float64, vertex uint32) []streak {
 	room = room[:0]
 	for i, key := range keys {
-		weight := 1.0
-		if weights != nil {
-			weight = weights[i]
-		}
-		switch {
+		switch weight := weights[i]; {
 		case neighbors[i] == vertex:
 		case len(room) > 0 && room[len(room)-1].key == key:
 			room[len(room)-1].weight += weight
