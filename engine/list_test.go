@@ -85,6 +85,40 @@ func TestAListHoldsWhatTheEdgesLeadTo(t *testing.T) {
 	}
 }
 
+func TestListsStreamInTheAsyncEngine(t *testing.T) {
+	type vertex = engine.Vertex[uint64, bulky, engine.None]
+	s := skewed(3, 6000, 30000, false)
+	want := make([]uint64, s.vertices)
+	for _, e := range s.edges {
+		want[e.to] += uint64(e.from)
+	}
+	job := engine.Program[uint64, bulky, engine.None]{
+		Name: "sum", Order: engine.AnyOrder,
+		Init: func(v *vertex) { v.Emit(bulky{Word: uint64(v.Rank())}) },
+		Gather: engine.Gather[uint64, bulky, engine.None]{Edges: engine.In, List: func(v *vertex, list *engine.List[bulky]) {
+			for list.Next() {
+				for i := range list.Values {
+					v.Value += list.Values[i].Word
+				}
+			}
+		}},
+		Apply: func(*vertex) {},
+	}
+	graph := s.build(t)
+	trial := newTrial(t, graph, job, engine.Async, "")
+	stats, err := trial.attempt(t.Context(), squeezed(roomy(2), 1))
+	must(t, err)
+	same(t, valuesOf[uint64](t, trial), want)
+	if each := stats.BytesRead / int64(len(s.edges)); each > 4096 {
+		t.Errorf("read %d bytes for each value of 1024", each)
+	}
+	stopped := newTrial(t, graph, job, engine.Async, "")
+	for range 4 {
+		stopped.stopAtCheckpoint(t, squeezed(roomy(2), 1), 2)
+	}
+	same(t, finish[uint64](t, stopped, roomy(1)), want)
+}
+
 func TestSumByKeyTakesMoreKeysThanItsTableHolds(t *testing.T) {
 	type vertex = engine.Vertex[uint64, bulky, engine.None]
 	s := sample{vertices: 3000, undirected: true}

@@ -8,6 +8,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/engine/sweep"
+	"github.com/ooc/ooc/internal/engine/windows"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
 )
@@ -44,6 +45,11 @@ func Demand(job *exec.Job) exec.Demand {
 		d.Column(int64(job.Graph.Vertices), spec.MessageSize())
 		d.Loan = max(d.Loan, int64(sweep.LeastBytes(layout, spec.MessageSize())))
 		d.Heap += int64(accumulatorBytes(layout, spec.MessageSize()) + shards.SweepBytes(true))
+	}
+	if mayStreamLists(job) {
+		windows.AddDemand(&d, job)
+		d.CacheShare, d.PinShare = 8, 4 // the lists come in order, and the windows need the room
+		d.Heap += int64(4*layout.Span() + accumulatorBytes(layout, spec.MessageSize()))
 	}
 	return d
 }

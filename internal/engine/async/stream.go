@@ -25,7 +25,7 @@ func (e *Engine) maySweep() bool {
 // sweep is quicker than their random reads.
 func (e *Engine) shouldStream() bool {
 	run := e.run
-	return e.maySweep() && !run.Shares.ColumnsFit() &&
+	return (e.maySweep() || e.mayStreamLists()) && !run.Shares.ColumnsFit() &&
 		run.Shared.FlatMirrors == nil && !run.Shared.Partitioned &&
 		run.Progress.Active.Load() > int64(run.Graph.Vertices/streamShare)
 }
@@ -34,6 +34,10 @@ func (e *Engine) shouldStream() bool {
 // many as can be swept at once, so each wave sees what those before it emitted.
 func (e *Engine) stream() {
 	for e.shouldStream() && !e.isStopping() {
+		if e.mayStreamLists() {
+			e.streamLists()
+			continue
+		}
 		shape := sweep.BestShape(e.run, e.run.Phase().Gather.Fold.Weighted)
 		line := e.board.Line()
 		if !shape.Shared {
