@@ -47,7 +47,7 @@ func TestAStoreIsNotAnInput(t *testing.T) {
 	store, dir := onDisk(t, file(t, "old.txt", chain(3)))
 	must(t, store.Close())
 	more := file(t, "new.txt", chain(9)).Paths[0]
-	for _, input := range []string{dir, dir + "/", dir + "/*", filepath.Dir(dir) + "/./store"} {
+	for _, input := range []string{dir, dir + "/", dir + "/*", filepath.Dir(dir) + "/./store", filepath.Dir(dir) + "/s*", filepath.Dir(dir)} {
 		_, err := ooc.Ingest(t.Context(), dir, ooc.Files{Paths: []string{input, more}}, ooc.IngestOptions{Replace: true})
 		refused(t, err, ooc.ErrInvalid, "is a store")
 	}
@@ -137,4 +137,18 @@ func TestSettingsAndAttachmentsAreGuarded(t *testing.T) {
 	verdict, err := store.Verify(t.Context(), nil)
 	refused(t, err, ooc.ErrDamaged, "settings.json")
 	equal(t, len(verdict.Damage), 3)
+}
+
+func TestARunClearsAKilledReplaceFromAStream(t *testing.T) {
+	dir, copied := closed(t, file(t, "old.txt", chain(3))), t.TempDir()
+	before := names(t, dir)
+	_, err := ooc.IngestEdges(t.Context(), dir, ooc.Stream{Edges: func(yield func(ooc.Edge, error) bool) {
+		yield(ooc.Edge{Source: "a", Target: "b"}, os.CopyFS(copied, os.DirFS(dir)))
+	}}, ooc.IngestOptions{Replace: true})
+	must(t, err)
+	if names(t, copied) == before {
+		t.Fatal("the copy has nothing to clear")
+	}
+	run(t, open(t, copied, ooc.Limits{}), algo.Degree(), ooc.RunOptions{})
+	equal(t, names(t, copied), before)
 }

@@ -99,9 +99,11 @@ func (r *runner) earlier() (*catalog.Run, error) {
 	switch {
 	case run == nil:
 		return nil, r.suggestFresh(err)
-	case r.supersedes(run.Identity):
+	case r.supersedes(run.Identity) && !run.Status.Finished():
 		r.attempt.Restarted = true
 		return nil, nil
+	case r.supersedes(run.Identity) && r.hasSameResults(run.Identity):
+		return run, nil
 	case run.Identity != r.identity:
 		return nil, r.refuseName(run)
 	case run.Build == "" || r.plan.TrustVersion || r.options.SameCode || run.Build == thisBuild():
@@ -117,6 +119,12 @@ func (r *runner) earlier() (*catalog.Run, error) {
 func (r *runner) supersedes(stored plan.Identity) bool {
 	wanted := r.identity
 	return r.plan.TrustVersion && stored.Program == wanted.Program && stored.Params == wanted.Params && stored.Version < wanted.Version
+}
+
+// hasSameResults reports whether the result of a superseded run stands. These algorithms have changed
+// their method since version 1, and not their answer.
+func (r *runner) hasSameResults(stored plan.Identity) bool {
+	return stored.Version == 1 && slices.Contains([]string{"wcc", "scc", "cdlp"}, stored.Program) && r.options.IDsFrom == ""
 }
 
 func (r *runner) refuseName(holder *catalog.Run) error {
@@ -170,7 +178,7 @@ func (r *runner) work(ctx context.Context) (*catalog.Run, error) {
 	if err := cmp.Or(r.checkPlan(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := r.snapshot.Upgrade(); err != nil {
+	if err := r.snapshot.PrepareToWrite(); err != nil {
 		return nil, err
 	}
 	lock, err := r.lockRun(r.slot)
@@ -230,6 +238,9 @@ func (r *runner) open(predecessors []*catalog.Run) (*checkpoint.Run, error) {
 	run, err := r.earlier()
 	if err != nil {
 		return nil, err
+	}
+	if run != nil && run.Identity != r.identity { // its result is damaged, and its checkpoints are of an earlier method
+		run, r.attempt.Restarted = nil, true
 	}
 	if run != nil {
 		if err := run.AddSettings(r.options.Settings); err != nil {

@@ -70,6 +70,7 @@ func (s shell) checkReleased(store string) {
 			stopped = append(stopped, run)
 		} else if strings.HasPrefix(name, "done-") {
 			s.equal(s.ooc("export "+store+" "+name), expected(name))
+			s.equal(s.ooc("resume "+store+" "+name+" --output -"), expected(name))
 		}
 	}
 	s.equal(s.read(store+"/ooc.json"), marker) // reading changes nothing

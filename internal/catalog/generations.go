@@ -62,7 +62,7 @@ func (b *Builder) swap(ctx context.Context, sealed Generation, keepCurrent bool)
 // on. It reports whether the store is gone.
 func (d Dir) RemoveIfDead() bool {
 	isDead := func(m marker, err error) bool {
-		return err == nil && m.Current == nil && m.Pending != nil && m.Pending.Print.IsStream()
+		return err == nil && m.Current == nil && m.hasPendingStream()
 	}
 	if !isDead(d.readMarker()) {
 		return false

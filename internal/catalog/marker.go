@@ -26,6 +26,8 @@ type marker struct {
 	Previous *Generation `json:"previous,omitempty"`
 }
 
+func (m marker) hasPendingStream() bool { return m.Pending != nil && m.Pending.Print.IsStream() }
+
 // A Generation is what one ingest made, with all its versions and their runs.
 type Generation struct {
 	Number int               `json:"number"`
@@ -128,7 +130,7 @@ func (d Dir) readFinished() (marker, error) {
 		return m, fault.Errorf("%w; an ingest with %s makes the store again", err, replaceOption)
 	case err != nil || m.Current != nil:
 		return m, err
-	case m.Pending != nil && m.Pending.Print.IsStream():
+	case m.hasPendingStream():
 		return m, fault.Invalid("%s has no graph: its ingest has not finished, and one that reads a stream has to start again", d.Path)
 	}
 	return m, fault.Invalid("%s has no graph yet: its ingest has not finished, and the same command carries it on", d.Path)

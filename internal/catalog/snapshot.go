@@ -20,8 +20,7 @@ type Snapshot struct {
 	// Generation is as it was when the Snapshot was taken.
 	Generation *Generation
 
-	format int
-	locks  []io.Closer
+	locks []io.Closer
 }
 
 // Open takes a Snapshot of a version, or with 0 of the newest. It writes nothing.
@@ -58,7 +57,7 @@ func (d Dir) hold(number int) (*Snapshot, error) {
 	lock, lockErr := d.lockVersion(m.Current, version, storage.Shared)
 	m, err = d.readFinished()
 	if err == nil && lockErr == nil && m.Current.keeps(version) {
-		return &Snapshot{Dir: d, Version: version, Generation: m.Current, format: m.Format, locks: []io.Closer{lock}}, nil
+		return &Snapshot{Dir: d, Version: version, Generation: m.Current, locks: []io.Closer{lock}}, nil
 	}
 	if lockErr == nil {
 		_ = lock.Close()
@@ -131,28 +130,29 @@ func (s *Snapshot) Current() (*Generation, error) {
 	return m.Current, err
 }
 
-// Upgrade marks a store of an earlier format as being of this one, before a run is written to it,
-// so that an earlier release refuses what it would misread.
-func (s *Snapshot) Upgrade() error {
-	if s.format == Format {
+// PrepareToWrite comes before a run is written. It marks a store of an earlier format as being of
+// this one, so that an earlier release refuses what it would misread. It also clears away a killed
+// ingest of a stream, which nothing can carry on.
+func (s *Snapshot) PrepareToWrite() error {
+	isReady := func(m marker) bool { return m.Format == Format && !m.hasPendingStream() }
+	if m, err := s.readFinished(); err != nil || isReady(m) {
+		return err
+	}
+	if busy, err := s.FS.IsLocked(s.join(WriteLockName)); busy || err != nil {
+		return err // whoever holds it writes a marker
+	}
+	e, err := s.Edit()
+	if errors.Is(err, fault.ErrInUse) {
 		return nil
 	}
-	if m, err := s.readFinished(); err != nil || m.Format == Format {
-		return err
-	}
-	lock, err := s.FS.Lock(s.join(WriteLockName), storage.Exclusive)
-	if errors.Is(err, storage.ErrLocked) {
-		return nil // whoever holds it writes a marker
-	}
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	m, err := s.readFinished()
-	if err != nil {
-		return err
+	defer e.Close()
+	if e.marker.hasPendingStream() {
+		return e.abandon()
 	}
-	return (&writer{Dir: s.Dir}).commit(m)
+	return e.commit(e.marker)
 }
 
 // Sizes returns the bytes on disk of the whole store, and of the directories of one version's graph.

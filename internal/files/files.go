@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/ooc/ooc/internal/budget"
@@ -92,8 +93,8 @@ func (in *Opened) look() (err error) {
 	return err
 }
 
-// expand lists an input's files. It refuses a store that is named as an input, and leaves out one
-// that a directory or a pattern takes in, as a store may be kept beside its own input.
+// expand lists an input's files. It refuses a store that is named as an input, or matched by one. It
+// leaves out a store that lies in a directory among other files, as one may be kept beside its own input.
 func (in *Opened) expand(inputs []string) ([]string, error) {
 	found, err := listing.List(inputs)
 	if err != nil {
@@ -108,16 +109,29 @@ func (in *Opened) expand(inputs []string) ([]string, error) {
 		}
 	}
 	for _, store := range stores {
-		within := func(path string) bool {
-			relative, err := filepath.Rel(store, path)
-			return err == nil && filepath.IsLocal(relative)
+		paths = slices.DeleteFunc(paths, func(path string) bool { return isWithin(path, store) })
+	}
+	for _, store := range stores {
+		namesStore := func(input string) bool {
+			matches, _ := filepath.Match(filepath.Clean(input), store)
+			holdsNothingElse := isWithin(store, input) && !slices.ContainsFunc(paths, func(path string) bool { return isWithin(path, input) })
+			return isWithin(input, store) || holdsNothingElse || matches && !HasKeptName(store)
 		}
-		paths = slices.DeleteFunc(paths, within)
-		if slices.ContainsFunc(inputs, within) || len(paths) == 0 {
+		if len(paths) == 0 || slices.ContainsFunc(inputs, namesStore) {
 			return nil, fault.Invalid("%s is a store, and a store is not an input: %s adds edges to one", store, fault.Option("Update", "ooc update"))
 		}
 	}
 	return paths, nil
+}
+
+var keptName = regexp.MustCompile(`-[0-9a-z]{12}\.ooc$`)
+
+// HasKeptName reports whether a path is named as ooc.IngestUnder names its stores, which a pattern may match by chance.
+func HasKeptName(path string) bool { return keptName.MatchString(path) }
+
+func isWithin(path, dir string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
 }
 
 // Identify sets the print. It covers the description too, since a file's name can decide its format.

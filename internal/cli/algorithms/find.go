@@ -25,6 +25,13 @@ func FindRun(store *ooc.Store, name string) (string, error) {
 		if run.Program != name && recipe.Algorithm != name && !slices.Contains(registered[recipe.Algorithm].aliases, name) {
 			continue
 		}
+		isLaterMethod := func(other ooc.RunInfo) bool {
+			return other.Program == run.Program && other.Params == run.Params && other.GraphVersion == run.GraphVersion &&
+				other.Version > run.Version && other.Status == ooc.Finished
+		}
+		if slices.ContainsFunc(runs, isLaterMethod) {
+			continue
+		}
 		all = append(all, run.Name)
 		if run.GraphVersion == store.Version() {
 			current = append(current, run.Name)

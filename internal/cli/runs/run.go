@@ -5,7 +5,6 @@ package runs
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -17,6 +16,7 @@ import (
 	"github.com/ooc/ooc/internal/cli/app"
 	"github.com/ooc/ooc/internal/cli/stores"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/files"
 )
 
 func init() { app.Register(app.Runs, runCommand) }
@@ -89,7 +89,5 @@ func storeFor(ctx context.Context, a *app.App, args []string, reading *stores.In
 	return stores.IngestHere(ctx, a, files, reading)
 }
 
-var keptName = regexp.MustCompile(`-[0-9a-z]{12}\.ooc$`)
-
 // isKeptStore reports a store that an earlier run made of its input, which a shell's glob can match.
-func isKeptStore(path string) bool { return keptName.MatchString(path) && ooc.IsStore(path) }
+func isKeptStore(path string) bool { return files.HasKeptName(path) && ooc.IsStore(path) }
