@@ -25,6 +25,8 @@ type worker struct {
 	engine *Engine
 	port   scheduler.Port
 	how    program.Updating
+	// maySignal is that of the program.
+	maySignal bool
 	// shard is the one that it has taken.
 	shard int
 	batch []uint32
@@ -51,7 +53,7 @@ type counts struct {
 
 func (e *Engine) newWorker(base *exec.Worker) *worker {
 	spec := e.run.Spec
-	w := &worker{Worker: base, engine: e, batch: make([]uint32, program.BatchVertices(spec.ValueSize(), spec.MessageSize()))}
+	w := &worker{Worker: base, engine: e, maySignal: maySignal(spec), batch: make([]uint32, program.BatchVertices(spec.ValueSize(), spec.MessageSize()))}
 	w.port = scheduler.Port{
 		Queued: e.queued, Signalled: e.signalled, Retired: e.retired, Prioritised: e.policy == scheduler.Priority,
 		Queue: scheduler.NewQueue(e.policy, e.run.Layout.Span()), Post: w.post,
@@ -143,7 +145,10 @@ func (w *worker) runBatch(most int, isLoose bool) int {
 	if e.table != nil && !w.makeRoom() {
 		return 0
 	}
-	if e.table != nil || e.unstarted.Load() > 0 {
+	// A batch takes its messages before any of it runs. Without priorities to say that they are alike,
+	// its vertices would miss each other's signals, and run several times as often.
+	missesSignals := e.policy != scheduler.Priority && w.maySignal
+	if e.table != nil || e.unstarted.Load() > 0 || missesSignals {
 		most = 1
 	}
 	batch := queue.Take(w.batch[:0:most], isLoose)
