@@ -117,7 +117,8 @@ func churn(between func(step int64)) engine.Job {
 		Name:  "churn",
 		Apply: func(v *vertex) { v.Value = v.Value*31 + uint64(v.Rank()) + 1 },
 		Between: func(step *engine.Step[engine.None]) {
-			if step.WakeAll(); between != nil {
+			step.WakeAll()
+			if between != nil {
 				between(step.Number)
 			}
 			if step.Number == 200 {

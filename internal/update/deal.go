@@ -173,7 +173,8 @@ func dealWindow[P payload](u *updater, staged *shards.Graph) {
 	size = min(size, at.To-at.From)
 	window, neighbors := scratch.Make[uint32](&owner, int(size)), owner.Open(file)
 	for position := range at.From + size {
-		if mapped := neighbors.Uint32(); position >= at.From {
+		mapped := neighbors.Uint32()
+		if position >= at.From {
 			window[position-at.From] = mapped
 		}
 	}
@@ -192,7 +193,8 @@ func dealWindow[P payload](u *updater, staged *shards.Graph) {
 	}
 	for shard := at.Shard; shard < staged.Layout.Count(); shard++ {
 		for master, end := staged.Layout.Range(shard); master < end; master++ {
-			if mapped := masters.Uint32(); reader.Degree(shards.In, master) > 0 {
+			mapped := masters.Uint32()
+			if reader.Degree(shards.In, master) > 0 {
 				w.dealList(master, mapped)
 			}
 		}
