@@ -2,9 +2,7 @@ package search
 
 import (
 	"context"
-	"crypto/rand"
 	"math"
-	"path/filepath"
 	"time"
 
 	"github.com/ooc/ooc/algo"
@@ -69,9 +67,8 @@ func (s *Space) handOver(ctx context.Context, search algo.Search, sources []uint
 	p, err := plan.New(job, s.Graph, plan.Request{})
 	fault.Throw(err)
 
-	dir := filepath.Join(s.TempDir, "ooc-question-"+rand.Text())
-	defer s.FS.RemoveAll(dir) //nolint:errcheck // the answer stands even so
-	fault.Throw(s.FS.MkdirAll(dir))
+	dir, remove := s.makeRunDir()
+	defer remove()
 	run, err := checkpoint.Create(s.FS, dir, nil)
 	fault.Throw(err)
 	defer run.Close()
