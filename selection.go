@@ -15,6 +15,7 @@ import (
 	"github.com/ooc/ooc/internal/derive"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/ingest"
+	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/table"
 	"github.com/ooc/ooc/shards"
 )
@@ -176,12 +177,10 @@ func (s *Store) build(ctx context.Context, dir string, spec derive.Spec, options
 	from := catalog.Origin{Build: func(ctx context.Context, config ingest.Config) (ingest.Summary, error) {
 		return derive.Build(ctx, spec, config)
 	}}
-	if spec.Contraction == nil || spec.Contraction.ByRank {
+	if spec.Contraction == nil {
+		from.Input, from.Options = s.inheritedReading(spec.Undirected)
+	} else if spec.Contraction.ByRank {
 		from.Input.IDType = s.snapshot.Input.IDType
-	}
-	// Updates are read as the parent's are, unless the ids or the direction differ.
-	if spec.Contraction == nil && !spec.Undirected {
-		from.Options = s.snapshot.Generation.Options
 	}
 	if parent := s.snapshot.Version; parent.Digest != "" {
 		from.Print.Digest = spec.Digest(parent.Digest, parent.Serial)
@@ -191,6 +190,18 @@ func (s *Store) build(ctx context.Context, dir string, spec derive.Spec, options
 	})
 	fault.Throw(err)
 	return derived
+}
+
+// inheritedReading returns how a store derived from s reads the files of an update: as s does.
+func (s *Store) inheritedReading(undirected bool) (input.Description, *input.Options) {
+	description := s.snapshot.Input
+	description.Notes = input.Notes{} // they were shown at the ingest
+	options, err := s.snapshot.Generation.ReadOptions(input.Options{})
+	fault.Throw(err)
+	if undirected {
+		options.Directed = false
+	}
+	return description, &options
 }
 
 // isWithin reports whether path is a directory, or lies inside it.

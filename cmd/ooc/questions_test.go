@@ -49,3 +49,17 @@ func TestQuestions(t *testing.T) {
 		}
 	}
 }
+
+func TestADerivedStoreReadsUpdatesAsItsParentDoes(t *testing.T) {
+	s := newShell(t)
+	s.write("monday.csv", "day,shop,buyer,paid\n1,7,1,5\n1,7,2,1\n")
+	s.write("tuesday.csv", "day,shop,buyer,paid\n2,8,1,6\n2,8,2,1\n")
+	s.ooc("ingest g monday.csv --source-column buyer --target-column shop --weight-column paid --where paid>2 --bipartite --directed")
+	for name, flags := range map[string]string{"copy": "", "both": " --undirected"} {
+		s.ooc("derive " + name + " g" + flags)
+		s.ooc("update " + name + " --add tuesday.csv")
+		if got := s.ooc("edges " + name); got != "source,target,weight\nsource:1,target:7,5\nsource:1,target:8,6\n" {
+			t.Errorf("%s has the edges\n%s", name, got)
+		}
+	}
+}
