@@ -80,7 +80,7 @@ type Distance struct {
 // share a search, if they come within about 20,000 pairs of each other. An error comes last.
 func (s *Store) Distances(ctx context.Context, pairs iter.Seq2[[2]string, error], options PathOptions) iter.Seq2[Distance, error] {
 	return answer(ctx, s, options.TempDir, func(q *ask.Question, yield func(Distance) bool) {
-		options.rule()
+		options.rule()             // only to refuse options that disagree
 		q.Hold(export.WriterBytes) // the rows may be written between two searches
 		for pair, distance := range q.Distances(pairs, options.route()) {
 			if !yield(Distance{pair[0], pair[1], distance}) {

@@ -84,7 +84,17 @@ func (s *Store) withColumn(result *Result, use func(*table.Reader)) {
 	if result == nil {
 		fault.Throw(fault.Invalid("a Condition has no Result"))
 	}
+	checkByVertex(result)
 	s.withTable([]*Result{result}, s.limits.Memory, use)
+}
+
+// checkByVertex throws if a result has no value for a vertex, because its rows are edges.
+func checkByVertex(results ...*Result) {
+	for _, result := range results {
+		if result.Schema.Edges {
+			fault.Throw(fault.Invalid("the rows of run %s are edges, so it has no value for a vertex: export it to get them", result.Run))
+		}
+	}
 }
 
 // Edges yields the selected edges, in id order of source and then of target. An undirected edge comes
@@ -114,6 +124,7 @@ type EdgeOptions struct {
 // picks the format: one of those of [Result.Export], or ".graphml", which has the vertices too.
 func (s *Store) WriteEdges(ctx context.Context, to io.Writer, extension string, options EdgeOptions) (edges int64, err error) {
 	err = s.ask(ctx, options.TempDir, func(q *ask.Question) {
+		checkByVertex(options.With...)
 		listing := s.choose(q, options.Selection).List()
 		progress := Progress{Phase: "writing", Unit: "edges"}
 		if listing.IsWhole() {

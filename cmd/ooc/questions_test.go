@@ -34,6 +34,10 @@ func TestQuestions(t *testing.T) {
 	if got := s.json("derive rings g --contract wcc"); got.Vertices != 2 || s.ooc("edges rings") != "source,target,weight\n1,1,16\n8,8,1\n" {
 		t.Errorf("derive made %+v", got)
 	}
+	if _, note := s.call(0, "edges g --only wcc=9"); !strings.Contains(note, "ooc get") {
+		t.Errorf("naming a group by another member gave the note %q", note)
+	}
+	s.ooc("run forest g")
 	for line, naming := range map[string]string{
 		"path g 1":                        "--pairs",
 		"edges g --only rings=1":          "rings",
@@ -41,6 +45,11 @@ func TestQuestions(t *testing.T) {
 		"edges g --hops 2":                "--around",
 		"edges g -o g.gexf":               ".graphml",
 		"edges g --except-file shops.txt": `"77": --skip-missing`,
+		"edges g --only wcc!=1":           "no !=",
+		"edges g --id-column name":        "--only-file",
+		"edges g --with forest":           "are edges",
+		"edges g --only forest=1":         "are edges",
+		"derive new g --contract forest":  "are edges",
 		"derive g new":                    "comes first",
 		"derive g g --replace":            "itself",
 	} {

@@ -48,10 +48,16 @@ A .graphml file also has the vertices, with their labels, and opens in Gephi.
 				}
 				options.With = append(options.With, values)
 			}
-			defer chosen.noteSkipped()
-			return deliver(c, checkEdgesName, func(to io.Writer, extension string) (int64, error) {
-				return store.WriteEdges(cmd.Context(), to, extension, options)
+			var edges int64
+			err = deliver(c, checkEdgesName, func(to io.Writer, extension string) (_ int64, err error) {
+				edges, err = store.WriteEdges(cmd.Context(), to, extension, options)
+				return edges, err
 			}, justWritten)
+			chosen.noteSkipped()
+			if err == nil && edges == 0 {
+				chosen.noteNoEdges()
+			}
+			return err
 		})
 	}
 	return cmd

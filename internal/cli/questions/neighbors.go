@@ -35,7 +35,8 @@ the label, and for a direct neighbour the weight of its edges.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *in && cmd.Flags().Changed("direction") && c.direction != "in" {
 			return fault.Invalid("--in and --direction %s disagree: give one", c.direction)
-		} else if *in {
+		}
+		if *in {
 			c.direction = "in"
 		}
 		if err := app.Positive(cmd.Flags(), "hops", *hops); err != nil {

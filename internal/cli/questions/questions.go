@@ -81,7 +81,6 @@ func deliver[T any](c *call, checkName func(string) error, write tableWriter, de
 		return fault.Invalid("CSV and --json cannot both go to standard output: without --output, the rows are in the JSON")
 	case c.output == app.StandardOutput || !c.cmd.Flags().Changed("output") && !c.JSON:
 		done.Count, err = write(c.Out, ".csv")
-		describe(done)
 		return err
 	case !c.cmd.Flags().Changed("output"):
 		return deliverAsJSON(c, write, describe)

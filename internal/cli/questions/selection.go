@@ -50,6 +50,9 @@ func (f *selectionFlags) check() error {
 			return fault.Invalid("--%s goes with --around ID", name)
 		}
 	}
+	if flags.Changed("id-column") && !flags.Changed("only-file") && !flags.Changed("except-file") {
+		return fault.Invalid("--id-column goes with --only-file or --except-file")
+	}
 	if f.onlyFile == "-" && f.exceptFile == "-" {
 		return fault.Invalid("--only-file and --except-file cannot both read standard input")
 	}
@@ -90,13 +93,24 @@ func (f *selectionFlags) noteSkipped() {
 	}
 }
 
+// noteNoEdges explains an empty answer, which most often comes of naming a group by the wrong member.
+func (f *selectionFlags) noteNoEdges() {
+	if len(f.only) > 0 {
+		f.Note("The selection has no edges. In --only, a group goes by the one id that names it, which ooc get STORE RUN ID shows for any member.")
+	}
+}
+
 var comparison = regexp.MustCompile(`[<>]=?|=`)
 
 // parseCondition splits text at the first comparison that follows the name of a run. Both a name and
 // an id may have a "=" of their own.
 func parseCondition(store *ooc.Store, text string) (_ ooc.Condition, firstErr error) {
 	for _, at := range comparison.FindAllStringIndex(text, -1) {
-		values, err := result(store, strings.TrimSpace(text[:at[0]]))
+		name := strings.TrimSpace(text[:at[0]])
+		if firstErr == nil && strings.HasSuffix(name, "!") {
+			return ooc.Condition{}, fault.Invalid("--only has no !=: use =, >=, <=, > or <, or list what to leave out in --except-file")
+		}
+		values, err := result(store, name)
 		if err == nil {
 			return ooc.Condition{Result: values, Comparison: text[at[0]:at[1]], Value: strings.TrimSpace(text[at[1]:])}, nil
 		}
