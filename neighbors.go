@@ -18,7 +18,7 @@ import (
 	"github.com/ooc/ooc/storage"
 )
 
-// ask lends use a Question, and returns what it throws.
+// ask calls use with a Question, and returns what it throws.
 func (s *Store) ask(ctx context.Context, tempDir string, use func(*ask.Question)) (err error) {
 	graph, err := s.sealed()
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *Store) ask(ctx context.Context, tempDir string, use func(*ask.Question)
 	return nil
 }
 
-// withTable lends use the rows of the vertices, with the columns of some results. It throws.
+// withTable calls use with the rows of the vertices, with the columns of some results. It throws.
 func (s *Store) withTable(results []*Result, held int64, use func(*table.Reader)) {
 	t, err := s.openTable(results, held)
 	fault.Throw(err)
@@ -59,7 +59,7 @@ func answer[R any](ctx context.Context, s *Store, tempDir string, question func(
 	}
 }
 
-// eachRow gives yield the rows of the ranks that a question has found. It throws.
+// eachRow yields the rows of the ranks that a question has found. It throws.
 func (s *Store) eachRow(ctx context.Context, q *ask.Question, ranks iter.Seq2[uint32, uint64], yield func(table.Row) bool) {
 	s.withTable(nil, q.Held(), func(rows *table.Reader) { fault.Throw(rows.At(ctx, ranks, yield)) })
 }

@@ -79,7 +79,7 @@ func (s *Store) choose(q *ask.Question, selection Selection) *ask.Selection {
 // columnBytes is what withColumn holds.
 const columnBytes = 3 * budget.MiB
 
-// withColumn lends use a result, to be read by position in the least memory.
+// withColumn calls use with a result, to be read by position in the least memory.
 func (s *Store) withColumn(result *Result, use func(*table.Reader)) {
 	if result == nil {
 		fault.Throw(fault.Invalid("a Condition has no Result"))

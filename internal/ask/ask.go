@@ -1,6 +1,6 @@
 // Package ask turns a question about a graph into ranks, in the order of its answer's rows, and takes
-// ids to positions on the way in. It uses search and subgraph, leaves the ranks' ids and values to
-// package table, and knows nothing of stores. Its functions throw: see fault.Catch.
+// ids to positions on the way in. It knows nothing of stores, and its functions throw: see fault.Catch.
+// It may import search, subgraph and table, and what lies below them.
 package ask
 
 import (

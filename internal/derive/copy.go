@@ -42,7 +42,7 @@ func (n numbering) of(member uint32) uint32 {
 	return number | (uint32(word>>bit&1) - 1)
 }
 
-// each gives visit the members whose numbers are from lo up to hi.
+// each visits the members whose numbers are from lo up to hi.
 func (n numbering) each(lo, hi uint32, visit func(member, number uint32)) {
 	first := sort.Search(len(n.members), func(i int) bool { return n.before[i+1] > lo })
 	for i, number := first, n.before[first]; number < hi; i++ {

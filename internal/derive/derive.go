@@ -4,7 +4,7 @@
 // vertices.go finds the child's vertices and their degrees, and ingest places them. positions.go
 // maps the parent's positions to the child's, edges.go deals the parent's edges through that map, and
 // ingest writes the shards. copy.go is a shorter way for a child that keeps the parent's order.
-// The parent is read through shards.Reader alone.
+// The parent is read through shards.Reader alone. It may import ingest, subgraph and what lies below them.
 package derive
 
 import (

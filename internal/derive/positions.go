@@ -107,7 +107,7 @@ func mapDir(fs storage.FS, child string) scratch.Dir {
 	return scratch.Dir{FS: fs, Path: filepath.Join(child, mapDirName)}
 }
 
-// ReadMap reads the map of a child that was built with KeepMap. It gives visit, in order and a few
+// ReadMap reads the map of a child that was built with KeepMap. It passes to visit, in order and a few
 // thousand at a time, the child's position for each of the parent's from first on, or Dropped.
 // visit may throw.
 func ReadMap(fs storage.FS, child string, visit func(first uint32, positions []uint32)) (err error) {

@@ -266,7 +266,7 @@ func (s *breadthFirst) leastPredecessor(position uint32, level []uint32) uint32 
 	return best
 }
 
-// within gives visit each vertex at most so many hops from a source.
+// within visits each vertex at most so many hops from a source.
 func (s *breadthFirst) within(sources []uint32, hops int, visit func(position uint32, hops int)) bool {
 	b := &s.forward
 	if !b.restart(sources...) {

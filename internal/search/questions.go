@@ -13,7 +13,7 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 )
 
-// Path gives visit the vertices of the shortest path, from target back to source, if there is one.
+// Path visits the vertices of the shortest path, from target back to source, if there is one.
 // Of several it takes one with the fewest edges and, going back, the least id at each step.
 func (s *Space) Path(ctx context.Context, source, target uint32, visit func(position uint32)) {
 	inMemory := func() bool {
@@ -28,7 +28,7 @@ func (s *Space) Path(ctx context.Context, source, target uint32, visit func(posi
 	}
 }
 
-// Within gives visit each vertex that is at most so many hops from a source, in no order.
+// Within visits each vertex that is at most so many hops from a source, in no order.
 func (s *Space) Within(ctx context.Context, sources []uint32, hops int, visit func(position uint32, hops int)) {
 	inMemory := func() bool {
 		w := s.open(ctx, 1)

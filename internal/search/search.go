@@ -4,6 +4,8 @@
 // Its own searches run in memory, from both ends. One that outgrows its memory is given up, and the
 // engine runs algo.BFS or algo.SSSP in its place, in a temporary directory: see handover.go. Both
 // give the same answer. Vertices are positions, and every function throws: see fault.Catch.
+//
+// It may import algo, plan and subgraph, and what lies below them.
 package search
 
 import (
@@ -77,7 +79,7 @@ func (s *Space) reverseSides() []shards.Side {
 type searcher interface {
 	// distances fills in the distance from source to each target, or +Inf.
 	distances(source uint32, targets []uint32, into []float64) bool
-	// path gives visit the vertices of the shortest path, from target back to source, if there is one.
+	// path visits the vertices of the shortest path, from target back to source, if there is one.
 	// Of several it takes one with the fewest edges and, going back, the least id at each step.
 	path(source, target uint32, visit func(position uint32)) bool
 	close()

@@ -1,7 +1,7 @@
 // Package subgraph is a part of a stored graph: some of its vertices, and the edges among them.
 //
-// It reads through shards.Reader, sorts with extsort, and knows nothing of stores or runs. Its
-// functions throw: see fault.Catch.
+// It may import shards, bitmap, extsort and what lies below them, and knows nothing of stores or runs.
+// Its functions throw: see fault.Catch.
 package subgraph
 
 import (
