@@ -1,11 +1,13 @@
 package main
 
 import (
+	"archive/zip"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -133,6 +135,26 @@ func TestKilledAndResumed(t *testing.T) {
 			}
 			tree.check(t, result)
 		})
+	}
+}
+
+// The archive has a store for each setting, with a run that the first release was killed in.
+func TestEdgeDataOfFormat1CarriesOn(t *testing.T) {
+	archive, err := zip.OpenReader("testdata/format-1.zip")
+	must(t, err)
+	defer archive.Close()
+	tree, dir := randomTree(500), t.TempDir()
+	must(t, os.CopyFS(dir, archive))
+	for _, options := range settings {
+		store, err := ooc.Open(filepath.Join(dir, options.Name), ooc.Limits{})
+		must(t, err)
+		result, err := store.Run(t.Context(), propagation(tree.model().spins), options)
+		must(t, err)
+		if result.Attempt.From.Updates == 0 {
+			t.Errorf("%s started again", options.Name)
+		}
+		tree.check(t, result)
+		must(t, store.Close())
 	}
 }
 
