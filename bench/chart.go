@@ -71,7 +71,8 @@ func plotPeers(rows []row) (*plot.Plot, error) {
 		lane := (float64(len(names)-1)/2 - float64(i)) / 10 // so that equal times do not hide each other
 		for line, r := range rows {
 			if s, ok := r.of(who); ok && !s.Failed && s.Seconds > 0 {
-				if points = append(points, plotter.XY{X: s.Seconds, Y: float64(line) + lane}); s.TimedOut {
+				points = append(points, plotter.XY{X: s.Seconds, Y: float64(line) + lane})
+				if s.TimedOut {
 					stopped.XYs, stopped.Labels = append(stopped.XYs, points[len(points)-1]), append(stopped.Labels, "stopped")
 				}
 			}

@@ -51,7 +51,8 @@ func (b *bench) cold() error {
 		lines = append(lines, []string{s.Who, b.timeCell(s), human.Bytes(s.Disk)})
 	}
 	caption := fmt.Sprintf("PageRank on %s in %s. A pass asks for %s.", t.Data.Title, human.Bytes(b.Memory), human.Bytes(passBytes))
-	if b.printTable(caption, []string{"", "Seconds", "Read from the disk"}, lines); len(b.faults) == 0 {
+	b.printTable(caption, []string{"", "Seconds", "Read from the disk"}, lines)
+	if len(b.faults) == 0 {
 		fmt.Fprintf(b.out, "\nA cold pass takes %.2f times the longer of the other two.\n", r.Samples[1].Seconds/max(r.Samples[0].Seconds, r.Samples[2].Seconds))
 	}
 	return nil

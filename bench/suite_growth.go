@@ -84,7 +84,8 @@ func (b *bench) billion() error {
 		stopWatching := watchDisk(dir)
 		s := b.attempt(b.suite.name, step)
 		peak, last := stopWatching()
-		if lines = append(lines, []string{s.Who, timeOf(s), perEdge(s, edges), mebibytes(s.RSS), human.Bytes(peak), human.Bytes(last)}); s.Failed {
+		lines = append(lines, []string{s.Who, timeOf(s), perEdge(s, edges), mebibytes(s.RSS), human.Bytes(peak), human.Bytes(last)})
+		if s.Failed {
 			return nil
 		}
 	}

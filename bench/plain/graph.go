@@ -1,5 +1,5 @@
 // Package plain holds a graph in flat arrays and solves it with textbook loops.
-// It shares no code with the engine, so it serves as both the oracle and the baseline.
+// It shares no code with the engine, so it serves as both the oracle and the baseline. It may import only generate.
 package plain
 
 import (

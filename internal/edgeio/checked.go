@@ -18,7 +18,10 @@ var (
 )
 
 // The prefixes of the ids of a bipartite graph.
-const SourcePrefix, TargetPrefix = "source:", "target:"
+const (
+	SourcePrefix = "source:"
+	TargetPrefix = "target:"
+)
 
 // AddEnds is AddEdge for ids that have not been checked.
 func (b *Batch) AddEnds(source, target []byte, bipartite bool) error {

@@ -142,7 +142,7 @@ func (t tuning) build(ctx context.Context, source edgeio.Source, config Config) 
 // attempt has fill stage the graph's tables, and seals them. It tries again from an older state, or
 // afresh, if the saved one leads to damage.
 func (t tuning) attempt(ctx context.Context, parts []edgeio.Part, outline Outline, config Config, fill func(*builder)) (Summary, error) {
-	if err := checkVertices(config.Memory, outline.Shape.Vertices); err != nil {
+	if err := checkVertices(config.Memory, outline.Vertices); err != nil {
 		return Summary{}, err
 	}
 	once := slices.ContainsFunc(parts, func(part edgeio.Part) bool { return part.Once })

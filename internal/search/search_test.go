@@ -165,7 +165,7 @@ func TestDistancesAgreeToTheBit(t *testing.T) {
 
 func TestWithinGivesEachVertexItsHops(t *testing.T) {
 	eachSample(t, func(t *testing.T, s *sample, random *rand.Rand, tries int) {
-		for try := 0; try < tries && !s.Space.Weighted; try++ {
+		for try := 0; try < tries && !s.Weighted; try++ {
 			sources, limit := random.Perm(vertices)[:3], 1+random.IntN(8)
 			got := slices.Repeat([]float64{math.Inf(1)}, vertices)
 			s.Within(t.Context(), []uint32{s.position(sources[0]), s.position(sources[1]), s.position(sources[2])}, limit,

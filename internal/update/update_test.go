@@ -102,7 +102,7 @@ func (h *history) update(erase [][2]string, remove, add []edgeio.Edge, list [][2
 }
 
 func (h *history) buildDespiteStops(change Change) Outcome {
-	for attempt := 0; attempt < 200; attempt++ {
+	for attempt := range 200 {
 		ctx, cancel := context.WithCancel(h.Context())
 		config, reports := h.config(fmt.Sprint("/graph-", h.day)), 0
 		config.Progress = func(ingest.Progress) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 )
 
+// Exists reports whether there is a file or directory at path.
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -52,6 +53,7 @@ func Warm(path string) error {
 	})
 }
 
+// DiskSize adds up the sizes of the files at path.
 func DiskSize(path string) (bytes int64, err error) {
 	err = EachFile(path, func(file *os.File) error {
 		size, err := file.Seek(0, io.SeekEnd)
@@ -61,6 +63,7 @@ func DiskSize(path string) (bytes int64, err error) {
 	return bytes, err
 }
 
+// WriteJSON writes a value to a file.
 func WriteJSON[T any](path string, value T) error {
 	text, err := json.MarshalIndent(value, "", " ")
 	if err != nil {
@@ -69,6 +72,7 @@ func WriteJSON[T any](path string, value T) error {
 	return os.WriteFile(path, text, 0o644)
 }
 
+// ReadJSON reads what WriteJSON wrote.
 func ReadJSON[T any](path string, into *T) error {
 	text, err := os.ReadFile(path)
 	if err != nil {

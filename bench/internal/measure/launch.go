@@ -19,6 +19,7 @@ import (
 // started by a launcher: a fresh copy of this program, which finds its order in launchVariable.
 const launchVariable = "OOC_BENCH_LAUNCH"
 
+// ErrTimeout is the error of a command that was stopped.
 var ErrTimeout = errors.New("timed out")
 
 type launchOrder struct {

@@ -24,6 +24,7 @@ type Sample struct {
 	TimedOut, Failed    bool
 }
 
+// Finished reports whether the run ended in time with a right result.
 func (s Sample) Finished() bool { return !s.TimedOut && !s.Failed }
 
 // A Contender does a job once, and checks the result outside the time that it reports.

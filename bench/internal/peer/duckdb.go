@@ -33,6 +33,7 @@ const (
 	duckDBKeepRanks = `CREATE OR REPLACE TABLE ranks AS SELECT id, rank FROM state;`
 )
 
+// HasDuckDB reports whether duckdb is on the PATH.
 func HasDuckDB() bool {
 	_, err := exec.LookPath("duckdb")
 	return err == nil
@@ -74,10 +75,12 @@ func (p *Set) duckDBLoad(d *workload.Dataset, timeout time.Duration) (s measure.
 	return s, err
 }
 
+// DuckDBIngest makes a sorted table of the distinct edges.
 func (p *Set) DuckDBIngest(d *workload.Dataset) measure.Contender {
 	return measure.Contender{Who: duckDBName, Method: duckDBMethod, Run: func() (measure.Sample, error) { return p.duckDBLoad(d, p.Timeout) }}
 }
 
+// DuckDBPageRank ranks in SQL.
 func (p *Set) DuckDBPageRank(t *workload.Task) measure.Contender {
 	return measure.Contender{Who: duckDBName, Method: duckDBMethod, Run: func() (measure.Sample, error) {
 		database := p.duckDBPath(t.Data)

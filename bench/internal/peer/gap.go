@@ -15,10 +15,13 @@ import (
 )
 
 const (
-	gapName, GAPDir = "GAP", "gap"
-	GAPWholeName    = "GAP, whole command"
-	gapWholeMethod  = "GAP, whole command: the same kernel, from the start of the process to its end. It reads its own binary file from the OS cache, and writes no result."
-	gapMethod       = "GAP: in memory, with no budget. Ingest is the whole `converter` command, from text to a file that it does not sync, checked by its count of edges. " +
+	gapName = "GAP"
+	// GAPDir is the folder of its binaries.
+	GAPDir = "gap"
+	// GAPWholeName names the contender that includes loading.
+	GAPWholeName   = "GAP, whole command"
+	gapWholeMethod = "GAP, whole command: the same kernel, from the start of the process to its end. It reads its own binary file from the OS cache, and writes no result."
+	gapMethod      = "GAP: in memory, with no budget. Ingest is the whole `converter` command, from text to a file that it does not sync, checked by its count of edges. " +
 		"The rest is the kernel's own timer, which leaves out loading, on a graph renumbered to have no unused ids. It prints only summaries, so those are checked: " +
 		"the five greatest ranks, the vertices reached, the number of components, the number of triangles. " +
 		"`pr_spmv` is float32, drops self-loops and loses the rank of dead ends, so its ranks are held to a loop that does the same, within 1%. " +
@@ -45,6 +48,7 @@ func (p *Set) gapConvert(d *workload.Dataset, text, path string, timeout time.Du
 	return s, output, err
 }
 
+// GAPIngest converts the text to GAP's binary file.
 func (p *Set) GAPIngest(d *workload.Dataset) measure.Contender {
 	return measure.Contender{Who: gapName, Method: gapMethod, Run: func() (measure.Sample, error) {
 		text, err := d.Text()

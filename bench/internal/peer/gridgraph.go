@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	gridGraphName, GridGraphDir = "GridGraph", "gridgraph"
-	gridGraphMethod             = "GridGraph: it has no setting for threads, and takes every core. Its budget is in whole GiB and, if smaller than the edges, " +
+	gridGraphName = "GridGraph"
+	// GridGraphDir is the folder of its binaries.
+	GridGraphDir    = "gridgraph"
+	gridGraphMethod = "GridGraph: it has no setting for threads, and takes every core. Its budget is in whole GiB and, if smaller than the edges, " +
 		"makes it bypass the OS cache, so it is given more than the edges. Ingest is the whole `preprocess` command, from binary edges that are already distinct " +
 		"and renumbered, with no sync, checked by its count of edges. The rest is its own timer, to 0.01 s, and every vertex of the file that it leaves is checked: " +
 		"float32 ranks within 1% of a loop that also loses the rank of dead ends, each BFS parent one hop nearer, each component's least vertex. " +
@@ -52,6 +54,7 @@ func (p *Set) gridGraphPreprocess(d *workload.Dataset, timeout time.Duration) (s
 	return s, err
 }
 
+// GridGraphIngest preprocesses binary edges.
 func (p *Set) GridGraphIngest(d *workload.Dataset) measure.Contender {
 	return measure.Contender{Who: gridGraphName, Method: gridGraphMethod, Run: func() (measure.Sample, error) { return p.gridGraphPreprocess(d, p.Timeout) }}
 }

@@ -21,6 +21,7 @@ type Set struct {
 	Timeout          time.Duration
 }
 
+// HasPeer reports whether Binaries has a peer's folder.
 func (p *Set) HasPeer(dir string) bool {
 	return p.Binaries != "" && measure.Exists(filepath.Join(p.Binaries, dir))
 }

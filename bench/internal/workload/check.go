@@ -25,6 +25,7 @@ func Compare(values, expected []float64, slack float64) error {
 	return nil
 }
 
+// Same returns an error unless two counts agree.
 func Same[N int | int64](what string, got, want N) error {
 	if got != want {
 		return fmt.Errorf("there are %d %s, not %d", got, what, want)
@@ -106,10 +107,12 @@ func countIf(values []float64, test func(v int, value float64) bool) (count int)
 	return count
 }
 
+// Groups counts the components of the right answer.
 func (t *Task) Groups() int {
 	return countIf(t.Expected(), func(v int, least float64) bool { return float64(v) == least })
 }
 
+// TriangleCount counts the triangles of the right answer.
 func (t *Task) TriangleCount() (corners int) {
 	for _, count := range t.Expected() {
 		corners += int(count)
@@ -117,6 +120,7 @@ func (t *Task) TriangleCount() (corners int) {
 	return corners / 3
 }
 
+// Reached counts the vertices that a search must reach.
 func (t *Task) Reached() int {
 	return countIf(t.Expected(), func(_ int, distance float64) bool { return distance != null })
 }

@@ -1,5 +1,5 @@
 // Package workload has the graphs and tasks of the benchmarks, and tells a right result from a wrong one.
-// It may import measure, plain and generate.
+// It may import measure, plain, generate, human and outfile.
 package workload
 
 import (
@@ -41,6 +41,7 @@ type Dataset struct {
 	Text func() (string, error)
 }
 
+// RMAT has 2^scale ids, and degree edges for each.
 func (m *Maker) RMAT(scale, degree int, weights bool) *Dataset {
 	title := fmt.Sprintf("R-MAT %d", scale)
 	if degree != RMATDegree {
@@ -52,10 +53,12 @@ func (m *Maker) RMAT(scale, degree int, weights bool) *Dataset {
 // uniformDegree gives the uniform graph about as many edges as the crawl.
 const uniformDegree = 12
 
+// Uniform draws both ends of each edge at random.
 func (m *Maker) Uniform() *Dataset {
 	return m.newDataset(generate.Spec{Kind: generate.Uniform, Scale: m.Scale, Degree: uniformDegree, Seed: 1}, fmt.Sprint("uniform ", m.Scale))
 }
 
+// Grid is undirected and weighted, like a road map.
 func (m *Maker) Grid() *Dataset {
 	d := m.newDataset(generate.Spec{Kind: generate.Grid, Scale: m.Scale, Weights: true, Seed: 1}, "").BothWays()
 	d.Title = fmt.Sprintf("%d × %d grid", 1<<((m.Scale+1)/2), 1<<(m.Scale/2))
@@ -131,6 +134,7 @@ func (d *Dataset) Edges() int {
 	return d.Graph().Out.Len()
 }
 
+// Describe gives the graph's size in a sentence.
 func (d *Dataset) Describe() string {
 	g := d.Graph()
 	return fmt.Sprintf("%s: %s vertices, and %s edges as generated.", d.Title, human.Int(len(g.IDs)), human.Int(d.Rows))

@@ -17,8 +17,10 @@ const (
 	loopMethod = "Go loop: the algorithm alone, on flat arrays already in memory. PageRank (pull, float64), HITS, label propagation and triangles use the threads. " +
 		"BFS, Dijkstra, union-find, greedy colouring, peeling, Kosaraju and Brandes are serial. Its results are what the others are checked against."
 
+	// Iterations is how many a task of fixed length runs.
 	Iterations = 10
-	Tolerance  = 1e-6
+	// Tolerance is where a converged PageRank stops.
+	Tolerance = 1e-6
 	// rankError allows for another order of summing float64.
 	rankError = 1e-9
 	// null stands for the distance of an unreachable vertex.
@@ -42,12 +44,15 @@ type Task struct {
 	solved []float64
 }
 
+// Algorithm is the name that "ooc run" takes.
 func (t *Task) Algorithm() string { return t.Args[0] }
 
 func (t *Task) graph() *plain.Graph { return cmp.Or(t.LoopData, t.Data).Graph() }
 
+// Title names the task's row.
 func (t *Task) Title() string { return t.Name + ", " + t.Data.Title }
 
+// Expected returns the plain loop's values, which it keeps.
 func (t *Task) Expected() []float64 {
 	if t.solved == nil {
 		t.solved, _ = t.Loop(t.graph())
@@ -63,6 +68,7 @@ func (t *Task) Check(values []float64) error {
 	return Compare(values, t.Expected(), t.slack)
 }
 
+// LoopContender times the plain loop.
 func (t *Task) LoopContender() measure.Contender {
 	return measure.Contender{Who: loopName, Method: loopMethod, Run: func() (measure.Sample, error) {
 		var took time.Duration
@@ -82,6 +88,7 @@ func timed[V uint32 | uint64 | float64](loop func(*plain.Graph) []V) func(*plain
 	}
 }
 
+// Floats converts values to float64.
 func Floats[V int32 | uint32 | uint64 | float32 | float64](values []V) []float64 {
 	converted := make([]float64, len(values))
 	for i, value := range values {
@@ -90,6 +97,7 @@ func Floats[V int32 | uint32 | uint64 | float32 | float64](values []V) []float64
 	return converted
 }
 
+// PageRank runs a fixed number of iterations.
 func (m *Maker) PageRank(d *Dataset, iterations int) *Task {
 	return &Task{
 		Name: fmt.Sprintf("PageRank, %d iterations", iterations), Data: d, slack: rankError,
@@ -98,6 +106,7 @@ func (m *Maker) PageRank(d *Dataset, iterations int) *Task {
 	}
 }
 
+// ConvergedPageRank runs to Tolerance.
 func (m *Maker) ConvergedPageRank(d *Dataset) *Task {
 	return &Task{
 		Name: fmt.Sprintf("PageRank to %g", Tolerance), Data: d, Args: []string{"pagerank", "--tolerance", fmt.Sprint(Tolerance)},
@@ -115,31 +124,37 @@ func (m *Maker) ConvergedPageRank(d *Dataset) *Task {
 	}
 }
 
-// Searches start at id 0, which is R-MAT's greatest hub and a corner of the grid.
+// BFS starts at id 0, which is R-MAT's greatest hub and a corner of the grid.
 func BFS(d *Dataset) *Task {
 	return &Task{Name: "BFS", Data: d, Args: []string{"bfs", "--source", "0"}, Loop: timed((*plain.Graph).BFS)}
 }
 
+// SSSP finds weighted distances from id 0.
 func SSSP(d *Dataset) *Task {
 	return &Task{Name: "SSSP", Data: d, Args: []string{"sssp", "--source", "0"}, Loop: timed((*plain.Graph).Dijkstra)}
 }
 
+// WCC finds the weak components.
 func WCC(d *Dataset) *Task {
 	return &Task{Name: "Components", Data: d, Args: []string{"wcc"}, Loop: timed((*plain.Graph).Components)}
 }
 
+// SCC finds the strong components.
 func SCC(d *Dataset) *Task {
 	return &Task{Name: "Strong components", Data: d, Args: []string{"scc"}, Loop: timed((*plain.Graph).StrongComponents)}
 }
 
+// KCore finds the core numbers.
 func KCore(d, undirected *Dataset) *Task {
 	return &Task{Name: "Core numbers", Data: d, LoopData: undirected, Args: []string{"kcore"}, Loop: timed((*plain.Graph).Cores)}
 }
 
+// Triangles counts those at each vertex.
 func (m *Maker) Triangles(d *Dataset) *Task {
 	return &Task{Name: "Triangles", Data: d, Args: []string{"triangles"}, Loop: timed(func(g *plain.Graph) []uint64 { return g.Triangles(m.Threads) })}
 }
 
+// Coloring is right if it is greedy.
 func Coloring(d, undirected *Dataset) *Task {
 	return &Task{
 		Name: "Colouring", Data: d, LoopData: undirected, Args: []string{"color"},
@@ -147,20 +162,24 @@ func Coloring(d, undirected *Dataset) *Task {
 	}
 }
 
+// Clustering finds the local clustering coefficients.
 func (m *Maker) Clustering(d *Dataset) *Task {
 	loop := timed(func(g *plain.Graph) []float64 { return g.Clustering(m.Threads) })
 	return &Task{Name: "Clustering", Data: d, Args: []string{"lcc"}, Loop: loop, slack: rankError}
 }
 
+// CDLP propagates labels for Iterations.
 func (m *Maker) CDLP(d *Dataset) *Task {
 	loop := timed(func(g *plain.Graph) []uint32 { return g.Labels(Iterations, m.Threads) })
 	return &Task{Name: "Label propagation", Data: d, Args: []string{"cdlp"}, Loop: loop}
 }
 
+// Degree counts the edges out of each vertex.
 func Degree(d *Dataset) *Task {
 	return &Task{Name: "Degrees", Data: d, Args: []string{"degree"}, Loop: timed((*plain.Graph).OutDegrees)}
 }
 
+// HITS finds the hub scores after Iterations.
 func (m *Maker) HITS(d *Dataset) *Task {
 	return &Task{
 		Name: fmt.Sprintf("HITS, %d iterations", Iterations), Data: d, slack: rankError,
@@ -169,6 +188,7 @@ func (m *Maker) HITS(d *Dataset) *Task {
 	}
 }
 
+// Betweenness counts the shortest paths from id 0.
 func Betweenness(d *Dataset) *Task {
 	return &Task{
 		Name: "Betweenness, one source", Data: d, slack: rankError,

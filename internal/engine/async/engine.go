@@ -66,7 +66,8 @@ var policies = map[engine.Scheduler]scheduler.Policy{engine.FIFO: scheduler.FIFO
 // policyOf returns FIFO for a program that has nothing to rank its vertices by.
 func policyOf(job *exec.Job) scheduler.Policy {
 	policy := policies[cmp.Or(job.Scheduler, engine.Scheduler(job.Spec.Scheduler))]
-	if policy == scheduler.Priority && !(job.Spec.HasPriority && maySignal(job.Spec)) {
+	hasPriorities := job.Spec.HasPriority && maySignal(job.Spec)
+	if policy == scheduler.Priority && !hasPriorities {
 		return scheduler.FIFO
 	}
 	return policy

@@ -61,7 +61,7 @@ func (q *Queue) Reset(lo uint32, queued bitmap.Dense) {
 	q.lo, q.queued = lo, queued
 	q.head, q.tail = 0, 0
 	q.Swept = 0
-	q.ranking.clear()
+	q.clear()
 }
 
 // Push adds a vertex whose bit has just been set. Under Priority it is also for one that is queued
