@@ -26,6 +26,8 @@ type Batch struct {
 	Labels Strings
 	// Listed says that the declared vertices are from the list of vertices.
 	Listed bool
+	// Revised says that some row was read otherwise in stores of format 1, though it was no bad row.
+	Revised bool
 	// Passed and Filtered count the rows that did and did not pass a filter, if there is one.
 	Passed, Filtered int64
 	// FirstText is the row that moved the ids to Text. Its Line is 0 if none did.

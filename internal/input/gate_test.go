@@ -63,6 +63,14 @@ func TestTheGate(t *testing.T) {
 		{"a bare matrix g.txt", "3 3 3\n1 2 5\n2 3 5\n3 1 5\n", "!size line", Options{}},
 		{"no matrix g.txt", "3 3 3\n1 2 5\n2 3 5\n3 4 5\n", "3>3=3 1>2=5 2>3=5 3>4=5", Options{}},
 		{"a bare matrix g.mtx", "3 3 1\n1 2\n", "!no banner: put a line", Options{}},
+		{"a dense matrix g.txt", "0 1 1\n1 0 0\n0 1 0\n", "!dense", Options{}},
+		{"distances g.csv", "0,5,2,1.5\n5,0,1,3\n2,1,0,4\n1.5,3,4,0\n", "!dense", Options{}},
+		{"a matrix from pandas g.csv", ",0,1,2\n0,0,1,1\n1,1,0,0\n2,1,0,0\n", "!dense", Options{}},
+		{"a wide matrix g.txt", strings.Repeat(strings.Repeat("0 1 ", 150)+"\n", 300), "!dense", Options{}},
+		{"a square of edges g.txt", "0 1 1\n1 2 1\n2 0 1\n", "0>1=1 1>2=1 2>0=1", Options{}},
+		{"a matrix insisted on g.txt", "0 1 1\n1 0 1\n1 1 0\n", "0>1=1 1>0=1 1>1=0", Options{SourceColumn: "1", TargetColumn: "2"}},
+		{"words and colons g.txt", "a: b\nb: c\n", "!a:", Options{}},
+		{"addresses g.txt", "fe80:: ::1\n2001:db8:: ::1\n", "fe80::>::1 2001:db8::>::1", Options{}},
 		{"dynamic out.g", "% asym dynamic\n1 2 +1 5\n1 2 -1 6\n", "!removes", Options{}},
 		{"backslashes g.csv", "src,dst\n\"a \\\"b\\\" c\",d\n", "!backslash", Options{}},
 	})
@@ -74,6 +82,7 @@ func TestForeignFormatsAreNamed(t *testing.T) {
 		"<?xml version=\"1.0\"?><a/>": "XML", "Creator \"x\"\ngraph\n[\n": "GML", "% note\n*Vertices 3\n": "Pajek", "// note\nstrict digraph \"a b\" {\n": "DOT",
 		"nodedef>name\n": "GDF", "{\n \"links\": []\n}": "JSON document", "[[1,2],[2,3]]": "JSON document", "version https://git-lfs.github.com/spec/v1\n": "LFS",
 		`{"directed": true, "links": [{"source": 1, "target": 2}]}`: "JSON document", "SQLite format 3\x00": "SQLite",
+		"1 Ann Lee\n2 Bob\n#\n1 2\n": "Trivial Graph",
 	} {
 		files{"g": content}.enter(t)
 		expect(t, "!"+name, Options{}, "g")
@@ -81,6 +90,9 @@ func TestForeignFormatsAreNamed(t *testing.T) {
 	try(t, []example{
 		{"words g.txt", "graph theory\ndl n\n", "graph>theory dl>n", Options{}},
 		{"attributes g.txt", "graph theory {}\n", "graph>theory", Options{}},
+		{"wiki links g.txt", "[[A]] [[B]]\n", "[[A]]>[[B]]", Options{}},
+		{"sections g.txt", "1 2\n#\n2 3\n", "1>2 2>3", Options{}},
+		{"by its name g.tgf", "a Ann\nb Bob\n#\na b\n", "!Trivial Graph", Options{}},
 		{"insisted g.txt", "*Vertices 2\n", "*Vertices>2", Options{Format: EdgeList}},
 	})
 }
@@ -112,6 +124,9 @@ func TestHeadersOfOtherTools(t *testing.T) {
 		{"a late attribute g.txt", late("%d %d {}") + "1 2 {'weight': 2}\n", "!g.txt:5001: .*--no-weights", Options{}},
 		{"hashtags g.csv", "tag,user_id,weight\n#go,1,1\n# a, note, here\n#zig,2,1\n", "#go>1=1 #zig>2=1", Options{}},
 		{"hashtags at both ends g.txt", "#a #b\nc #a\n", "#a>#b c>#a", Options{}},
+		{"only hashtags g.csv", "#go,#zig\n#zig,#c\n", "#go>#zig #zig>#c", Options{}},
+		{"only hashtags as sources g.txt", "# tags\n#go 1\n#zig 2\n#go 3\n", "#go>1 #zig>2 #go>3", Options{}},
+		{"only comments g.txt", "#no edges\n#src dst\n", "", Options{}},
 		{"below a hash g.csv", "#source,target\n#a,b\nb,c\n#c,d\n", "#a>b b>c #c>d", Options{}},
 		{"commented out g.csv", "src,dst\n1,2\n#2,3\n", "1>2", Options{}},
 		{"any separator g.dat", "a::b:c::1\n\"d::e\" :: f::2\n", "a>b:c=1 d::e>f=2", Options{Separator: "::"}},
@@ -162,4 +177,30 @@ func TestWhere(t *testing.T) {
 		{"no such column g.csv", pay, "!amuont", Options{Where: "amuont > 1"}},
 		{"no rows g.adj", "1 2\n", "!--where", Options{Where: "source > 1"}},
 	})
+}
+
+func TestRevisedReadingsAreFound(t *testing.T) {
+	for content, want := range map[string]bool{
+		"src,dst\n" + late("a%d,b%d") + "#go,ann\n": true, "src,dst\n" + late("%d,%d") + "SRC,DST\n": true,
+		"src,dst\n---,---\n1,2\n": true, late("%d,%d") + "1,NA\n": true, late("%d,%d") + "1,2.0\n": true,
+		"src,dst\n# a, note\n\"#go\",ann\nann,#go\n": false, "src,dst\n1,2\nsrc,dst\n#2,3\n": false,
+	} {
+		files{"g.csv": content}.enter(t)
+		in, err := Open([]string{"g.csv"}, Options{}, nil)
+		must(t, err)
+		if got, err := in.IsRevised(t.Context(), 0); got != want || err != nil {
+			t.Errorf("a file that ends in %q gave %v, %v", content[len(content)-12:], got, err)
+		}
+	}
+}
+
+func TestAMissingColumnOfAListNamesNoOption(t *testing.T) {
+	files{"ids.csv": "id,cluster\n1,2\n"}.enter(t)
+	var last error
+	for _, err := range IDs("ids.csv", "component", nil) {
+		last = err
+	}
+	if last == nil || !strings.Contains(last.Error(), `has no column "component": `) {
+		t.Errorf("got %v", last)
+	}
 }

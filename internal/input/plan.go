@@ -68,6 +68,8 @@ type plan struct {
 
 	// doubt says that the first row may as well be a header, and oneRow that there is no other.
 	doubt, oneRow bool
+	// ruled says that a rule below the header is passed over.
+	ruled bool
 	// integerIDs says that the first edges have only integers.
 	integerIDs bool
 	targets    content

@@ -19,6 +19,8 @@ type signature struct {
 	what, advice string
 	// magic is its first bytes. Without one, pattern must match the start of its text.
 	magic, pattern string
+	// extension, if set, tells it too.
+	extension string
 }
 
 const (
@@ -55,9 +57,10 @@ var signatures = []signature{
 	{what: "GDF", advice: convert, pattern: `(node|edge)def>`},
 	{what: "in UCINET's DL format", advice: convert, pattern: `dl[\s,]+n[rcm]?\s*=`},
 	{what: "in LEDA's format", advice: convert, pattern: `(#.*\n\s*)*leda\.graph`},
+	{what: "in the Trivial Graph Format", advice: convert, extension: ".tgf", pattern: `(\d+( +[^\d\s].*)?\r?\n)+#\r?\n\d+ +\d`},
 	{what: "RDF in Turtle", advice: export, pattern: `(#.*\n\s*)*@?(prefix\s+\w*:|base)\s*<`},
 	{what: "one JSON document", advice: "write an edge in each line (JSON Lines), for example with jq -c '.links[]'",
-		pattern: `\{\s*"[^"\n]*"\s*:|\[\s*[\[{]|[\[{]\s*\n`},
+		pattern: `\{\s*"[^"\n]*"\s*:|\[\s*(\{|\[\s*["\d\[\]-])|[\[{]\s*\n`},
 }
 
 // textSignatures matches any of the patterns. It is compiled on first use, to spare commands that read no file.
@@ -72,24 +75,27 @@ var textSignatures = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // refuseForeign names a kind of file that is not read. With insist, text is not looked at.
-func refuseForeign(name string, head []byte, insist bool) error {
+func (h head) refuseForeign(insist bool) error {
 	const looked = 4 * budget.KiB
+	start := h.text[:min(len(h.text), looked)]
+	// Plain integers are spared the patterns: the only one that starts with a digit needs a # too.
+	plain := len(start) == 0 || '0' <= start[0] && start[0] <= '9' && bytes.IndexByte(start, '#') < 0
 	var found []int
-	if !insist && len(head) > 0 && (head[0] < '0' || head[0] > '9') { // no pattern starts with a digit
-		found = textSignatures().FindSubmatchIndex(head[:min(len(head), looked)])
+	if !insist && !plain {
+		found = textSignatures().FindSubmatchIndex(start)
 	}
 	for i, s := range signatures {
-		matched := s.magic != "" && bytes.HasPrefix(head, []byte(s.magic))
+		matched := s.magic != "" && bytes.HasPrefix(start, []byte(s.magic))
 		if s.pattern != "" && found != nil {
 			matched = found[2*textSignatures().SubexpIndex(fmt.Sprint("s", i))] >= 0
 		}
-		if matched {
-			return fault.Invalid("%s is %s: %s", name, s.what, s.advice)
+		if matched || !insist && s.extension != "" && s.extension == h.extension {
+			return fault.Invalid("%s is %s: %s", h.name(), s.what, s.advice)
 		}
 	}
-	line, _, _ := bytes.Cut(head, []byte{'\n'})
-	if bytes.IndexByte(head[:min(len(line)+2, len(head))], 0) >= 0 {
-		return fault.Invalid("%s is not text or Parquet: export its edges as CSV, in UTF-8", name)
+	line, _, _ := bytes.Cut(h.text, []byte{'\n'})
+	if bytes.IndexByte(h.text[:min(len(line)+2, len(h.text))], 0) >= 0 {
+		return fault.Invalid("%s is not text or Parquet: export its edges as CSV, in UTF-8", h.name())
 	}
 	return nil
 }

@@ -152,7 +152,7 @@ func (s *sniffer) sniff(f *file, header Header) error {
 		p.format = detectFormat(h.extension, text, s.list != nil)
 	}
 	if p.format != Parquet && p.format != JSONLines {
-		if err := refuseForeign(f.name(), text, s.Format == EdgeList || s.Format == CSV); err != nil {
+		if err := h.refuseForeign(s.Format == EdgeList || s.Format == CSV); err != nil {
 			return err
 		}
 	}

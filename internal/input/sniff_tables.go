@@ -20,6 +20,7 @@ func (s *sniffer) choose(p *plan, f *file, t columns.Table, request columns.Requ
 	t.File = f.name()
 	t.Keys, _ = listing.Partition(f.path)
 	if s.list != nil {
+		t.Bare = s.list.bare
 		p.choice, err = columns.Vertices(t, s.IDColumn, s.LabelColumn, s.list.edges)
 		return err
 	}
@@ -116,7 +117,7 @@ func (s *sniffer) sniffJSON(p *plan, h head) error {
 		if p.empty {
 			return nil
 		}
-		return cmp.Or(refuseForeign(h.name(), h.text, false), edgeio.InvalidAt(h.name(), 1, "the first lines are not JSON objects or arrays"))
+		return cmp.Or(h.refuseForeign(false), edgeio.InvalidAt(h.name(), 1, "the first lines are not JSON objects or arrays"))
 	}
 	values := func(column int) []string {
 		fields := make([]string, len(rows))
@@ -133,7 +134,7 @@ func (s *sniffer) sniffJSON(p *plan, h head) error {
 		t.Typed = true
 	}
 	if err := s.choose(p, h.file, t, s.request()); err != nil && len(rows) == 1 && h.ended {
-		return cmp.Or(refuseForeign(h.name(), h.text, !bytes.Contains(h.text, []byte("["))), err) // a document in one line
+		return cmp.Or(h.refuseForeign(!bytes.Contains(h.text, []byte("["))), err) // a document in one line
 	} else if err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ func (s *sniffer) sniffTable(p *plan, h head, header Header) error {
 	}
 	h.startAt(text.Start)
 	p.doubt, p.oneRow = text.Doubt, text.Doubt && len(text.Rows) == 1
+	p.ruled = text.Ruled
 	p.layout = delimited.Layout{Dialect: text.Dialect, Header: text.HeaderRow}
 
 	request := s.request()

@@ -68,6 +68,11 @@ func (t Table) edges(r Request) (c Choice, err error) {
 	}
 	guessed := c.Source == nil || c.Target == nil
 	named := guessed && t.guessEnds(&c.Mapping)
+	byPlace := r.Source+r.Target == "" && !named
+	if byPlace && t.isDenseMatrix() {
+		return c, fault.Invalid("%s looks like a dense adjacency matrix: write an edge in each row, or if they are edges already, use %s and %s",
+			t.File, option.SourceColumn, option.TargetColumn)
+	}
 	if err := t.checkEnds(&c.Mapping); err != nil {
 		return c, err
 	}
@@ -77,7 +82,7 @@ func (t Table) edges(r Request) (c Choice, err error) {
 		}
 	}
 	if guessed {
-		if err := t.gate(&c.Mapping, r.Source+r.Target == "" && !named); err != nil {
+		if err := t.gate(&c.Mapping, byPlace); err != nil {
 			return c, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ooc/ooc/internal/edgeio"
@@ -49,6 +50,40 @@ func (t Table) doubtNames(m *record.Mapping) string {
 		return "it looks like a list of vertices, and not of edges: " + t.list()
 	}
 	return ""
+}
+
+// isDenseMatrix reports a square of numbers that are all 0 or 1, or are symmetric about a diagonal of zeros.
+func (t Table) isDenseMatrix() bool {
+	const fewest = 3 // two rows of two are more likely edges
+	skip := 0
+	if len(t.Names) > 0 && IsIndexName(t.Names[0]) {
+		skip = 1
+	}
+	size := t.width() - skip
+	if t.Typed || size < fewest {
+		return false
+	}
+	if rows := len(t.values(skip)); rows != size && (t.Whole || rows > size || rows < fewest) {
+		return false
+	}
+	cells := make([][]string, size)
+	binary, symmetric := true, true
+	for column := range cells {
+		cells[column] = t.values(skip + column)
+		for row, cell := range cells[column] {
+			value, err := strconv.ParseFloat(cell, 64)
+			binary = binary && (value == 0 || value == 1)
+			if row == column {
+				symmetric = symmetric && value == 0
+			} else if row < column && column < len(cells[row]) {
+				symmetric = symmetric && cell == cells[row][column]
+			}
+			if err != nil || !binary && !symmetric {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 var arrows = []string{"->", "-->", "--", "=>", "<-", "<->", "→"}
@@ -126,7 +161,8 @@ func (t Table) doubtPunctuation(column int) string {
 	values := t.values(column)
 	pieces := slices.DeleteFunc(slices.Clone(values), func(value string) bool {
 		bare := strings.TrimRight(value, ",;:")
-		return !(bare != value && number.IsInteger(bare) || hasLoneBracket(bare))
+		marks := len(value) - len(bare) // an IPv6 address may end in two
+		return !(marks == 1 || marks > 1 && number.IsInteger(bare) || hasLoneBracket(bare))
 	})
 	if 2*len(pieces) <= len(values) {
 		return ""

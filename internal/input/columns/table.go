@@ -30,6 +30,8 @@ type Table struct {
 	Whole  bool
 	// Typed says that the file declares its columns, so that their values need not be doubted.
 	Typed bool
+	// Bare says that it is a list of ids on its own, whose caller knows which option gave the column.
+	Bare bool
 	// Keys are the names of the partition keys. They are numbered after the file's own columns.
 	Keys []string
 }
@@ -112,6 +114,9 @@ func (t Table) find(term fault.Term, value string) (int, error) {
 	}
 	if column := IndexOfName(t.allNames(), value); column >= 0 {
 		return column, nil
+	}
+	if t.Bare {
+		return none, fault.Invalid("%s has no column %s: %s", t.File, edgeio.Quote(value), t.list())
 	}
 	return none, fault.Invalid("%s has no column %s for %s: %s", t.File, edgeio.Quote(value), term, t.list())
 }

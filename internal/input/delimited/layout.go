@@ -51,9 +51,11 @@ func (p *Parser) Parse(text []byte, line int64, batch *edgeio.Batch) error {
 			text = p.parsePlain(text, batch)
 			line += int64(batch.Edges - before)
 		}
+		hashed := len(text) > 0 && text[0] == '#'
 		var err error
 		text, err = p.Split(text, &row)
 		if err == nil && !row.IsEmpty() {
+			batch.Revised = batch.Revised || hashed
 			err = p.addRow(&row, cutOff && len(text) == 0, &builder, batch)
 		}
 		if err := batch.Settle(p.Name, line, err); err != nil {
@@ -73,6 +75,7 @@ func (p *Parser) addRow(r *Row, cutOff bool, builder *record.Builder, batch *edg
 	}
 	if p.Header != nil && slices.EqualFunc(r.Fields, p.Header, func(a []byte, b string) bool { return len(a) == len(b) && strings.EqualFold(string(a), b) }) {
 		if p.Numeric || p.Target == nil {
+			batch.Revised = batch.Revised || !slices.EqualFunc(r.Fields, p.Header, func(a []byte, b string) bool { return string(a) == b })
 			return nil
 		}
 		return edgeio.Advise(errors.New("the row repeats the header"), "give the files that were joined one by one, or use %s", option.NoHeader)

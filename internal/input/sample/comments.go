@@ -2,6 +2,8 @@ package sample
 
 import (
 	"bytes"
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +17,8 @@ import (
 func (t *Text) hashRule(h Hint) delimited.Hash {
 	isHashtag := func(id string) bool { return len(id) > 1 && id[0] == '#' }
 	switch {
+	case t.Dialect.Hash != delimited.HashNever:
+		return t.Dialect.Hash
 	case t.Commented != nil && t.HeaderRow == nil, h.IntegerIDs, number.Mostly(t.Rows.Column(0)):
 		return delimited.HashNever
 	case h.Vertices && max(len(t.Names), t.Rows.width()) <= 1:
@@ -23,6 +27,29 @@ func (t *Text) hashRule(h Hint) delimited.Hash {
 		return delimited.HashIfDivided
 	}
 	return delimited.HashNever
+}
+
+// hashtagRow matches a line that starts with a word such as #go, and the separator after that.
+var hashtagRow = regexp.MustCompile(`(?m)^#[\pL_][\pL\pN_-]*([\t,;| ])`)
+
+// findHashtags returns the rows of a text in which every line starts with #, if they are edges and not comments.
+func (t *Text) findHashtags(head []byte, h Hint) Rows {
+	found := hashtagRow.FindSubmatch(head)
+	if found == nil {
+		return nil
+	}
+	d := delimited.Dialect{Separator: cmp.Or(h.Separator, string(found[1])), Hash: delimited.HashIfDivided}
+	rows := take(head, t.Start, d, judgedRows)
+	if len(rows) == 0 || !rows.isRegular() {
+		return nil
+	}
+	// A line or two of words may be comments, as they are in an empty part with a header behind #.
+	const fewest = 3
+	if len(rows) < fewest && !strings.HasPrefix(rows[0].field(1), "#") {
+		return nil
+	}
+	t.Dialect = d
+	return rows
 }
 
 // commentedHeader returns a comment that names so many columns, if any does: the first, or the last to name the ends.

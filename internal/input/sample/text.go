@@ -47,6 +47,8 @@ type Text struct {
 	Start edgeio.Place
 	// Doubt says that the first of Rows may as well be a header.
 	Doubt bool
+	// Ruled says that a rule below the header was passed over.
+	Ruled bool
 	// Whole says that Rows has all the data that was looked at.
 	Whole bool
 }
@@ -68,7 +70,11 @@ func (t Text) First() []string {
 func Look(head []byte, h Hint) Text {
 	var t Text
 	t.Dialect, t.Start = detectDialect(head, h)
-	if rows := take(head, t.Start, t.Dialect, judgedRows); len(rows) > 0 {
+	rows := take(head, t.Start, t.Dialect, judgedRows)
+	if len(rows) == 0 && !h.Vertices {
+		rows = t.findHashtags(head, h)
+	}
+	if len(rows) > 0 {
 		t.findHeader(head, rows, h)
 	}
 	t.Dialect.Hash = t.hashRule(h)
@@ -121,6 +127,7 @@ func (t *Text) takeHeader() {
 	t.Names, t.Start, t.Rows = header.fields, header.end, t.Rows[1:]
 	if len(t.Rows) > 0 && t.Rows[0].isRule() {
 		t.Start, t.Rows = t.Rows[0].end, t.Rows[1:]
+		t.Ruled = true
 	}
 	if t.Rows.haveRowNames(header) {
 		t.Names = slices.Insert(t.Names, 0, "")
