@@ -44,6 +44,8 @@ type Origin struct {
 	Started func()
 	// Build seals a graph as ingest.Build does, and carries on if it was stopped.
 	Build func(context.Context, ingest.Config) (ingest.Summary, error)
+	// IsRevised, if set, is input.Input.IsRevised.
+	IsRevised func(ctx context.Context, skipped int64) (bool, error)
 	// Confirm, if set, fails if the input has changed since Print was taken, and else returns a newer one.
 	Confirm func(context.Context) (fingerprint.Print, error)
 }
@@ -107,7 +109,14 @@ func (b *Builder) holds(ctx context.Context, from Origin) (bool, error) {
 	case len(current.Updates) > 0:
 		reason = "has been updated since its ingest"
 	case current.Print.Equal(from.Print):
-		return !b.replace || b.isWhole(ctx, current), ctx.Err()
+		revised, err := from.revises(ctx, current)
+		if err != nil {
+			return false, err
+		}
+		if !revised {
+			return !b.replace || b.isWhole(ctx, current), ctx.Err()
+		}
+		reason = "was made by an earlier ooc, which read some rows of this input differently"
 	case from.Print.IsStream():
 		reason = "already has a graph, and a stream is never the same input"
 	}
@@ -115,6 +124,16 @@ func (b *Builder) holds(ctx context.Context, from Origin) (bool, error) {
 		return false, b.checkReplaceable()
 	}
 	return false, fault.Invalid("%s %s: %s swaps it and removes its runs, and %s adds to it", b.Path, reason, replaceOption, fault.Option("Update", "ooc update"))
+}
+
+// revises reports whether a generation of format 1 with the origin's print has another reading of it.
+// Each row that is now read otherwise gave text ids then, or was one of only such rows and left out.
+func (o Origin) revises(ctx context.Context, g *Generation) (bool, error) {
+	summary := g.Newest().Summary
+	if g.Options != nil || o.IsRevised == nil || !summary.TextIDs && summary.Edges > 0 {
+		return false, nil
+	}
+	return o.IsRevised(ctx, summary.Skipped)
 }
 
 // isWhole lets a replacement mend a damaged graph, and spare a sound one its runs.
@@ -132,7 +151,9 @@ func (b *Builder) isWhole(ctx context.Context, g *Generation) bool {
 // tidy notes a newer stamp, and clears what a kill or an abandoned ingest left. It is fine if it cannot.
 func (b *Builder) tidy(from Origin) {
 	seen := b.marker
-	if seen.Current.Print == from.Print && seen.Pending == nil && len(b.strays()) == 0 {
+	// Keeping the options spares the next call the reading in revises, but is not worth a change of format.
+	lacksOptions := seen.Format == Format && seen.Current.Options == nil && from.Options != nil
+	if !lacksOptions && seen.Current.Print == from.Print && seen.Pending == nil && len(b.strays()) == 0 {
 		return
 	}
 	lock, err := b.FS.Lock(b.join(WriteLockName), storage.Exclusive)
@@ -145,6 +166,7 @@ func (b *Builder) tidy(from Origin) {
 		return
 	}
 	b.marker.Current.Print = from.Print
+	b.marker.Current.Options = from.Options
 	if b.marker.Pending != nil {
 		_ = b.abandon()
 	} else {
@@ -212,7 +234,12 @@ func (b *Builder) finish(ctx context.Context, from Origin, next Generation) erro
 		confirmed.Print, err = from.Confirm(ctx)
 	}
 	if err == nil {
-		confirmed.begin(cmp.Or(confirmed.Print.Digest, rand.Text()), time.Now().UTC())
+		digest := confirmed.Print.Digest
+		// A generation of format 1 may have the same print and another graph: see revises.
+		if old := b.marker.Current; digest == "" || old != nil && old.Options == nil && from.Options != nil && old.Print.Equal(confirmed.Print) {
+			digest = rand.Text()
+		}
+		confirmed.begin(digest, time.Now().UTC())
 		err = b.swap(ctx, confirmed, from.Piped)
 		if err == nil || !errors.Is(err, ctx.Err()) {
 			return err

@@ -162,6 +162,7 @@ func (in *Opened) Describe(from *catalog.Origin, work catalog.Work) {
 	kept := in.files.Options
 	kept.Vertices = nil
 	from.Print, from.Options, from.Piped = in.Print, &kept, in.Print.IsStream()
+	from.IsRevised = in.IsRevised
 	from.Confirm = func(ctx context.Context) (fingerprint.Print, error) { return in.Confirm(ctx, work) }
 }
 

@@ -23,6 +23,9 @@ import (
 func (s *sniffer) sniffTable(p *plan, h head, header Header) error {
 	hint := s.hint(h, header)
 	text := sample.Look(h.text, hint)
+	if text.Hashed {
+		return fault.Invalid("%s has only lines that start with #: if they are edges, put a header above them; if comments, a space after each #", h.name())
+	}
 	if text.Width == 0 {
 		p.empty = true
 		if !h.ended {

@@ -162,7 +162,8 @@ func (t Table) doubtPunctuation(column int) string {
 	pieces := slices.DeleteFunc(slices.Clone(values), func(value string) bool {
 		bare := strings.TrimRight(value, ",;:")
 		marks := len(value) - len(bare) // an IPv6 address may end in two
-		return !(marks == 1 || marks > 1 && number.IsInteger(bare) || hasLoneBracket(bare))
+		isPiece := marks == 1 || marks > 1 && number.IsInteger(bare) || hasLoneBracket(bare)
+		return !isPiece
 	})
 	if 2*len(pieces) <= len(values) {
 		return ""

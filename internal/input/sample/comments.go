@@ -32,7 +32,7 @@ func (t *Text) hashRule(h Hint) delimited.Hash {
 // hashtagRow matches a line that starts with a word such as #go, and the separator after that.
 var hashtagRow = regexp.MustCompile(`(?m)^#[\pL_][\pL\pN_-]*([\t,;| ])`)
 
-// findHashtags returns the rows of a text in which every line starts with #, if they are edges and not comments.
+// findHashtags returns the rows of a text in which every line starts with #, if their targets do too.
 func (t *Text) findHashtags(head []byte, h Hint) Rows {
 	found := hashtagRow.FindSubmatch(head)
 	if found == nil {
@@ -43,9 +43,8 @@ func (t *Text) findHashtags(head []byte, h Hint) Rows {
 	if len(rows) == 0 || !rows.isRegular() {
 		return nil
 	}
-	// A line or two of words may be comments, as they are in an empty part with a header behind #.
-	const fewest = 3
-	if len(rows) < fewest && !strings.HasPrefix(rows[0].field(1), "#") {
+	if !strings.HasPrefix(rows[0].field(1), "#") {
+		t.Hashed = len(rows) > 1 // one line is most likely the header of an empty part
 		return nil
 	}
 	t.Dialect = d

@@ -47,6 +47,8 @@ type Text struct {
 	Start edgeio.Place
 	// Doubt says that the first of Rows may as well be a header.
 	Doubt bool
+	// Hashed says that there are only lines such as #go,ann, which may as well be rows as comments.
+	Hashed bool
 	// Ruled says that a rule below the header was passed over.
 	Ruled bool
 	// Whole says that Rows has all the data that was looked at.
