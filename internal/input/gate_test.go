@@ -26,6 +26,8 @@ func TestIDsThatToolsRespell(t *testing.T) {
 		{"a late float g.txt", late("%d %d") + "1e+05 7\n", `!g.txt:5001: .*1e\+05`, Options{}},
 		{"a late integer g.txt", late("%d.0 %d.0") + late("%d %d"), `!g.txt:5001: .*plain integer`, Options{}},
 		{"a late NaN g.txt", late("%d %d") + "7 nan\n", "!g.txt:5001: .*--max-bad-rows", Options{}},
+		{"a failed lookup g.csv", "u,v\n1,2\n#N/A,3\n3,4\n", "!g.csv:3: .*#N/A", Options{}},
+		{"a failed formula g.txt", late("%d %d") + "#REF! 7\n", "!g.txt:5001: .*#REF!", Options{}},
 		{"in a list g.adj", "1 2 3\n2 NA\n", "!g.adj:2: .*NA", Options{}},
 		{"versions g.csv", "u,v\n1.1,1.10\n2.0,3.0\n", "1.1>1.10 2.0>3.0", Options{}},
 		{"countries g.csv", "user,country\n1,NA\n2,ZA\n", "1>NA 2>ZA", Options{}},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ooc/ooc/internal/input/number"
 	"github.com/ooc/ooc/internal/input/stream"
 )
 
@@ -74,7 +75,7 @@ func (d *Dialect) IsComment(line []byte) bool {
 		line = line[d.skipPadding(line, 0):]
 	}
 	switch {
-	case len(line) == 0 || line[0] != '%' && line[0] != '#':
+	case len(line) == 0 || line[0] != '%' && line[0] != '#', number.StartsWithCellError(line):
 		return false
 	case len(line) == 1 || line[1] <= ' ' || line[1] == line[0]:
 		return true

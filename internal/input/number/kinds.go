@@ -27,11 +27,22 @@ func All(values []string) bool {
 	return slices.ContainsFunc(values, Is) && !slices.ContainsFunc(values, func(value string) bool { return value != "" && !Is(value) })
 }
 
-var missingMarks = []string{"NA", "N/A", "#NA", "#N/A", "<NA>", "NaN", "null", "none", "-", "?", "."}
+var missingMarks = []string{"NA", "N/A", "#NA", "<NA>", "NaN", "null", "none", "-", "?", "."}
+
+var cellErrors = []string{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
+
+// StartsWithCellError matches what a spreadsheet writes for a formula that failed.
+func StartsWithCellError(text []byte) bool {
+	return slices.ContainsFunc(cellErrors, func(mark string) bool { return len(text) >= len(mark) && string(text[:len(mark)]) == mark })
+}
 
 // IsMissing matches what tools write for a number that they do not have.
 func IsMissing(text []byte) bool {
-	return len(text) <= len("#N/A") && slices.ContainsFunc(missingMarks, func(mark string) bool { return strings.EqualFold(mark, string(text)) })
+	isText := func(mark string) bool { return strings.EqualFold(mark, string(text)) }
+	if len(text) <= len("null") && slices.ContainsFunc(missingMarks, isText) {
+		return true
+	}
+	return len(text) > 0 && text[0] == '#' && slices.ContainsFunc(cellErrors, isText)
 }
 
 var groupedWhole = regexp.MustCompile(`^-?[1-9]\d{0,2}([,'’\p{Zs}]\d{3})+$`)
