@@ -165,10 +165,12 @@ func runInFits(t *testing.T, store *ooc.Store, job engine.Job, options ooc.RunOp
 			}
 		}
 		result, err := store.Run(ctx, job, options)
-		if cancel(); errors.Is(err, context.Canceled) {
+		cancel()
+		if errors.Is(err, context.Canceled) {
 			continue
 		}
-		if must(t, err); attempt > 0 && result.Attempt.From.ID == 0 {
+		must(t, err)
+		if attempt > 0 && result.Attempt.From.ID == 0 {
 			t.Fatal("the run started again")
 		}
 		return result
@@ -209,7 +211,8 @@ func (s *sample) read(t *testing.T, result *ooc.Result) [][]float64 {
 	}
 	got := make([][]float64, len(result.Schema.Fields))
 	for row, err := range result.Rows(t.Context(), 0) {
-		if must(t, err); row.ID != s.id(len(got[0])) {
+		must(t, err)
+		if row.ID != s.id(len(got[0])) {
 			t.Fatalf("row %d is vertex %s", len(got[0]), row.ID)
 		}
 		for column, cell := range row.Value {

@@ -47,7 +47,8 @@ func (s *sample) sources(count int) (vertices []int) {
 // arcs lists the edges, repeats included, with an undirected one both ways.
 func (s *sample) arcs() (arcs []edge) {
 	for _, e := range s.edges {
-		if arcs = append(arcs, e); s.undirected && e.from != e.to {
+		arcs = append(arcs, e)
+		if s.undirected && e.from != e.to {
 			arcs = append(arcs, edge{e.to, e.from, e.weight})
 		}
 	}
@@ -98,7 +99,8 @@ func draw(s sample, seed uint64, shape shape) *sample {
 		s.edges = append(s.edges, edge{shuffled[from], shuffled[to], float64(random.IntN(16)) / 8})
 	}
 	shape(random, s.vertices-5, func(from, to int) {
-		switch add(from, to); random.IntN(20) {
+		add(from, to)
+		switch random.IntN(20) {
 		case 0:
 			add(from, from)
 		case 1, 2:
@@ -124,7 +126,8 @@ func hubs(random *rand.Rand, vertices int, link func(from, to int)) {
 // chain is a path in which some steps can be taken back, and some skipped.
 func chain(random *rand.Rand, vertices int, link func(from, to int)) {
 	for v := 2; v < vertices; v++ {
-		switch link(v-1, v); random.IntN(4) {
+		link(v-1, v)
+		switch random.IntN(4) {
 		case 0, 1:
 			link(v, v-1)
 		case 2:

@@ -34,7 +34,8 @@ func TestUpdatesGrowGently(t *testing.T) {
 			} {
 				result, err := store.Run(t.Context(), c.job, ooc.RunOptions{})
 				must(t, err)
-				if c.compare(t, s, result); result.Updates > 200*vertices {
+				c.compare(t, s, result)
+				if result.Updates > 200*vertices {
 					t.Errorf("%s took %d updates a vertex", result.Run, result.Updates/vertices)
 				}
 			}
@@ -47,7 +48,8 @@ func TestCDLPSaysWhetherItSettled(t *testing.T) {
 	triangle := &sample{vertices: 3, edges: []edge{{from: 0, to: 1}, {from: 1, to: 2}, {from: 2, to: 0}}}
 	for s, settles := range map[*sample]bool{pair: false, triangle: true, {vertices: 1}: true} {
 		result, err := s.open(t).Run(t.Context(), algo.CDLP(10), ooc.RunOptions{})
-		if must(t, err); result.Converged != settles {
+		must(t, err)
+		if result.Converged != settles {
 			t.Errorf("%d vertices: converged is %t", s.vertices, result.Converged)
 		}
 	}

@@ -87,7 +87,8 @@ func (s *sample) distances(sources []int, weighted, reverse bool) []float64 {
 func (s *sample) pageRank(iterations int, weighted bool, sources []int) []float64 {
 	shares, totals := map[[2]int]float64{}, make([]float64, s.vertices)
 	for _, e := range s.arcs() {
-		if shares[[2]int{e.from, e.to}] += e.weight; !weighted {
+		shares[[2]int{e.from, e.to}] += e.weight
+		if !weighted {
 			shares[[2]int{e.from, e.to}] = 1
 		}
 	}
@@ -129,7 +130,8 @@ func (s *sample) cdlp(iterations int) []float64 {
 		for vertex := range labels {
 			votes := map[float64]int{}
 			for other := range near[vertex] {
-				if votes[before[other]]++; out[vertex][other] && out[other][vertex] {
+				votes[before[other]]++
+				if out[vertex][other] && out[other][vertex] {
 					votes[before[other]]++
 				}
 			}

@@ -83,11 +83,13 @@ func TestAFailedOperationIsAnErrorAndTheRunCarriesOn(t *testing.T) {
 			if err == nil {
 				break
 			}
-			if failures++; !errors.Is(err, errno) || errors.Is(err, fault.ErrDamaged) {
+			failures++
+			if !errors.Is(err, errno) || errors.Is(err, fault.ErrDamaged) {
 				t.Fatalf("after %d operations: %v, want %v", allowed, err, errno)
 			}
 		}
-		if same(t, valuesOf[uint64](t, r.on(disk)), want); failures < 10 {
+		same(t, valuesOf[uint64](t, r.on(disk)), want)
+		if failures < 10 {
 			t.Errorf("only %d attempts failed with %v", failures, errno)
 		}
 	}

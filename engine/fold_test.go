@@ -7,7 +7,7 @@ import (
 	"github.com/ooc/ooc/engine"
 )
 
-// A sweep passes blanks along the edges of silent vertices, and a push passes nothing.
+// A sweep passes the identity along the edges of silent vertices, and a push passes nothing.
 func TestASilentVertexSendsNothingInASweep(t *testing.T) {
 	const named, crowd = 5, 1000
 	// Vertex 0 scatters 1, or sends -0. Vertex 2 is silent, and its weights overflow a float32.

@@ -55,7 +55,8 @@ func banded(vertices int) sample {
 	for v := range vertices {
 		for _, gap := range []int{0, 1, 2, 1 << 16, 1<<16 + 1} {
 			if coin := mix(uint64(v), uint64(gap)) % 4; v+gap < vertices && coin > 0 {
-				if s.edges = append(s.edges, edge{v, v + gap, 1}); coin == 1 && gap > 0 {
+				s.edges = append(s.edges, edge{v, v + gap, 1})
+				if coin == 1 && gap > 0 {
 					s.edges = append(s.edges, edge{v + gap, v, 1})
 				}
 			}

@@ -74,7 +74,8 @@ func chaos(supersteps int64) engine.Program[uint64, float64, float64] {
 		},
 		Reduce: func(total *float64, part float64) { *total += part },
 		Between: func(step *engine.Step[float64]) {
-			if step.Phase = int(step.Number % 4); step.Number%5 == 4 {
+			step.Phase = int(step.Number % 4)
+			if step.Number%5 == 4 {
 				step.Revive()
 				step.WakeAll()
 			}
@@ -221,12 +222,12 @@ func TestAHubReadsMoreMessagesThanFitInOrder(t *testing.T) {
 		star.edges = append(star.edges, edge{leaf + 1, 0, 1})
 	}
 	type vertex = engine.Vertex[uint64, uint32, engine.None]
-	letter := func(id int) uint32 { return uint32(mix(uint64(id), 0) % 50_000) }
+	keyOf := func(id int) uint32 { return uint32(mix(uint64(id), 0) % 50_000) }
 	job := engine.Program[uint64, uint32, engine.None]{
-		Name: "letters",
+		Name: "keys",
 		Apply: func(v *vertex) {
 			if v.Superstep() == 1 {
-				v.Scatter(letter(int(v.Rank())))
+				v.Scatter(keyOf(int(v.Rank())))
 			}
 			for message := range v.Messages() {
 				v.Value = mix(v.Value, uint64(message))
@@ -235,13 +236,13 @@ func TestAHubReadsMoreMessagesThanFitInOrder(t *testing.T) {
 		Scatter: engine.Scatter[uint64, uint32, engine.None]{Edges: engine.Neighbors},
 		SortKey: func(message uint32) uint32 { return message },
 	}
-	want, letters := slices.Repeat([]uint64{mix(0, uint64(letter(0)))}, leaves+1), make([]uint32, leaves)
-	for leaf := range letters {
-		letters[leaf] = letter(leaf + 1)
+	want, keys := slices.Repeat([]uint64{mix(0, uint64(keyOf(0)))}, leaves+1), make([]uint32, leaves)
+	for leaf := range keys {
+		keys[leaf] = keyOf(leaf + 1)
 	}
-	slices.Sort(letters)
+	slices.Sort(keys)
 	want[0] = 0
-	for _, message := range letters {
+	for _, message := range keys {
 		want[0] = mix(want[0], uint64(message))
 	}
 	same(t, finish[uint64](t, newTrial(t, star.build(t), job, engine.Sync, ""), squeezed(roomy(1), 1)), want)

@@ -50,7 +50,8 @@ func (s shell) call(status int, line string) (stdout, stderr string) {
 	var out, errs bytes.Buffer
 	cmd := s.command(line)
 	cmd.Stdout, cmd.Stderr = &out, &errs
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != status {
 		s.Fatalf("ooc %s: %v, want status %d\n%s", line, err, status, &errs)
 	}
 	return out.String(), errs.String()
@@ -140,7 +141,8 @@ func TestWrongCalls(t *testing.T) {
 		"run pagerank store --iterations 3 --tolerance 1e-3": "give one",
 	} {
 		out, message := s.call(2, line)
-		if s.contains(message, naming); out != "" || strings.Count(message, "\n") != 1 {
+		s.contains(message, naming)
+		if out != "" || strings.Count(message, "\n") != 1 {
 			t.Errorf("ooc %s printed %q and %q", line, out, message)
 		}
 	}
@@ -204,7 +206,8 @@ func TestLookingAtAStore(t *testing.T) {
 
 	s.ooc("report store ranks --output ranks.html")
 	page := s.read("ranks.html")
-	if s.contains(page, `&lt;b&gt;\u001b[2J`, "Change in each step", "<rect"); strings.Contains(page, "NaN") || strings.Contains(page, "http:") {
+	s.contains(page, `&lt;b&gt;\u001b[2J`, "Change in each step", "<rect")
+	if strings.Contains(page, "NaN") || strings.Contains(page, "http:") {
 		t.Error(page)
 	}
 

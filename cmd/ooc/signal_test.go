@@ -53,7 +53,8 @@ func TestKillsAndSignals(t *testing.T) {
 			s.contains(s.ooc("info store job --json"), `"status":"running"`, `"seconds_left":`)
 		}
 		s.must(cmd.Process.Signal(signal))
-		if err := cmd.Wait(); signal != syscall.SIGKILL && cmd.ProcessState.ExitCode() != 128+int(signal) {
+		err := cmd.Wait()
+		if signal != syscall.SIGKILL && cmd.ProcessState.ExitCode() != 128+int(signal) {
 			t.Fatalf("%v: %v", signal, err)
 		}
 	}

@@ -42,7 +42,8 @@ func randomTree(vertices int) (t tree) {
 func (t tree) model() model {
 	m := model{spins: map[string]spin{}}
 	for v, parent := range t.parents {
-		if m.spins[strconv.Itoa(v)] = (spin{evidence: t.evidence[v]}); v > 0 {
+		m.spins[strconv.Itoa(v)] = spin{evidence: t.evidence[v]}
+		if v > 0 {
 			m.edges = append(m.edges, ooc.Edge{Source: strconv.Itoa(v), Target: strconv.Itoa(parent), Weight: t.couplings[v]})
 		}
 	}
@@ -73,7 +74,8 @@ func (t tree) check(test *testing.T, result *ooc.Result) {
 	test.Helper()
 	for v := range t.parents {
 		got, err := ooc.Value[spin](result, strconv.Itoa(v))
-		if must(test, err); !(math.Abs(got.Up-t.exact(v)) < 1e-8) {
+		must(test, err)
+		if !(math.Abs(got.Up-t.exact(v)) < 1e-8) {
 			test.Fatalf("%s: vertex %d is up with chance %v, want %v", result.Run, v, got.Up, t.exact(v))
 		}
 	}
@@ -130,7 +132,8 @@ func TestKilledAndResumed(t *testing.T) {
 			output, _ := child.CombinedOutput()
 
 			result, err := store.Run(t.Context(), propagation(tree.model().spins), options)
-			if must(t, err); result.Attempt.Stored || result.Attempt.From.Updates == 0 {
+			must(t, err)
+			if result.Attempt.Stored || result.Attempt.From.Updates == 0 {
 				t.Fatalf("it did not carry on from mid-run: %+v\n%s", result.Attempt, output)
 			}
 			tree.check(t, result)
@@ -167,7 +170,8 @@ func TestBothOrdersCleanThePicture(t *testing.T) {
 	_, rows, _ := strings.Cut(out.String(), "\n")
 	_, err := fmt.Sscanf(rows, "supersteps %d %d\npriority %d %d", &updates[0], &wrong[0], &updates[1], &wrong[1])
 	// The noise alone gets one pixel in six wrong.
-	if must(t, err); min(updates[0], updates[1]) < side*side || max(wrong[0], wrong[1]) > side*side/30 {
+	must(t, err)
+	if min(updates[0], updates[1]) < side*side || max(wrong[0], wrong[1]) > side*side/30 {
 		t.Errorf("got\n%s", &out)
 	}
 }

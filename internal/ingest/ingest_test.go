@@ -98,7 +98,8 @@ func TestSkippedRowsAreCounted(t *testing.T) {
 		want = append(want, edgeio.BadRow{File: fmt.Sprint("part", i/3), Line: int64(70*(i%3) + 1), Cause: "no source"})
 	}
 	summary := buildAndCheck(t, source)
-	if same(t, "bad rows", summary.Bad, want[:badRowsKept]); summary.Skipped != 8 {
+	same(t, "bad rows", summary.Bad, want[:badRowsKept])
+	if summary.Skipped != 8 {
 		t.Fatalf("%d rows were skipped, want 8", summary.Skipped)
 	}
 }

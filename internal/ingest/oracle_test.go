@@ -41,7 +41,8 @@ func expect(source *memorySource) *picture {
 	degrees, labels := map[string]uint64{}, map[string]string{}
 	rows := slices.DeleteFunc(slices.Concat(source.parts...), func(r row) bool { return r.source == "" })
 	for _, r := range rows {
-		if degrees[r.source] += 0; r.target != "" {
+		degrees[r.source] += 0
+		if r.target != "" {
 			degrees[r.source]++
 			degrees[r.target]++
 		} else if source.shape.Labelled && r.label != "" {
@@ -80,7 +81,8 @@ func (p *picture) sortIDs(ids []string) []string {
 			p.info.TextIDs = true
 			return ids
 		}
-		if numbers[id] = number; strings.HasPrefix(id, "-") {
+		numbers[id] = number
+		if strings.HasPrefix(id, "-") {
 			negatives++
 		}
 	}

@@ -151,7 +151,8 @@ func TestCancellingKeepsThePlaceInsideEachPhase(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		again := config
 		again.Memory, again.Progress = budget.Least, func(progress Progress) {
-			if cancel(); first == nil {
+			cancel()
+			if first == nil {
 				first = &progress
 			}
 		}

@@ -76,11 +76,13 @@ func (r *memoryReader) add(batch *edgeio.Batch, row row) {
 		batch.Skipped, batch.Bad = batch.Skipped+1, append(batch.Bad, edgeio.BadRow{File: file, Line: line, Cause: "no source"})
 	case row.target == "":
 		batch.Listed = true
-		if batch.AddVertex([]byte(row.source)); r.shape.Labelled {
+		batch.AddVertex([]byte(row.source))
+		if r.shape.Labelled {
 			batch.Labels.Append([]byte(row.label))
 		}
 	default:
-		if batch.AddEdge([]byte(row.source), []byte(row.target)); r.shape.Weighted {
+		batch.AddEdge([]byte(row.source), []byte(row.target))
+		if r.shape.Weighted {
 			batch.Weights = append(batch.Weights, row.weight)
 		}
 	}

@@ -80,13 +80,14 @@ func TestDeclaredLoopsMatchTheCallsAcrossWindows(t *testing.T) {
 	}
 }
 
-func TestASentZeroIsNotBlank(t *testing.T) {
+func TestASentZeroIsNotTheIdentity(t *testing.T) {
 	declared, marks := Sum[float64]().Declared, []uint64{0}
 	values := []float64{0, 7, 7}
 	if declared.Mask(values, []uint64{0b011}) {
-		t.Error("0 was taken for blank")
+		t.Error("0 was taken for the identity")
 	}
-	if declared.MarkFilled(values, marks); marks[0] != 0b011 {
+	declared.MarkFilled(values, marks)
+	if marks[0] != 0b011 {
 		t.Errorf("the filled values are %03b", marks[0])
 	}
 	if !declared.Mask([]float64{math.Copysign(0, -1)}, []uint64{1}) {
