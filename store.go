@@ -203,7 +203,7 @@ func (s *Store) closeVersion() (err error) {
 	return cmp.Or(err, s.snapshot.Close())
 }
 
-// lookUp lends use a reader of the graph, which may throw.
+// lookUp calls use with a reader of the graph, which may throw.
 func (s *Store) lookUp(use func(*shards.Reader)) (err error) {
 	graph, err := s.sealed()
 	if err != nil {

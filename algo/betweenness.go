@@ -86,7 +86,7 @@ type brandesValue struct {
 }
 
 type brandesTotals struct {
-	// source is a ticket: in a tally, the greatest below that of the source in hand.
+	// source is a ticket. A tally finds the greatest one below the current source's.
 	source  uint64
 	deepest uint32
 	// next is the ticket of the source after this one, and searches counts the sources so far.

@@ -1,4 +1,4 @@
-// Package algo is the built-in algorithms, one to a file. They use only what any program may use.
+// Package algo is the built-in algorithms, with related ones in one file. It imports only what any program may.
 //
 // PageRank, BFS, SSSP, WCC, CDLP and LCC give the results that LDBC Graphalytics defines.
 // A self-loop counts once in PageRank, HITS and Degree, and the others ignore it.

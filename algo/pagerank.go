@@ -67,7 +67,8 @@ func (p pageRank) iterated() engine.Job {
 		Sources: p.Sources, SourceIDs: p.SourceIDs, SkipMissing: p.SkipMissing,
 		Inputs: inputs,
 		Init: func(v *engine.Vertex[float64, float64, rankTotals]) {
-			if even := 1 / float64(v.Vertices()); p.StartFrom == nil {
+			even := 1 / float64(v.Vertices())
+			if p.StartFrom == nil {
 				v.Value = even
 			} else { // what the starting ranks lack of 1 jumps at once, or it would be made up only slowly
 				v.Tally.jumping += even - v.Value

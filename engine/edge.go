@@ -34,7 +34,7 @@ func (e *Edge) IsOut() bool {
 // Weight returns the weight that Program.Weights picks.
 func (e *Edge) Weight() float64 { return e.walk.Weights()[e.index] }
 
-// edgeAccess hands one worker's edges to a program.
+// edgeAccess gives a program one worker's edges.
 type edgeAccess struct {
 	worker  *program.Worker
 	program string

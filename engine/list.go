@@ -92,7 +92,7 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch) {
 // NoGroup is the group of a vertex that gives, or asks for, nothing.
 const NoGroup = math.MaxUint32
 
-// Groups adds up parts of type T by group, over all vertices, and hands each vertex the total of one
+// Groups adds up parts of type T by group, over all vertices, and gives each vertex the total of one
 // group. A group is any number below Count, such as a Position or a Rank. It streams,
 // and parts are added in order of position. T is of fixed size and holds no pointers.
 type Groups[V, M, T any] struct {

@@ -173,7 +173,7 @@ func (r *runner[V, M, A]) readAhead(positions []uint32, gather *Gather[V, M, A])
 	return r.batchLists.Starts[:count+1]
 }
 
-// gatherAlone does any gather for the vertex at hand.
+// gatherAlone does any gather for the current vertex.
 func (r *runner[V, M, A]) gatherAlone(gather *Gather[V, M, A], mirrors []M) {
 	v, fold := &r.vertex, &gather.Fold.fold
 	v.Gathered = *new(M)

@@ -190,7 +190,7 @@ func (l *List) Slot(i int, search *List) int64 {
 }
 
 // WarmLists brings the starts of some vertices' lists into the processor's cache, as far as their
-// pages are in hand. The vertices are lo plus each of up to 64 ascending members.
+// pages are loaded. The vertices are lo plus each of up to 64 ascending members.
 func (r *Reader) WarmLists(s Side, lo uint32, members []uint32) {
 	side := r.graph.sides[s]
 	if side.patched {

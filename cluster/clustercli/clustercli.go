@@ -49,7 +49,7 @@ type command struct {
 	config cluster.Config
 }
 
-// connected lends use a connection to the cluster.
+// connected calls use with a connection to the cluster.
 func (a *command) connected(cmd *cobra.Command, use func(*cluster.Cluster) error) error {
 	if least := int64(budget.Least + cluster.Overhead); a.Limits.Memory < least {
 		return budget.TooSmall(a.Limits.Memory, least)

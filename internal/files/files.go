@@ -1,5 +1,5 @@
 // Package files opens the files of an ingest or an update, and identifies them by their contents.
-// It may import input, catalog and update.
+// It may import input, catalog, update and what lies below them.
 package files
 
 import (

@@ -1,7 +1,7 @@
 // Package raw holds all of ooc's unsafe code: typed views of bytes, and memory outside the Go heap.
 //
 // Every T here must be free of pointers. Views have the machine's byte order, so stores are
-// little-endian because every supported machine is.
+// little-endian because every supported machine is. The package imports nothing of ooc.
 package raw
 
 import (

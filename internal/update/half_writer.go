@@ -172,7 +172,7 @@ type merger struct {
 	lo    uint32
 	tally *tally
 
-	// The edge in hand, whose key lacks the tag. counted says that this entry is the one that
+	// The current edge, whose key lacks the tag. counted says that this entry is the one that
 	// stands for it, and added that a record has added it.
 	key              uint64
 	master, neighbor uint32

@@ -7,7 +7,7 @@
 // once that has grown too large, writes the half again (rewrite.go). The state is saved between
 // units of work, so a stopped update carries on.
 //
-// The package knows neither files nor the store's directory. It may import ingest, derive and shards.
+// The package knows neither files nor the store's directory. It may import derive, ingest and what lies below them.
 package update
 
 import (

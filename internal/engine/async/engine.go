@@ -202,7 +202,7 @@ func (e *Engine) WakeAll() {
 	e.recount(0)
 }
 
-// recount brings the shards and the board into line with the queued bits, which have about a priority.
+// recount brings the shards and the board into line with the queued bits. The priority is an estimate for all.
 func (e *Engine) recount(priority float64) {
 	var line []scheduler.Waiting
 	var active int64

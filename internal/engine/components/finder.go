@@ -108,7 +108,7 @@ func (f *Finder) pauseIfAsked() {
 	}
 }
 
-// Deliver hands the shards of a pass the least rank in the component of each of their vertices.
+// Deliver gives the shards of a pass the least rank in the component of each of their vertices.
 func (f *Finder) Deliver(pass exec.Pass, do func(w *exec.Worker, shard int, least []uint32)) {
 	span := f.run.Layout.Span()
 	space := raw.All[uint32](f.run.Lend(4 * span * len(f.run.Workers)))

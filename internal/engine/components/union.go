@@ -19,7 +19,7 @@ import (
 // hang from a vertex below the block. When two such trees meet, the edge between those two vertices
 // is deferred to the block that has the greater.
 
-// unionState says how the block at hand is being done, so that a pass can carry on in the same way.
+// unionState says how the current block is being done, so that a pass can carry on in the same way.
 type unionState struct {
 	// Begun is set while a pass is under way, over the block that starts with the shard First.
 	Begun bool

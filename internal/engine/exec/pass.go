@@ -102,7 +102,7 @@ func (r *Run) tallyOf(shard int) []byte {
 	return r.tallies[shard*size:][:size]
 }
 
-// A passCursor hands out the shards of a pass.
+// A passCursor gives out the shards of a pass.
 type passCursor struct {
 	run  *Run
 	pass *Pass
@@ -159,7 +159,7 @@ func (r *Run) Spread(shards Range, do func(w *Worker, shard int)) {
 	})
 }
 
-// Lend takes scratch memory from the pool, in place of any earlier loan. It holds anything.
+// Lend takes scratch memory from the pool, in place of any earlier loan. The memory is not cleared.
 func (r *Run) Lend(size int) []byte {
 	r.releaseCursors()
 	r.loans++

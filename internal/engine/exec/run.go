@@ -77,7 +77,7 @@ type Driver interface {
 	ReadState(from io.Reader, version int) error
 }
 
-// A Frontier is what one engine hands another: the vertices that are to run, those of them with a
+// A Frontier is what one engine passes to another: the vertices that are to run, those of them with a
 // message in the inbox, and those that have retired.
 type Frontier struct{ Queued, Signalled, Retired bitmap.Dense }
 
@@ -146,7 +146,7 @@ func (r *Run) Masters(shard int) int {
 	return int(hi - lo)
 }
 
-// Under does work that ends when ctx does, and returns what it throws, or the program's panic.
+// Under calls work, interrupts it when ctx ends, and returns what it throws or the program's panic.
 func (r *Run) Under(ctx context.Context, work func()) (err error) {
 	r.ctx = ctx
 	defer context.AfterFunc(ctx, r.Interrupt)()

@@ -80,7 +80,7 @@ func (w *Worker) attempt(work func(*Worker)) (err error) {
 	return nil
 }
 
-// where names the vertex at hand: by its position, if its id cannot be read.
+// where names the current vertex: by its position, if its id cannot be read.
 func (w *Worker) where() (place string) {
 	position := *w.Runner.Current()
 	place = fmt.Sprintf("at position %d", position)

@@ -175,7 +175,7 @@ func (c *Counter) withCounts(pass exec.Pass, do func(w *exec.Worker, shard int, 
 	})
 }
 
-// Deliver hands the shards of a pass their counts, and then forgets all counts.
+// Deliver gives the shards of a pass their counts, and then forgets all counts.
 func (c *Counter) Deliver(pass exec.Pass, do func(w *exec.Worker, shard int, counts []program.Triangles)) {
 	c.withCounts(pass, func(w *exec.Worker, shard int, counts []program.Triangles, _ []byte) { do(w, shard, counts) })
 	fault.Throw(c.counts.Discard())

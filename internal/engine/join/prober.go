@@ -57,7 +57,7 @@ type prober struct {
 	fetched uint32
 }
 
-// newProber returns a prober that hands what it finds to credit. It carves tableBytes from space.
+// newProber returns a prober that passes what it finds to credit. It carves tableBytes from space.
 func newProber(lists *lowerLists, space *[]byte, credit func(position uint32, found program.Triangles)) *prober {
 	clear((*space)[:tableBytes])
 	return &prober{

@@ -1,4 +1,4 @@
-// Package lists has the typed loops that hand a program its neighbours' values a list at a time, and
+// Package lists has the typed loops that give a program its neighbours' values a list at a time, and
 // that add values up by key or by group. Package windows feeds them in supersteps.
 //
 // It may import program and what lies below it, and no engine.

@@ -46,7 +46,7 @@ type Rules[M any] struct {
 type ClientOf[M any] struct {
 	layout *shards.Layout
 	phases []Rules[M]
-	// current is where the position of the vertex at hand is kept, so that a panic can name it.
+	// current is where the position of the current vertex is kept, so that a panic can name it.
 	current *uint32
 
 	writing, reading []extsort.Record[M]

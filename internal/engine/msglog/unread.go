@@ -42,7 +42,7 @@ func (c *ClientOf[M]) Open(log *Log, shard int) {
 		c.unread.more, c.unread.stop = iter.Pull(c.sorted(log, shard))
 		return
 	}
-	// So few come in one batch, which stays in the buffer. A coroutine would cost more than they do.
+	// The records fit one batch, which stays in the buffer, so the cost of a coroutine is spared.
 	for batch := range c.sorted(log, shard) {
 		c.unread.batch = batch
 	}

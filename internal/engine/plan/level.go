@@ -31,7 +31,7 @@ type level struct {
 func (v *level) Vertices() int64 { return int64(v.info.Vertices) }
 func (v *level) Edges() int64    { return v.info.Edges }
 
-// withGraph lends use the level's graph, and says how many bytes the pipeline holds beside it.
+// withGraph calls use with the level's graph, and says how many bytes the pipeline holds beside it.
 // A contraction is open only while a step needs it.
 func (v *level) withGraph(use func(graph *shards.Graph, held int64)) {
 	graph, held := v.plan.job.Graph, int64(storedBytes)

@@ -83,7 +83,7 @@ func (o *outcome) Feed(to *program.Feeding) (err error) {
 	return nil
 }
 
-// eachMember gives visit, in order, the positions of the parent whose groups are among count from first on.
+// eachMember visits, in order, the positions of the parent whose groups are among count from first on.
 func (v *level) eachMember(first, count int64, visit func(member, group uint32)) {
 	fault.Throw(derive.ReadMap(v.fs, v.graphDir, func(member uint32, groups []uint32) {
 		for i, group := range groups {
@@ -101,7 +101,7 @@ func (v *level) feedGroups(value func(uint32) []byte, to *program.Feeding) {
 	}
 }
 
-// feedMembers hands the level's values down, a level at a time, to the one that is running.
+// feedMembers passes the level's values down, a level at a time, to the one that is running.
 func (v *level) feedMembers(value func(uint32) []byte, to *program.Feeding, depth int) {
 	if v == v.running {
 		for position := range v.info.Vertices {

@@ -1,7 +1,7 @@
 // Package plan is the way into the engines. It checks a job against a graph, picks an engine, says
 // what identifies the run, and runs it.
 //
-// It may import every other package of the engine, and none of them imports it.
+// It may import derive, for pipelines, and every other package of the engine. None of them imports it.
 package plan
 
 import (

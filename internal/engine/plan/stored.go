@@ -17,7 +17,7 @@ import (
 // storedBytes is the pool through which a checkpoint is read in order.
 const storedBytes = budget.MiB / 2
 
-// ReadStored lends use a function that returns the values of a checkpoint by position, as a type.
+// ReadStored calls use with a function that returns the values of a checkpoint by position, as a type.
 // That function throws, is fast for ascending positions, and returns bytes that last until its next call.
 func ReadStored(run *checkpoint.Run, at *checkpoint.Checkpoint, schema engine.Schema, as reflect.Type, use func(value func(position uint32) []byte)) (err error) {
 	defer fault.Catch(&err)

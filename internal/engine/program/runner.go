@@ -38,7 +38,7 @@ type Fact struct {
 
 // A Runner calls a program's functions for one worker. Its methods throw, and pass on the program's panics.
 type Runner interface {
-	// Current returns where the position of the vertex at hand is kept, so that a panic can name it.
+	// Current returns where the position of the current vertex is kept, so that a panic can name it.
 	Current() *uint32
 	// TakeTally moves what the worker's vertices have tallied into part.
 	TakeTally(part []byte)

@@ -6,7 +6,7 @@
 // whichever way a value travels, it is folded in one order. That is first what Apply sent, then what
 // was scattered over in-edges, then over out-edges, each in order of the sender's position.
 //
-// It may import exec, sweep, join and components, and what lies below them.
+// It may import exec, sweep, windows, join and components, and what lies below them.
 package superstep
 
 import (
@@ -37,7 +37,7 @@ const (
 )
 
 // An Exchange decides how what was scattered gets to its receivers. On one machine every sender is
-// at hand. On a cluster, those of other partitions have sent their values ahead to mirrors.
+// local. On a cluster, those of other partitions have sent their values ahead to mirrors.
 type Exchange interface {
 	// Pulls reports whether the receivers are to fetch the pending scatter from the outbox.
 	Pulls() bool

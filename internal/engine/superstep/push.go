@@ -32,7 +32,7 @@ func (e *Engine) PushToLog(retired bitmap.Dense) {
 	})
 }
 
-// merge hands each master the messages that were logged for it. It merges them into the inbox or,
+// merge gives each master the messages that were logged for it. It merges them into the inbox or,
 // if they are to arrive one by one, only notes who has any.
 func (e *Engine) merge() {
 	if e.Arrived.IsEmpty() {
@@ -99,7 +99,7 @@ func entriesEqual[T comparable](column *paged.Cursor, lo uint32, members []uint3
 	return true
 }
 
-// share shares out some shards among so many workers, with no checkpoint.
+// share divides shards among a number of workers. It takes no checkpoint.
 func (e *Engine) share(shards []int, workers int, do func(w *worker, shard int)) {
 	var taken atomic.Int64
 	e.run.Parallel(workers, func(w *exec.Worker) {

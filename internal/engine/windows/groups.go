@@ -179,7 +179,7 @@ func (g *grouper) answer(window int) {
 	s.discard(askedGroups)
 }
 
-// take hands the positions from lo up to hi their totals.
+// take gives the positions from lo up to hi their totals.
 func (g *grouper) take(w *exec.Worker, lo, hi uint32) {
 	groups, totals := g.buffers()
 	g.batches(lo, hi, func(first uint32, count int) {

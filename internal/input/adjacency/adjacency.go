@@ -1,5 +1,6 @@
 // Package adjacency reads lines of a vertex and its neighbours, such as "1 2 3" or "1: 2, 3", and
-// Cytoscape's SIF, which has a relation between the two. It imports record and stream.
+// Cytoscape's SIF, which has a relation between the two. It may import delimited, record, stream and what
+// lies below them.
 package adjacency
 
 import (

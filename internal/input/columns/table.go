@@ -1,5 +1,6 @@
 // Package columns gives the columns of a table their roles, from options, names and the first rows, and
-// refuses a choice that the rows do not bear out. It knows no file format, and imports record and where.
+// refuses a choice that the rows do not bear out. It knows no file format, and may import record, where
+// and what lies below them.
 package columns
 
 import (

@@ -1,5 +1,6 @@
-// Package delimited parses text whose rows are fields between separators: CSV, edge lists, and the
-// entries of a matrix. It is told the layout, and guesses nothing. It imports record and stream.
+// Package delimited parses text whose rows are fields between separators: CSV, edge lists, and the entries
+// of a matrix. It is told the layout, and guesses nothing. It may import record, stream and what lies
+// below them.
 package delimited
 
 import (

@@ -1,7 +1,5 @@
-// Package jsonl reads JSON Lines: an object, or an array, in each line. It imports record.
-//
-// The columns are the keys that the first lines have, with a.b for a key inside an object, or else the
-// places in the array. A number is taken as it is written, so that ids keep all their digits.
+// Package jsonl reads JSON Lines: an object, or an array, in each line. It may import record and what lies
+// below it.
 package jsonl
 
 import (

@@ -1,5 +1,6 @@
-// Package listing finds the files that inputs name, and what their directories say of them: partition keys,
-// a job that is still writing, a table format that keeps deleted rows. It imports stream.
+// Package listing finds the files that inputs name, and what their directories say of them: partition
+// keys, a job that is still writing, a table format that keeps deleted rows. It may import stream and what
+// lies below it.
 package listing
 
 import (

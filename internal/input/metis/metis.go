@@ -1,4 +1,5 @@
-// Package metis reads METIS files, where line i lists the neighbours of vertex i. It imports sized and stream.
+// Package metis reads METIS files, where line i lists the neighbours of vertex i. It may import sized,
+// delimited, stream and what lies below them.
 package metis
 
 import (

@@ -1,5 +1,5 @@
-// Package parquetfile reads the chosen columns of a Parquet file, a page of each at a time.
-// It imports record, and stream for its messages.
+// Package parquetfile reads the chosen columns of a Parquet file, a page of each at a time. It may import
+// record, stream and what lies below them.
 package parquetfile
 
 import (

@@ -1,5 +1,5 @@
 // Package sample looks at the first rows of a table of text, and finds its separator, its header and where
-// its data starts. It imports columns, for what names say, and delimited.
+// its data starts. It may import columns, delimited and what lies below them.
 package sample
 
 import (

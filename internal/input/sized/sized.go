@@ -1,5 +1,5 @@
 // Package sized reads the formats that declare their size: Matrix Market and DIMACS. It has the size line
-// of METIS too. It imports delimited, record and stream.
+// of METIS too. It may import delimited, record, stream and what lies below them.
 package sized
 
 import (

@@ -1,8 +1,7 @@
-// Package where compiles a filter on rows, written in expr-lang's syntax, and applies it to fields of text.
-//
-// It uses that library's lexer and its table of operators, but not its parser or its machine. Those look
-// methods up by name, so the linker would keep every exported method in the program: 6 MiB more of
-// resident code for every command. It imports edgeio, number and option.
+// Package where compiles a filter on rows, written in expr-lang's syntax, and applies it to fields of
+// text.  It uses that library's lexer and its table of operators, but not its parser or its machine. Those
+// look methods up by name, so the linker would keep every exported method in the program: 6 MiB more of
+// resident code for every command. It may import edgeio, number, option and what lies below them.
 package where
 
 import (
