@@ -70,7 +70,7 @@ func (s *submitter) Run(ctx context.Context, work delegate.Work) error {
 	}
 	switch _, ended := errors.AsType[endedError](err); {
 	case err != nil && ctx.Err() != nil:
-		s.note("The cluster goes on with %s. The same command, without --fresh, picks it up.", run)
+		s.note("The cluster goes on with %s. The same command picks it up, unless it asks for a fresh start.", run)
 		return ctx.Err()
 	case errors.Is(err, fault.ErrDamaged): // the store's graph, or the result
 		return cmp.Or(err, s.end(ctx, work.Slot, run, err.Error()))
