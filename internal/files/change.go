@@ -86,10 +86,10 @@ func OpenChange(ctx context.Context, change Change, g *catalog.Generation, work 
 	if err != nil {
 		return nil, err
 	}
-	if prints[3], err = c.openErase(ctx, change, vertices.IDColumn); err != nil {
+	if prints[3], err = c.openErase(ctx, change, vertices.IDColumn, vertices.IDs); err != nil {
 		return nil, err
 	}
-	c.Print = fingerprint.Join(fmt.Sprint(c.OnlyListed, vertices.IDColumn), prints[:]...)
+	c.Print = fingerprint.Join(fmt.Sprintln(c.OnlyListed, vertices.IDColumn, vertices.IDs), prints[:]...)
 	c.Once = c.Print.IsStream()
 	return c, c.checkShapes(base, change)
 }
@@ -134,7 +134,7 @@ func (c *OpenedChange) checkShapes(base catalog.Version, change Change) error {
 }
 
 // openErase sets the source of the vertices to remove, and returns its print.
-func (c *OpenedChange) openErase(ctx context.Context, change Change, column string) (fingerprint.Print, error) {
+func (c *OpenedChange) openErase(ctx context.Context, change Change, column string, spelling input.IDSpelling) (fingerprint.Print, error) {
 	if len(change.RemoveVertices) == 0 {
 		return fingerprint.Print{Digest: "none"}, nil
 	}
@@ -149,7 +149,7 @@ func (c *OpenedChange) openErase(ctx context.Context, change Change, column stri
 	print, err := survey.Print(ctx, nil, nil, c.work.Threads, func(int64) {})
 	// A plain list of ids need not have the column that the ingest's list had.
 	lacksColumn := func(path string) bool {
-		for _, err := range input.IDs(path, column, nil) {
+		for _, err := range input.IDsSpelled(path, column, spelling, nil) {
 			return err != nil
 		}
 		return false
@@ -160,7 +160,7 @@ func (c *OpenedChange) openErase(ctx context.Context, change Change, column stri
 			if change.IDColumn == "" && (print.IsStream() || lacksColumn(path)) {
 				from = ""
 			}
-			for id, err := range input.IDs(path, from, change.Stdin) {
+			for id, err := range input.IDsSpelled(path, from, spelling, change.Stdin) {
 				if !yield(id, err) {
 					return
 				}

@@ -11,8 +11,13 @@ import (
 // IDs yields the ids in a list of vertices, which is read as [Options.Vertices] are. path is a file,
 // a directory, a glob, or "-" for stdin, and column may be empty. An error ends the sequence.
 func IDs(path, column string, stdin io.Reader) iter.Seq2[string, error] {
+	return IDsSpelled(path, column, IDsAuto, stdin)
+}
+
+// IDsSpelled is [IDs] with a choice of what 2.0 means.
+func IDsSpelled(path, column string, spelling IDSpelling, stdin io.Reader) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		s := &sniffer{Options: Options{IDColumn: column}, stdin: stdin, list: &list{spacesInIDs: true, bare: true}}
+		s := &sniffer{Options: Options{IDColumn: column, IDs: spelling}, stdin: stdin, list: &list{spacesInIDs: true, bare: true}}
 		err := s.readList(path, func(batch *edgeio.Batch) error {
 			for i := range batch.Len() {
 				if !yield(batch.ID(i), nil) {
@@ -57,6 +62,7 @@ func (s *sniffer) readList(path string, use func(*edgeio.Batch) error) (err erro
 	if err := s.sniffAll(in.vertices); err != nil {
 		return err
 	}
+	in.ids = s.idRules()
 	for i := 0; i < len(in.vertices) && err == nil; i++ {
 		f := &in.vertices[i]
 		if c := f.plan.choice; s.list != nil && s.IDColumn == "" && c.Width > 1 && !c.Header {

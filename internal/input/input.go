@@ -55,8 +55,8 @@ func Open(inputs []string, options Options, stdin io.Reader) (*Input, error) {
 	return OpenAfter(nil, inputs, options, stdin)
 }
 
-// OpenAfter is Open for files that add to an earlier input, if that is not nil. It reads their ids as
-// it would have done beside that input's edges.
+// OpenAfter is Open for files that add to an earlier input, if that is not nil. It reads their columns
+// and ids as it would have done beside that input's edges.
 func OpenAfter(earlier *Description, inputs []string, options Options, stdin io.Reader) (*Input, error) {
 	if err := options.check(); err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (in *Input) settle(inputs []string, options Options, stdin io.Reader) (err 
 	if in.edges, err = in.list(inputs); err != nil {
 		return err
 	}
-	if err := s.sniffAll(in.edges); err != nil {
+	if err := in.sniffEdges(s); err != nil {
 		return err
 	}
 	if in.hidesDatasets() {
