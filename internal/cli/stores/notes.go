@@ -2,6 +2,7 @@ package stores
 
 import (
 	"github.com/ooc/ooc"
+	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
 )
 
@@ -26,7 +27,7 @@ func describeLeftOut(line func(string, ...any), info ooc.Info) {
 		line("%s skipped:", human.Count(info.Skipped, "bad row was", "bad rows were"))
 	}
 	for _, bad := range info.Bad {
-		line("  %v", bad)
+		line("  %s", fault.ForCommand(bad))
 	}
 	if info.Passed+info.Filtered > 0 {
 		line("--where kept %s and dropped %s.", human.Count(info.Passed, "row", "rows"), human.Count(info.Filtered, "row", "rows"))
