@@ -14,7 +14,6 @@ import (
 	"github.com/ooc/ooc/bench/internal/peer"
 	"github.com/ooc/ooc/bench/internal/workload"
 	"github.com/ooc/ooc/bench/plain"
-	"github.com/ooc/ooc/internal/generate"
 )
 
 const structureMethod = "Communities and forests: ooc's time is the whole command. A peer's is that of one call from Python, with its defaults, " +
@@ -161,28 +160,7 @@ func forest(d *workload.Dataset) judged {
 			return []float64{total}, nil
 		},
 		judge: func(weight []float64) (string, error) {
-			return fmt.Sprintf("weight %.0f", weight[0]), workload.Compare(weight, []float64{kruskal(d.Graph())}, 0)
+			return fmt.Sprintf("weight %.0f", weight[0]), workload.Compare(weight, []float64{d.Graph().ForestWeight()}, 0)
 		},
 	}
-}
-
-func kruskal(g *plain.Graph) (weight float64) {
-	parents := make([]uint32, len(g.IDs))
-	for v := range parents {
-		parents[v] = uint32(v)
-	}
-	find := func(v uint32) uint32 {
-		for parents[v] != v {
-			parents[v] = parents[parents[v]]
-			v = parents[v]
-		}
-		return v
-	}
-	for _, e := range slices.SortedFunc(g.Out.Edges(), func(a, b generate.Edge) int { return cmp.Compare(a.Weight, b.Weight) }) {
-		if a, b := find(e.Source), find(e.Target); a != b {
-			parents[a] = b
-			weight += float64(e.Weight)
-		}
-	}
-	return weight
 }

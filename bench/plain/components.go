@@ -1,24 +1,51 @@
 package plain
 
-import "slices"
+import (
+	"cmp"
+	"slices"
 
-// Components returns the least vertex in each one's weak component, by union-find.
-func (g *Graph) Components() []uint32 {
-	parents := make([]uint32, len(g.IDs))
+	"github.com/ooc/ooc/internal/generate"
+)
+
+// A forest is a union-find: the parent of each vertex.
+type forest []uint32
+
+func newForest(vertices int) forest {
+	parents := make(forest, vertices)
 	for v := range parents {
 		parents[v] = uint32(v)
 	}
-	root := func(v uint32) uint32 {
-		for parents[v] != v {
-			parents[v] = parents[parents[v]]
-			v = parents[v]
-		}
-		return v
+	return parents
+}
+
+func (f forest) root(v uint32) uint32 {
+	for f[v] != v {
+		f[v] = f[f[v]]
+		v = f[v]
 	}
+	return v
+}
+
+// ForestWeight returns the weight of a least spanning forest, by Kruskal's method.
+func (g *Graph) ForestWeight() (weight float64) {
+	parents := newForest(len(g.IDs))
+	byWeight := func(a, b generate.Edge) int { return cmp.Compare(a.Weight, b.Weight) }
+	for _, e := range slices.SortedFunc(g.Out.Edges(), byWeight) {
+		if a, b := parents.root(e.Source), parents.root(e.Target); a != b {
+			parents[a] = b
+			weight += float64(e.Weight)
+		}
+	}
+	return weight
+}
+
+// Components returns the least vertex in each one's weak component, by union-find.
+func (g *Graph) Components() []uint32 {
+	parents := newForest(len(g.IDs))
 	for v := range g.Out.vertices() {
-		own := root(v)
+		own := parents.root(v)
 		for _, u := range g.Out.Of(v) {
-			if other := root(u); other != own {
+			if other := parents.root(u); other != own {
 				parents[max(own, other)], own = min(own, other), min(own, other)
 			}
 		}

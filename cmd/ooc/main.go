@@ -1,4 +1,4 @@
-// Command ooc computes on graphs that are larger than memory. docs/cli.md is its reference.
+// Command ooc computes on graphs that are larger than memory. docs/cli.md is its reference. It may import only cli.
 package main
 
 import "github.com/ooc/ooc/cli"
