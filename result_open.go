@@ -97,7 +97,7 @@ func (r *Result) Close() error {
 	return open.release()
 }
 
-// lookUp gives use the row of an id.
+// lookUp calls use with the row of an id.
 func (r *Result) lookUp(id string, use func(table.Row)) (err error) {
 	open, err := r.acquire()
 	if err != nil {
@@ -161,8 +161,8 @@ func (s *Store) refuseOther(result *Result) error {
 	if result.store.family != s.family {
 		return fault.Invalid("the result of run %s belongs to another Store", result.Run)
 	}
-	return fault.Invalid("run %s is of version %d of the graph, so it cannot be read beside version %d: run it again there",
-		result.Run, result.GraphVersion, s.Version())
+	return fault.Invalid("run %s is of version %d of the graph, so it cannot be read beside version %d: run it again there, or put a question to its version with %s",
+		result.Run, result.GraphVersion, s.Version(), fault.Option("Store.At", "--at"))
 }
 
 // wasClosed reports whether any of the Results has been closed since the table was opened.
@@ -180,7 +180,7 @@ func (t *resultTable) Close() (err error) {
 	return err
 }
 
-// read lends use a table of r alone.
+// read calls use with a table of r alone.
 func (r *Result) read(use func(*resultTable) error) (err error) {
 	t, err := r.store.openTable([]*Result{r}, 0)
 	if err != nil {

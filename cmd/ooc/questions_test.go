@@ -72,3 +72,20 @@ func TestADerivedStoreReadsUpdatesAsItsParentDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestARunOfAnEarlierVersionSaysSo(t *testing.T) {
+	s := newShell(t)
+	s.write("monday.txt", "1 2\n")
+	s.write("tuesday.txt", "0 1\n")
+	s.ooc("ingest g monday.txt")
+	s.ooc("run wcc g")
+	s.ooc("update g --add tuesday.txt")
+	for line, warns := range map[string]bool{"export g wcc": true, "get g wcc 2": true, "get g wcc 2 --at 1": false} {
+		if _, message := s.call(0, line); strings.Contains(message, "version 1") != warns {
+			t.Errorf("ooc %s said %q", line, message)
+		}
+	}
+	if _, message := s.call(2, "edges g --with wcc"); !strings.Contains(message, "--at") {
+		t.Errorf("edges said %q", message)
+	}
+}

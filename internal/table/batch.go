@@ -68,7 +68,7 @@ func (r *Reader) At(ctx context.Context, ranks iter.Seq2[uint32, uint64], yield 
 	return nil
 }
 
-// Find gives use the row of an id.
+// Find calls use with the row of an id.
 func (r *Reader) Find(id string, use func(Row)) (err error) {
 	defer fault.Catch(&err)
 	rank, err := r.Rank(id)

@@ -84,7 +84,7 @@ func divide(least, greatest float64, edge func(part float64) float64, whole bool
 	return buckets
 }
 
-// scanNumbers gives visit the finite values of the main column, with equal neighbours counted together.
+// scanNumbers visits the finite values of the main column, with equal neighbours counted together.
 func (r *Reader) scanNumbers(ctx context.Context, visit func(value float64, count int64)) {
 	c := r.main()
 	if r.hasEdges() {

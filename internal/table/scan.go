@@ -37,7 +37,7 @@ func (r *Reader) newScanner(c *column) *scanner {
 // scanWorkers returns how many workers a scan can keep busy.
 func (r *Reader) scanWorkers() int { return min(len(r.workers), 1+int(r.Graph.Vertices)/scanBytes) }
 
-// scan gives visit chunks of the column, each with its first position, until none is left. It throws.
+// scan visits chunks of the column, each with its first position, until none is left. It throws.
 func scan[T word](ctx context.Context, s *scanner, visit func(first uint32, chunk []T)) {
 	c := s.column
 	size := int64(c.source.Schema.Size)
@@ -66,7 +66,7 @@ func scan[T word](ctx context.Context, s *scanner, visit func(first uint32, chun
 	}
 }
 
-// Scan gives visit the first column in order of position, a chunk at a time, as the nearest floats.
+// Scan visits the first column in order of position, a chunk at a time, as the nearest floats.
 // A vertex that was not reached has NaN, and a column that names vertices has their ranks.
 func (r *Reader) Scan(ctx context.Context, visit func(first uint32, values []float64)) (err error) {
 	defer fault.Catch(&err)

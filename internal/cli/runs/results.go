@@ -69,6 +69,9 @@ func (f *checkpointFlag) results(a *app.App, store *ooc.Store, names []string) (
 		if result.Final {
 			warnUnconverged(a, result)
 		}
+		if result.GraphVersion < store.Version() && a.Version == 0 {
+			a.Warn("run %s is of version %d of the graph, which has since been updated to version %d", result.Run, result.GraphVersion, store.Version())
+		}
 		results = append(results, result)
 	}
 	return results, nil
