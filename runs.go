@@ -114,6 +114,9 @@ func (s *Store) findFinished(name string) (*catalog.Run, error) {
 			return run, nil
 		}
 	}
+	if runs[0].Status.Latest() == nil {
+		return nil, fault.Invalid("run %s has not finished, and has no checkpoint to read yet: resume it", name)
+	}
 	return nil, fault.Invalid("run %s has not finished: resume it, or read a checkpoint with %s; those kept: %s",
 		name, fault.Option("Store.ResultAt", "--checkpoint"), catalog.CheckpointIDs(runs[0].Status))
 }

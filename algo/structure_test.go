@@ -141,7 +141,7 @@ func TestLeidenCarriesOnInEveryStage(t *testing.T) {
 	for _, stage := range []string{"level 1: moving", "level 1: refining", "level 1: contracting", "level 2: moving", "naming", "iteration 2"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		seen := 0
-		_, err := store.Run(ctx, job, ooc.RunOptions{Progress: func(p engine.Progress) {
+		_, err := store.Run(ctx, job, ooc.RunOptions{Name: "stopped", Progress: func(p engine.Progress) {
 			if strings.Contains(p.Stage, stage) {
 				seen++
 			}
@@ -154,7 +154,10 @@ func TestLeidenCarriesOnInEveryStage(t *testing.T) {
 			t.Fatalf("stopped in %s, it gave %v", stage, err)
 		}
 	}
-	result, err := store.Run(t.Context(), job, ooc.RunOptions{Memory: 1 << 30})
+	if _, err := store.Result("stopped"); !errors.Is(err, ooc.ErrInvalid) || !strings.Contains(err.Error(), "no checkpoint to read") {
+		t.Errorf("the result of a stopped pipeline gives %v", err)
+	}
+	result, err := store.Run(t.Context(), job, ooc.RunOptions{Name: "stopped", Memory: 1 << 30})
 	must(t, err)
 	if !slices.Equal(s.read(t, result)[0], want) || result.Updates != whole.Updates || result.Attempt.Stats.ResumedSteps == 0 {
 		t.Errorf("after stops it made %d updates, not %d, or found other communities", result.Updates, whole.Updates)

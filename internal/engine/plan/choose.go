@@ -65,7 +65,7 @@ func checkEngine(spec *program.Spec, kind engine.Kind, scheduler engine.Schedule
 	case kind != engine.Serializable && spec.Order == program.Exclusive:
 		return fault.Invalid("%s needs the serializable engine: in the %s engine neighbours act at once, each on the other's old value", spec.Name, kind)
 	case kind != engine.Sync && spec.Order == program.Lockstep:
-		return fault.Invalid("%s needs the sync engine: with these parameters its answer is defined by supersteps", spec.Name)
+		return fault.Invalid("%s needs the sync engine: the answer that was asked for is defined by supersteps", spec.Name)
 	case kind != engine.Sync && lacksMerge(spec):
 		return fault.Invalid("%s needs the sync engine: the async engines merge messages, and it has no Merge", spec.Name)
 	case kind == engine.Sync && scheduler != "":
