@@ -108,7 +108,7 @@ func (r *runner) earlier() (*catalog.Run, error) {
 		return nil, r.refuseName(run)
 	case run.Build == "" || r.plan.TrustVersion || r.options.SameCode || run.Build == thisBuild():
 		return run, nil
-	case run.Status.Finished() || run.Status.Latest() == nil:
+	case run.Status.Finished() || run.Status.Latest() == nil && !r.slot.IsOnCluster():
 		return nil, nil
 	}
 	return nil, fault.Invalid("run %s was begun by another build of this program: %s carries on if its code is the same, and %s starts again",
@@ -218,6 +218,8 @@ func (r *runner) predecessors() (finished []*catalog.Run, err error) {
 		case run == nil && err == nil:
 		case run != nil && run.Status.Finished() && (r.options.Fresh || run.Identity.Program == r.identity.Program):
 			finished = append(finished, run)
+		case slot.IsOnCluster():
+			return nil, slot.CheckNotOnCluster()
 		case r.options.Fresh:
 			if err := r.removeRun(slot); err != nil {
 				return nil, err

@@ -22,6 +22,8 @@ import (
 type ticket struct {
 	Run      string
 	Identity plan.Identity
+	// Build is that in the run's record. The workflow of another build may have run other code.
+	Build string
 }
 
 var (
@@ -31,19 +33,23 @@ var (
 
 // ticketFor returns the cluster's name for the run, and ends any other run that had its place.
 func (s *submitter) ticketFor(ctx context.Context, work delegate.Work) (string, error) {
+	stored, err := work.Slot.Read()
+	if stored == nil {
+		return "", cmp.Or(err, fs.ErrNotExist)
+	}
 	held, err := storage.ReadRecord[ticket](disk, work.Slot.TicketPath())
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, fault.ErrDamaged):
 	case err != nil:
 		return "", err
-	case !work.Fresh && held.Identity == work.Plan.Identity:
+	case !work.Fresh && held.Identity == work.Plan.Identity && held.Build == stored.Build:
 		return held.Run, s.checkRejoin(ctx, work.Slot.Name, held.Run)
 	default:
 		if err := s.end(ctx, work.Slot, held.Run, "the run was started again"); err != nil {
 			return "", err
 		}
 	}
-	issued := ticket{"ooc-" + rand.Text(), work.Plan.Identity}
+	issued := ticket{"ooc-" + rand.Text(), work.Plan.Identity, stored.Build}
 	return issued.Run, storage.WriteRecord(disk, work.Slot.TicketPath(), issued)
 }
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"path/filepath"
 
 	"github.com/ooc/ooc/internal/fault"
@@ -27,7 +28,8 @@ func (s Slot) CheckNotOnCluster() error {
 		return nil
 	}
 	return fault.InUse("run %s is unfinished on a cluster: %s collects it, and %s ends it", s.Name,
-		fault.Option("the call that began it", "the ooc-cluster run command that began it"),
+		fault.Option(fmt.Sprintf("the call that began it, on version %d,", s.Version.Number),
+			fmt.Sprintf("the ooc-cluster run command that began it, with --at %d,", s.Version.Number)),
 		fault.Option("Cluster.Cancel", "ooc-cluster cancel "+s.store.Path+" "+s.Name))
 }
 
