@@ -73,8 +73,10 @@ func failureOf(worker string, err error) failure {
 
 func (f failure) endsRun() bool { return f.kind == invalidFailure || f.kind == panicFailure }
 
+func (f failure) isSilence() bool { return f.message == "" }
+
 func (f failure) describe(round int) string {
-	if f.message == "" {
+	if f.isSilence() {
 		return fmt.Sprintf("Worker %s went silent in round %d.", f.worker, round)
 	}
 	return fmt.Sprintf("Worker %s failed in round %d: %s.", f.worker, round, f.message)

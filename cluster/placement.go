@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// pingLimit is how long a worker has to answer a roll call.
+	// pingLimit is how long a worker that has gone silent has to answer a roll call. Any other has silenceLimit.
 	pingLimit = 2 * time.Second
 	// rollCallEvery is the pause after a roll call that found no worker for the run.
 	rollCallEvery = 3 * time.Second
@@ -27,14 +27,21 @@ type placement struct {
 	// Unfit lists those that cannot run the job at all, and Refusal is what the last of them said.
 	Failed, Unfit []string
 	Refusal       string
+	// Silent lists the workers that have gone silent in this round.
+	Silent []string
 }
 
+// distrust calls for a roll call. A worker that is silent for the first time in a round keeps its
+// partitions if it answers: it may only have been slow, or cut off from Temporal, and may still have their state.
 func (p *placement) distrust(failed failure) {
 	p.Placed = false
-	if failed.kind == unfitFailure {
+	switch {
+	case failed.kind == unfitFailure:
 		p.Unfit = append(p.Unfit, failed.worker)
 		p.Refusal = failed.message
-	} else {
+	case failed.isSilence() && !slices.Contains(p.Silent, failed.worker):
+		p.Silent = append(p.Silent, failed.worker)
+	default:
 		p.Failed = append(p.Failed, failed.worker)
 	}
 }
@@ -46,7 +53,7 @@ func without(workers, others []string) []string {
 // place gives every partition a worker that is alive, or waits a while if there is none. If all
 // workers refuse a run, it ends only if it has nothing to lose.
 func (l *loop) place(ctx workflow.Context) error {
-	alive, err := rollCall(ctx, l.Run)
+	alive, err := rollCall(ctx, l.Run, l.Silent)
 	fit := without(alive, l.Unfit)
 	switch {
 	case len(fit) > 0:
@@ -81,7 +88,7 @@ func (l *loop) placeOn(ctx workflow.Context, workers []string) {
 }
 
 // rollCall returns the workers that answer. The others are taken off the roster.
-func rollCall(ctx workflow.Context, run string) (alive []string, _ error) {
+func rollCall(ctx workflow.Context, run string, silent []string) (alive []string, _ error) {
 	var listed []string
 	once := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: silenceLimit, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1}})
 	if err := workflow.ExecuteActivity(once, listActivity, run).Get(ctx, &listed); err != nil {
@@ -89,9 +96,11 @@ func rollCall(ctx workflow.Context, run string) (alive []string, _ error) {
 	}
 	pings := make([]workflow.Future, len(listed))
 	for i, name := range listed {
-		pings[i] = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-			TaskQueue: name, ScheduleToCloseTimeout: pingLimit,
-		}), pingActivity)
+		options := workflow.ActivityOptions{TaskQueue: name, ScheduleToCloseTimeout: silenceLimit}
+		if slices.Contains(silent, name) {
+			options.ScheduleToCloseTimeout = pingLimit
+		}
+		pings[i] = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), pingActivity)
 	}
 	for i, ping := range pings {
 		if ping.Get(ctx, nil) == nil {

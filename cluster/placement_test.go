@@ -19,3 +19,16 @@ func TestBalanceMovesLittle(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkerIsALastResortAfterItsSecondSilence(t *testing.T) {
+	p := placement{Placed: true}
+	p.distrust(failure{worker: "slow"})
+	p.distrust(failure{worker: "full", message: "no space left on device"})
+	if p.Placed || !slices.Equal(p.Failed, []string{"full"}) {
+		t.Errorf("after one silence it is %+v", p)
+	}
+	p.distrust(failure{worker: "slow"})
+	if !slices.Equal(p.Failed, []string{"full", "slow"}) {
+		t.Errorf("after two it is %+v", p)
+	}
+}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -121,7 +122,9 @@ func (l *loop) attemptRound(ctx workflow.Context) (failures []failure, _ error) 
 			if failed.endsRun() || ctx.Err() != nil {
 				return nil, err
 			}
-			failures = append(failures, failed)
+			if !slices.Contains(failures, failed) { // a silence counts once, however many partitions the worker has
+				failures = append(failures, failed)
+			}
 		}
 	}
 	return failures, nil
@@ -170,6 +173,7 @@ func (l *loop) endRound(ctx workflow.Context) {
 	l.Next = make([]*output, l.Partitions)
 	l.sumUp()
 	l.Trouble = ""
+	l.Silent = nil
 	l.GraphInDoubt = false
 	l.DamagedBundles, l.DamagedCopies = 0, 0
 	l.Round++
