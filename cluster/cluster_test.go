@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,12 +15,17 @@ import (
 	"github.com/ooc/ooc/cluster"
 	"github.com/ooc/ooc/cluster/internal/rig"
 	"github.com/ooc/ooc/engine"
+	"github.com/ooc/ooc/internal/catalog"
+	"github.com/ooc/ooc/storage"
 )
 
 const smallGraph = 40_000
 
 // often saves in every other round, since the time is counted from the end of the last save.
 var often = ooc.RunOptions{CheckpointEvery: time.Nanosecond}
+
+// never saves in no round, however slow the machine is.
+var never = ooc.RunOptions{CheckpointEvery: time.Hour}
 
 func TestTheAlgorithmsThroughS3(t *testing.T) {
 	t.Parallel()
@@ -84,7 +90,7 @@ func TestAWorkerFetchesItsOwnShardsOnce(t *testing.T) {
 func TestAKilledWorkerIsReplacedFromTheStart(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 3, smallGraph)
-	held := b.hold(ooc.RunOptions{CheckpointEvery: time.Hour})
+	held := b.hold(never)
 	b.workers[1].Kill()
 	held.open()
 	if result := b.sameAsAlone(held.wait()); result.Attempt.Stats.Workers != 2 {
@@ -102,7 +108,7 @@ func TestAllWorkersAreReplacedFromSavedStates(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 3, smallGraph)
 	held := b.hold(often)
-	rig.Await(t, "old rounds to be deleted", func() bool { return len(b.files(fmt.Sprintf("runs/*.000000000[0-%d].*", gateStep-2))) == 0 })
+	b.awaitTidy()
 	for _, worker := range b.workers {
 		worker.Kill()
 	}
@@ -149,6 +155,29 @@ func TestTheSameCallPicksUpARun(t *testing.T) {
 	}
 }
 
+func TestTheWorkflowOfAnotherBuildIsNotPickedUp(t *testing.T) {
+	t.Parallel()
+	b := newBed(t, t.TempDir(), 1, smallGraph)
+	held := b.hold(ooc.RunOptions{})
+	held.leave(t)
+	held.open()
+	snapshot, err := catalog.Dir{Path: b.storeDir}.Open(0)
+	rig.Must(t, err)
+	defer snapshot.Close()
+	var disk storage.FS
+	path := snapshot.Slot("hash").TicketPath()
+	ticket, err := storage.ReadRecord[map[string]json.RawMessage](disk, path)
+	rig.Must(t, err)
+	if string(ticket["Build"]) == `""` {
+		t.Error("the ticket names no build")
+	}
+	ticket["Build"] = []byte(`"another"`)
+	rig.Must(t, storage.WriteRecord(disk, path, ticket))
+	if result := b.sameAsAlone(b.run(t.Context(), held.recipe, ooc.RunOptions{}, 1)); result.Attempt.Rejoined {
+		t.Error("it was picked up")
+	}
+}
+
 func TestARunIsPickedUpOnlyWhereItBegan(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 1, smallGraph)
@@ -178,7 +207,7 @@ func TestARunIsPickedUpOnlyWhereItBegan(t *testing.T) {
 func TestARoundThatOutlivesItsRunLeavesNothing(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 3, smallGraph)
-	held := b.hold(ooc.RunOptions{})
+	held := b.hold(never)
 	held.leave(t)
 	// With Temporal gone, nothing tells the workers that their rounds are of no more use.
 	b.temporal.Kill()

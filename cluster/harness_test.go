@@ -222,6 +222,12 @@ func (b *bed) holdProgram(name string, options ooc.RunOptions) heldRun {
 	return heldRun{r, stop, func() (*ooc.Result, error) { err := <-done; return result, err }}
 }
 
+// awaitTidy waits until a held run that saves often has deleted its old rounds.
+func (b *bed) awaitTidy() {
+	b.Helper()
+	rig.Await(b, "old rounds to be deleted", func() bool { return len(b.files(fmt.Sprintf("runs/*.000000000[0-%d].*", gateStep-2))) == 0 })
+}
+
 // leave stops waiting for the run, which goes on.
 func (h heldRun) leave(t *testing.T) {
 	t.Helper()

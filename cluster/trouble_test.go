@@ -38,7 +38,7 @@ func TestAWorkerWithTooLittleMemoryIsLeftOut(t *testing.T) {
 	_, err := b.run(t.Context(), recipe{Name: "wide"}, ooc.RunOptions{}, 0)
 	mustFail(t, err, ooc.ErrInvalid, "the least is")
 	b.addWorker(t.TempDir())
-	result := b.sameAsAlone(b.run(t.Context(), recipe{Name: "wide"}, ooc.RunOptions{}, 2))
+	result := b.sameAsAlone(b.run(t.Context(), recipe{Name: "wide"}, never, 2))
 	if refusals := strings.Count(small.Output(), "the least is"); result.Attempt.Stats.Workers != 1 || refusals != 2 {
 		t.Errorf("it ended on %d workers, after %d refusals", result.Attempt.Stats.Workers, refusals)
 	}
@@ -64,6 +64,7 @@ func TestARunGoesBackFromDamagedBundles(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, t.TempDir(), 2, smallGraph)
 	held := b.hold(often)
+	b.awaitTidy()
 	spoil(t, b.files("runs/*.0*"))
 	b.workers[0].Kill()
 	held.open()

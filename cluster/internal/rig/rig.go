@@ -22,7 +22,7 @@ import (
 
 const (
 	loopback = "127.0.0.1"
-	patience = 90 * time.Second
+	patience = 3 * time.Minute
 )
 
 // Isolate keeps this process and its children from the user's own servers and credentials.
@@ -112,15 +112,33 @@ func (p *Process) Says(t testing.TB, text string) {
 	Await(t, strconv.Quote(text), func() bool { return strings.Contains(p.Output(), text) })
 }
 
-// FreePorts returns ports that nothing listens on.
+// Ports are chosen below the range that the system gives out, so that no other socket is given one
+// while its server starts, or is down.
+const firstPort, endPort = 20000, 32768
+
+// givenPorts holds those that this process has chosen.
+var givenPorts sync.Map
+
+// FreePorts returns ports that nothing listens on, and that it has not returned before.
 func FreePorts(t testing.TB, count int) (ports []string) {
-	for range count {
-		listener, err := net.Listen("tcp", loopback+":0")
-		Must(t, err)
-		defer listener.Close()
-		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	t.Helper()
+	for _, offset := range rand.Perm(endPort - firstPort) {
+		port := strconv.Itoa(firstPort + offset)
+		if _, given := givenPorts.LoadOrStore(port, true); given {
+			continue
+		}
+		listener, err := net.Listen("tcp", loopback+":"+port)
+		if err != nil {
+			continue
+		}
+		Must(t, listener.Close())
+		ports = append(ports, port)
+		if len(ports) == count {
+			return ports
+		}
 	}
-	return ports
+	t.Fatal("no port is free")
+	return nil
 }
 
 // A Temporal is a development server with a database file.
