@@ -90,7 +90,7 @@ func (s *submitter) watch(ctx context.Context, work delegate.Work, run string) e
 		work.Config.Progress(engine.Progress{Superstep: now.Superstep, Updates: now.Updates, Active: now.Active, Change: now.Change, Done: now.Done})
 		before = now
 	}
-	return nil
+	return ctx.Err()
 }
 
 // republish mends the graph in the bucket from that in the store, unless that is where the damage is.
