@@ -36,13 +36,17 @@ func List(inputs []string) (Listing, error) {
 		l.seen = make(map[xxh3.Uint128]struct{}, len(inputs))
 	}
 	for _, input := range inputs {
-		before := l.found
+		found, skipped := l.found, l.Skipped
 		if err := l.addInput(input); err != nil {
 			return Listing{}, err
 		}
-		if l.found == before {
-			return Listing{}, fault.Invalid("%s: no files to read, as names that start with a dot or an underscore are left out", input)
+		if l.found > found {
+			continue
 		}
+		if l.Skipped > skipped {
+			return Listing{}, fault.Invalid("%s: no files to read, as names that start with an underscore are left out", input)
+		}
+		return Listing{}, fault.Invalid("%s: no files to read", input)
 	}
 	return l.Listing, nil
 }
