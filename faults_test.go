@@ -17,7 +17,7 @@ func TestAnotherBuildIsNotTrusted(t *testing.T) {
 	store := inMemory(t, file(t, "edges.txt", chain(10)))
 	run(t, store, churn(nil), ooc.RunOptions{Name: "done"})
 	run(t, store, algo.Degree(), ooc.RunOptions{})
-	stopAt(t, store, "stopped", 5)
+	stopMidway(t, store, "stopped")
 	defer ooc.PoseAs("a later build")()
 
 	equal(t, run(t, store, algo.Degree(), ooc.RunOptions{}).Attempt.Stored, true)

@@ -18,13 +18,13 @@ import (
 	"github.com/ooc/ooc/storage"
 )
 
-// stopAt runs churn until a superstep, and leaves it stopped with a checkpoint.
-func stopAt(t *testing.T, store *ooc.Store, name string, stop int64) {
+// stopMidway runs churn until superstep 5, and leaves it stopped with a checkpoint.
+func stopMidway(t *testing.T, store *ooc.Store, name string) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	_, err := store.Run(ctx, churn(func(step int64) {
-		if step == stop {
+		if step == 5 {
 			cancel()
 			time.Sleep(20 * time.Millisecond) // the engine learns of it on another goroutine
 		}
@@ -65,7 +65,7 @@ func TestRefusedRunLeavesNothing(t *testing.T) {
 func TestStopRestoreAndMove(t *testing.T) {
 	store, dir := onDisk(t, file(t, "edges.txt", chain(100)))
 	want := exported(t, run(t, store, churn(nil), ooc.RunOptions{}), 0)
-	stopAt(t, store, "job", 5)
+	stopMidway(t, store, "job")
 	job, err := store.RunInfo("job")
 	must(t, err)
 	equal(t, job.Status, ooc.Stopped)
@@ -108,7 +108,7 @@ func TestRunInUse(t *testing.T) {
 
 func TestDamagedRun(t *testing.T) {
 	store, dir := onDisk(t, file(t, "edges.txt", chain(100)))
-	stopAt(t, store, "job", 5)
+	stopMidway(t, store, "job")
 	options, tables := ooc.RunOptions{Name: "job", KeepCheckpoints: 2}, filepath.Join(dir, "*", "runs", "job", "pebble", "*.sst")
 	want := exported(t, run(t, store, churn(nil), options), 0)
 
@@ -169,7 +169,7 @@ func TestHistoryCoversEveryAttempt(t *testing.T) {
 		}
 		return counts
 	}
-	stopAt(t, store, "job", 5)
+	stopMidway(t, store, "job")
 	run(t, store, churn(nil), ooc.RunOptions{Name: "job"})
 	if got := kinds(); got["started"] != 2 || got["checkpointed"] != 2 || got["sampled"] < 100 || got["finished"] != 1 {
 		t.Fatal(got)

@@ -114,7 +114,7 @@ func TestRunsBelongToTheirVersion(t *testing.T) {
 	old, dir := onDisk(t, file(t, "first.txt", "1 2\n3 4\n"))
 	nightly := ooc.RunOptions{Name: "nightly"}
 	first := exported(t, run(t, old, churn(nil), nightly), 0)
-	stopAt(t, old, "slow", 5)
+	stopMidway(t, old, "slow")
 	add(t, dir, "0 1\n")
 	equal(t, exported(t, run(t, old, churn(nil), nightly), 0), first) // an open store stays at its version
 	must(t, old.Close())
@@ -130,7 +130,7 @@ func TestRunsBelongToTheirVersion(t *testing.T) {
 	}
 	_, err := store.Run(t.Context(), algo.Degree(), nightly)
 	refused(t, err, ooc.ErrInvalid, "another program")
-	stopAt(t, store, "nightly", 5)
+	stopMidway(t, store, "nightly")
 	equal(t, named(), first)
 	latest := exported(t, run(t, store, churn(nil), nightly), 0)
 	equal(t, named() == latest && latest != first, true)

@@ -30,7 +30,8 @@ type tree struct {
 	evidence, couplings []float64
 }
 
-func randomTree(vertices int) (t tree) {
+func randomTree() (t tree) {
+	const vertices = 500
 	random := rand.New(rand.NewPCG(7, 0))
 	for v := range vertices {
 		t.parents = append(t.parents, random.IntN(max(v, 1)))
@@ -82,7 +83,7 @@ func (t tree) check(test *testing.T, result *ooc.Result) {
 }
 
 func TestExactOnATree(t *testing.T) {
-	tree := randomTree(500)
+	tree := randomTree()
 	store, err := tree.model().open(t.Context(), t.TempDir())
 	must(t, err)
 	defer store.Close()
@@ -97,7 +98,7 @@ func TestExactOnATree(t *testing.T) {
 func dieInMidRun(t *testing.T, dir string, options ooc.RunOptions) {
 	store, err := ooc.Open(dir, ooc.Limits{})
 	must(t, err)
-	program := propagation(randomTree(500).model().spins)
+	program := propagation(randomTree().model().spins)
 	apply := program.Apply
 	program.Apply = func(v *vertex) {
 		time.Sleep(time.Millisecond)
@@ -123,7 +124,7 @@ func TestKilledAndResumed(t *testing.T) {
 			if dir := os.Getenv("BELIEFS_STORE"); dir != "" {
 				dieInMidRun(t, dir, options)
 			}
-			tree, dir := randomTree(500), t.TempDir()
+			tree, dir := randomTree(), t.TempDir()
 			store, err := tree.model().open(t.Context(), dir)
 			must(t, err)
 			defer store.Close()
@@ -146,7 +147,7 @@ func TestEdgeDataOfFormat1CarriesOn(t *testing.T) {
 	archive, err := zip.OpenReader("testdata/format-1.zip")
 	must(t, err)
 	defer archive.Close()
-	tree, dir := randomTree(500), t.TempDir()
+	tree, dir := randomTree(), t.TempDir()
 	must(t, os.CopyFS(dir, archive))
 	for _, options := range settings {
 		store, err := ooc.Open(filepath.Join(dir, options.Name), ooc.Limits{})
