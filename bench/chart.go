@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	chartWidth, chartHeight = 12 * vg.Inch, 4.6 * vg.Inch
-	peersWidth              = 7.4 * vg.Inch
+	chartWidth, peersWidth = 13 * vg.Inch, 8.6 * vg.Inch
+	// The chart is as tall as its lines need.
+	leastHeight, lineHeight = 4.6 * vg.Inch, 0.28 * vg.Inch
 	chartMargin             = vg.Inch / 6
 )
 
@@ -44,7 +45,8 @@ func (b *bench) chart() error {
 	plotter.DefaultFont = plot.DefaultFont
 	peers, peersErr := plotPeers(peerRows)
 	budgets, budgetsErr := plotBudgets(budgetRows)
-	canvas, err := draw.NewFormattedCanvas(chartWidth, chartHeight, strings.TrimPrefix(filepath.Ext(b.output), "."))
+	height := max(leastHeight, vg.Length(len(peerRows))*lineHeight)
+	canvas, err := draw.NewFormattedCanvas(chartWidth, height, strings.TrimPrefix(filepath.Ext(b.output), "."))
 	if err = errors.Join(peersErr, budgetsErr, err); err != nil {
 		return err
 	}
@@ -63,7 +65,7 @@ func (b *bench) chart() error {
 // plotPeers draws a line for each job, with a mark for each contender.
 func plotPeers(rows []row) (*plot.Plot, error) {
 	p := newPlot("Time against the peers")
-	slices.Reverse(rows)
+	slices.SortFunc(rows, func(a, b row) int { return strings.Compare(b.Job, a.Job) }) // the first line is the lowest
 	var stopped plotter.XYLabels
 	names := contendersOf(rows)
 	for i, who := range names {
@@ -93,8 +95,7 @@ func plotPeers(rows []row) (*plot.Plot, error) {
 	p.Add(labels)
 	var jobs []string
 	for _, r := range rows {
-		cut := strings.LastIndex(r.Job, ", ") // before the name of the graph
-		jobs = append(jobs, r.Job[:cut]+"\n"+r.Job[cut+2:])
+		jobs = append(jobs, r.Job)
 	}
 	p.NominalY(jobs...)
 	p.Y.Min, p.Y.Max = -0.5, float64(len(rows))-0.5
