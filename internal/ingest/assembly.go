@@ -197,17 +197,7 @@ func (w *halfWorker) closeSource() {
 
 func (w *halfWorker) settle() {
 	w.closeSource()
-	if len(w.done) == 0 {
-		return
-	}
-	file, tables := scratch.Put(w.scratch, w.done), w.finishTables(w.tables)
-	w.update(func(s *state) {
-		s.Halves = append(s.Halves, file)
-		s.Tables = append(s.Tables, tables...)
-		for _, half := range w.done {
-			s.Spills[half.Side].Encoded[half.Shard] = true
-		}
-	})
+	w.recordHalves(w.done, w.tables, func(s *state, half encodedHalf) { s.Spills[half.Side].Encoded[half.Shard] = true })
 	w.done = nil
 }
 

@@ -242,18 +242,24 @@ func (e *encoder[W]) settle() {
 	e.outWriter.flush()
 	e.sorter = nil
 	e.scope.Clear()
-	if len(e.done) == 0 {
+	e.recordHalves(e.done, e.tables, func(_ *state, half encodedHalf) { e.spill.markEncoded(half.Shard) })
+	e.done = nil
+}
+
+// recordHalves finishes a worker's tables, and adds them and its halves to the state in one change.
+func (b *builder) recordHalves(halves []encodedHalf, writer *storage.Writer, markEncoded func(*state, encodedHalf)) {
+	if len(halves) == 0 {
 		return
 	}
-	file, tables := scratch.Put(e.scratch, e.done), e.finishTables(e.tables)
-	e.update(func(s *state) {
+	file := scratch.Put(b.scratch, halves)
+	tables := b.finishTables(writer)
+	b.update(func(s *state) {
 		s.Halves = append(s.Halves, file)
 		s.Tables = append(s.Tables, tables...)
-		for _, half := range e.done {
-			e.spill.markEncoded(half.Shard)
+		for _, half := range halves {
+			markEncoded(s, half)
 		}
 	})
-	e.done = nil
 }
 
 func (e *encoder[W]) release() {
