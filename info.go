@@ -31,6 +31,9 @@ type Info struct {
 
 	// Repeats counts the rows that gave an edge again.
 	Repeats int64 `json:"repeats"`
+	// PossibleRepeats is how many more may have. It is 0 unless edges have been removed from a store of
+	// format 1, which did not record which edges were repeated.
+	PossibleRepeats int64 `json:"possible_repeats,omitempty"`
 	// Skipped counts the bad rows of the ingest or update that made the version, and Bad has the first few.
 	Skipped int64    `json:"skipped"`
 	Bad     []BadRow `json:"bad_rows,omitempty"`
@@ -39,10 +42,17 @@ type Info struct {
 	Resumed bool `json:"resumed"`
 	// Input says how the files of the ingest were read.
 	Input Description `json:"input,omitzero"`
+	// WhereForgotten says that the ingest's Where named an erased id, so that each update must give its own.
+	WhereForgotten bool `json:"where_forgotten,omitempty"`
 
 	// Version is the one described, and Versions lists all that are kept, oldest first.
 	Version  int           `json:"version"`
 	Versions []VersionInfo `json:"versions"`
+	// Replaced lists the graphs that ingests from a pipe have replaced and kept, oldest first, each at
+	// its newest version. [Rollback] returns to the last.
+	Replaced []VersionInfo `json:"replaced,omitempty"`
+	// Unfinished is zero unless work on a later graph has begun.
+	Unfinished Unfinished `json:"unfinished,omitzero"`
 	// Bytes is the whole store on disk, and GraphBytes the files that this version's graph is read from.
 	Bytes      int64 `json:"bytes"`
 	GraphBytes int64 `json:"graph_bytes"`
@@ -55,6 +65,20 @@ type VersionInfo struct {
 	Edges    int64  `json:"edges"`
 	// Time is when it was made, unless that was by a release that did not record it.
 	Time time.Time `json:"time,omitzero"`
+}
+
+func describeVersion(version catalog.Version) VersionInfo {
+	return VersionInfo{version.Number, version.Summary.Vertices, version.Summary.Edges, version.Time}
+}
+
+// Unfinished is work on a store's graph that has not changed it yet.
+type Unfinished struct {
+	// Kind is "ingest", which would replace the graph, "update" or "compaction".
+	Kind string `json:"kind"`
+	// Running says that a process is at work. Otherwise it was stopped.
+	Running bool `json:"running"`
+	// Resumable says that the same call carries it on. One that read a stream starts again.
+	Resumable bool `json:"resumable"`
 }
 
 // A TextID is an ID that is not a plain integer, with its File and Line. Line is 0 if there is none.
@@ -87,9 +111,18 @@ func describe(dir catalog.Dir, generation *catalog.Generation, version catalog.V
 		Vertices: s.Vertices, Edges: s.Edges, Directed: s.Directed, Weighted: s.Weighted, Labelled: s.Labelled,
 		TextIDs: s.TextIDs, NegativeIDs: s.NegativeIDs, FirstText: s.FirstText,
 		Repeats: s.Repeats, Skipped: s.Skipped, Bad: s.Bad, LeftOut: s.LeftOut, Resumed: s.Resumed, Input: version.Input, Version: version.Number,
+		PossibleRepeats: version.PossibleRepeats, WhereForgotten: generation.HasForgottenWhere(),
 	}
 	for _, kept := range generation.Versions {
-		info.Versions = append(info.Versions, VersionInfo{kept.Number, kept.Summary.Vertices, kept.Summary.Edges, kept.Time})
+		info.Versions = append(info.Versions, describeVersion(kept))
+	}
+	replaced, unfinished, err := dir.Beside()
+	if err != nil {
+		return Info{}, err
+	}
+	info.Unfinished = Unfinished(unfinished)
+	for _, kept := range replaced {
+		info.Replaced = append(info.Replaced, describeVersion(kept.Newest()))
 	}
 	info.Bytes, info.GraphBytes, err = dir.Sizes(generation, version)
 	return info, err

@@ -14,7 +14,6 @@ import (
 	"github.com/ooc/ooc/internal/catalog"
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/files"
-	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/internal/input"
 	"github.com/ooc/ooc/internal/update"
@@ -36,27 +35,13 @@ type Change struct {
 
 // A StreamChange is a [Change] that a program supplies. Each iterator is used once, and may be nil.
 // The first error that one yields ends the update. Edges are directed and weighted if the graph is.
+// In a bipartite graph their ends get "source:" and "target:" in front, unless they have them.
 type StreamChange struct {
 	Add, Remove              iter.Seq2[Edge, error]
 	Vertices, RemoveVertices iter.Seq2[string, error]
-}
-
-func (c StreamChange) open(base catalog.Version) *files.OpenedChange {
-	opened, undirected := &files.OpenedChange{}, !base.Summary.Directed
-	opened.Once = true
-	if c.Add != nil {
-		opened.Add = edgeio.Stream{Edges: c.Add, Undirected: undirected, Weighted: base.Summary.Weighted}
-	}
-	if c.Remove != nil {
-		opened.Remove = edgeio.Stream{Edges: c.Remove, Undirected: undirected}
-	}
-	if c.Vertices != nil {
-		opened.Vertices = edgeio.Stream{Vertices: c.Vertices}
-	}
-	if c.RemoveVertices != nil {
-		opened.Erase = edgeio.Stream{Vertices: c.RemoveVertices}
-	}
-	return opened
+	// TextIDs takes each id as it stands. Otherwise one is refused if the graph lacks it, and has it
+	// in another spelling, such as 007 or 7.0 for 7.
+	TextIDs bool
 }
 
 // UpdateOptions say how to update a store. The zero value is ready to use.
@@ -109,7 +94,7 @@ func Update(ctx context.Context, dir string, change Change, options UpdateOption
 // UpdateEdges is [Update] from iterators. If it is stopped, it starts again.
 func UpdateEdges(ctx context.Context, dir string, change StreamChange, options UpdateOptions) (Updated, error) {
 	return applyUpdate(ctx, dir, options, func(g *catalog.Generation, _ catalog.Work) (*files.OpenedChange, error) {
-		return change.open(g.Newest()), nil
+		return files.OpenStreams(files.StreamChange(change), g), nil
 	})
 }
 
@@ -170,11 +155,15 @@ func buildVersion(ctx context.Context, editor *catalog.Editor, change *files.Ope
 		return err
 	}
 	base := editor.Generation().Newest()
+	next := base.Successor()
+	change.Erased = editor.Generation().ErasureNoter(&next)
 	outcome, err := update.Build(ctx, editor.BaseDir(), base.Summary.Repeats, change.Change, config)
 	if err != nil {
 		return outcome, err
 	}
-	next := catalog.Version{Graph: outcome.Graph, Shared: outcome.Shared, Summary: outcome.Summary, Input: base.Input}
+	next.Graph, next.Shared = outcome.Graph, outcome.Shared
+	next.Summary = outcome.Summary
+	next.NoteRemovedEdges(outcome.RemovedEdges, base.Summary.Edges)
 	if base.Digest != "" {
 		next.Digest = fmt.Sprintf("%x", xxh3.HashString128(base.Digest+digest).Bytes())
 	}
@@ -207,8 +196,8 @@ func describeNewest(editor *catalog.Editor) (Info, error) {
 }
 
 // Rollback returns a store to the newest earlier version that it has kept, and drops the runs of
-// the one undone. That one must not be open. After an ingest that replaced the graph from a pipe,
-// it returns to the graph before.
+// the one undone. That one must not be open. Before the oldest version comes the last of
+// [Info.Replaced], if there is one.
 func Rollback(dir string, limits Limits) (Info, error) {
 	editor, err := edit(dir, &limits)
 	if err != nil {
@@ -225,7 +214,7 @@ func Rollback(dir string, limits Limits) (Info, error) {
 type CompactOptions struct {
 	Limits
 	// DropOld deletes every other version, and all runs. None may be open. No byte of a removed
-	// vertex is then left in the store.
+	// vertex is then left in the store, so a Where of the ingest that names one is forgotten.
 	DropOld bool
 	// TempDir holds temporary files, in place of the store.
 	TempDir string
@@ -247,7 +236,7 @@ func Compact(ctx context.Context, dir string, options CompactOptions) (Info, err
 		}
 	}
 	work := catalog.Work{Memory: options.Memory, Threads: options.Threads, TempDir: options.TempDir, Progress: options.Progress}
-	config, err := editor.Begin(fingerprint.Print{Digest: "compact"}, work)
+	config, err := editor.Begin(catalog.CompactionPrint, work)
 	if err != nil {
 		return Info{}, err
 	}
@@ -256,10 +245,9 @@ func Compact(ctx context.Context, dir string, options CompactOptions) (Info, err
 	if err != nil {
 		return Info{}, err
 	}
-	next := catalog.Version{
-		Graph: filepath.Base(config.Dir), Digest: base.Digest, Input: base.Input,
-		Summary: ingest.Summary{Info: summary.Info, Repeats: base.Summary.Repeats, Resumed: summary.Resumed},
-	}
+	next := base.Successor()
+	next.Graph = filepath.Base(config.Dir)
+	next.Summary = ingest.Summary{Info: summary.Info, Repeats: base.Summary.Repeats, Resumed: summary.Resumed}
 	if err := editor.Commit(next, "", options.DropOld); err != nil {
 		return Info{}, err
 	}

@@ -42,3 +42,56 @@ func TestAnUpdateHoldsIDsToTheGraphsSpelling(t *testing.T) {
 	must(t, err)
 	equal(t, updated.RemovedVertices, 1)
 }
+
+func TestAnIDInAnotherSpellingIsRefused(t *testing.T) {
+	const uuid, otherUUID = "0a1b2c3d-0000-4000-8000-00000000abcd", "ffffffff-0000-4000-8000-00000000abcd"
+	const splink = "source_dataset_l,unique_id_l,source_dataset_r,unique_id_r\n"
+	for _, c := range []struct{ first, id, naming string }{
+		{"1.0,2.0\n", "2", `"2.0"`},
+		{"1.0,2.0\n", "9", `"2.0"`},
+		{"1.0,2.0\n", "2.00", `"2.0"`},
+		{"1,2\n", "2.0", `"2"`},
+		{"1,2\n2,3\n3,x\n", "2.0", `"2"`},
+		{"01234,98765\n", "1234", `"01234"`},
+		{"1234,98765\n", "01234", `"1234"`},
+		{"+4930123,+4930456\n", "4930123", `"+4930123"`},
+		{uuid + "," + otherUUID + "\n", "{" + strings.ToUpper(uuid) + "}", uuid},
+		{uuid + "," + otherUUID + "\n", strings.ReplaceAll(uuid, "-", ""), uuid},
+		{splink + "a,1,b,7\n", "7", `"b:7"`},
+	} {
+		dir, pair := closed(t, file(t, "first.csv", c.first)), edges(ooc.Edge{Source: c.id, Target: c.id})
+		for _, change := range []ooc.StreamChange{{Add: pair}, {Remove: pair}, {Vertices: ids(c.id)}, {RemoveVertices: ids(c.id)}} {
+			_, err := ooc.UpdateEdges(t.Context(), dir, change, ooc.UpdateOptions{})
+			refused(t, err, ooc.ErrInvalid, c.naming)
+		}
+		updated, err := ooc.UpdateEdges(t.Context(), dir, ooc.StreamChange{Add: pair, TextIDs: true}, ooc.UpdateOptions{})
+		must(t, err)
+		equal(t, updated.AddedVertices, 1)
+	}
+}
+
+func TestFilesAreHeldToFloatsAndToZeros(t *testing.T) {
+	dir := closed(t, file(t, "first.csv", "1.0,2.0\n"))
+	change := ooc.Change{Add: file(t, "add.csv", "2,3\n").Paths}
+	_, err := ooc.Update(t.Context(), dir, change, ooc.UpdateOptions{})
+	refused(t, err, ooc.ErrInvalid, `the edges to add have the id "2"`)
+	equal(t, add(t, dir, "2.0,3.0\n").AddedVertices, 1)
+	change.IDs = "text"
+	updated, err := ooc.Update(t.Context(), dir, change, ooc.UpdateOptions{})
+	must(t, err)
+	equal(t, updated.AddedVertices, 2)
+
+	equal(t, add(t, closed(t, file(t, "first.csv", "01234,98765\n")), "01234,00007\n98765,55555\n").AddedVertices, 2)
+}
+
+func TestAnUpdateKeepsTheSidesOfABipartiteGraph(t *testing.T) {
+	first := file(t, "first.csv", "1,1\n")
+	first.Bipartite = true
+	dir := closed(t, first)
+	_, err := ooc.Update(t.Context(), dir, ooc.Change{RemoveVertices: file(t, "erase.txt", "1\n").Paths}, ooc.UpdateOptions{})
+	refused(t, err, ooc.ErrInvalid, "source:")
+	more := edges(ooc.Edge{Source: "1", Target: "2"}, ooc.Edge{Source: "source:1", Target: "target:2"})
+	updated, err := ooc.UpdateEdges(t.Context(), dir, ooc.StreamChange{Add: more}, ooc.UpdateOptions{})
+	must(t, err)
+	equal(t, updated.AddedVertices == 1 && updated.Repeats == 1, true)
+}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -156,48 +155,6 @@ func TestRunsBelongToTheirVersion(t *testing.T) {
 	runs, err := open(t, dir, ooc.Limits{}).Runs()
 	must(t, err)
 	equal(t, len(runs), 0)
-}
-
-func TestAPipedReplaceCanBeUndone(t *testing.T) {
-	store, dir := onDisk(t, file(t, "first.txt", chain(5)))
-	run(t, store, algo.Degree(), ooc.RunOptions{Name: "keep"})
-	must(t, store.Close())
-	_, err := ooc.Ingest(t.Context(), dir, ooc.Files{Paths: []string{"-"}, Stdin: strings.NewReader(chain(2))}, ooc.IngestOptions{Replace: true})
-	must(t, err)
-	info, err := ooc.Rollback(dir, ooc.Limits{})
-	must(t, err)
-	equal(t, info.Vertices, 5)
-	equal(t, strings.Count(names(t, dir), "generation"), 1)
-	_, err = open(t, dir, ooc.Limits{}).Result("keep")
-	must(t, err)
-}
-
-func TestErasureLeavesNoByte(t *testing.T) {
-	const id = "erase-me"
-	first := file(t, "first.txt", id+" ann\nann bob\n")
-	first.Header = "no"
-	dir := closed(t, first)
-	piped := ooc.Files{Paths: []string{"-"}, Stdin: strings.NewReader(id + " ann\nann bob\nbob " + id + "\n"), Options: first.Options}
-	_, err := ooc.Ingest(t.Context(), dir, piped, ooc.IngestOptions{Replace: true})
-	must(t, err)
-	store := open(t, dir, ooc.Limits{})
-	run(t, store, algo.BFS(algo.Search{Sources: []string{id}}), ooc.RunOptions{Name: id, Recipe: []byte(strconv.Quote(id))})
-	must(t, store.Close())
-	holders := func() (paths []string) {
-		must(t, filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
-			if data, _ := os.ReadFile(path); strings.Contains(path+string(data), id) {
-				paths = append(paths, path)
-			}
-			return err
-		}))
-		return paths
-	}
-	_, err = ooc.UpdateEdges(t.Context(), dir, ooc.StreamChange{RemoveVertices: ids(id)}, ooc.UpdateOptions{})
-	must(t, err)
-	equal(t, len(holders()) > 3, true)
-	_, err = ooc.Compact(t.Context(), dir, ooc.CompactOptions{DropOld: true})
-	must(t, err)
-	equal(t, fmt.Sprint(holders(), versions(t, dir)), "[][3]")
 }
 
 func TestAnUpdateReadsIDsAsTheIngestDid(t *testing.T) {

@@ -78,7 +78,7 @@ func (s shell) checkReleased(store string) {
 		s.Fatalf("the stopped runs are %v", stopped)
 	}
 	// The stopped runs carry on at their own version, after an update.
-	version := s.updateReleased(store)
+	version := s.updateReleased(store, !strings.Contains(marker, `"versions"`))
 	for _, run := range stopped {
 		resumed := s.json("resume " + store + " " + run + " --output got.csv").Resumed
 		// These have changed their method since format 1, so they may start again.
@@ -96,10 +96,11 @@ func (s shell) checkReleased(store string) {
 }
 
 // updateReleased adds a few edges, checks that patches read as a compaction does, and returns the version before.
-func (s shell) updateReleased(store string) string {
+func (s shell) updateReleased(store string, isFirstFormat bool) string {
 	var before struct {
 		Version  int
 		Weighted bool
+		Repeats  int64
 	}
 	s.must(json.Unmarshal([]byte(s.ooc("info "+store+" --json")), &before))
 	rows := strings.SplitAfter(s.ooc("edges "+store), "\n")
@@ -110,6 +111,15 @@ func (s shell) updateReleased(store string) string {
 		flags += " --weight-column weight"
 	}
 	s.contains(s.ooc("update "+store+" --add add.csv --remove remove.csv"+flags), "Removed: 3 edges", "Added: 1 vertex and 2 edges", "repeated: 1 edge")
+	// Format 1 did not record which edges were repeated, so any of its repeats may have been removed.
+	var after struct {
+		Repeats  int64
+		Possible int64 `json:"possible_repeats"`
+	}
+	s.must(json.Unmarshal([]byte(s.ooc("info "+store+" --json")), &after))
+	if isFirstFormat && (after.Repeats != 1 || after.Possible != before.Repeats) || !isFirstFormat && after.Possible != 0 {
+		s.Errorf("%d repeats became %+v", before.Repeats, after)
+	}
 	answers := func() string {
 		return s.ooc("edges "+store) + s.ooc("run cdlp "+store+" --iterations 2 --output -") + s.ooc("run wcc "+store+" --output -")
 	}

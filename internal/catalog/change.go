@@ -25,6 +25,9 @@ type changeRecord struct {
 	Scratch    string `json:"scratch"`
 }
 
+// CompactionPrint stands for the input of a compaction, which has none.
+var CompactionPrint = fingerprint.Print{Digest: "compact"}
+
 // pendingChange returns nil unless there is a change to the newest version that is not committed.
 func (w *writer) pendingChange() *changeRecord {
 	change, err := storage.ReadRecord[changeRecord](w.FS, w.join(changeName))
@@ -49,6 +52,35 @@ func (w *writer) removeChange() error {
 		}
 	}
 	return cmp.Or(w.remove(w.join(changeName+storage.PartialSuffix)), w.remove(w.join(changeName)))
+}
+
+// Unfinished is ooc.Unfinished.
+type Unfinished struct {
+	Kind      string
+	Running   bool
+	Resumable bool
+}
+
+// Beside returns what a store holds beside its current generation: those that pipes have replaced,
+// oldest first, and any work on its graph that is not committed.
+func (d Dir) Beside() ([]*Generation, Unfinished, error) {
+	m, err := d.readFinished()
+	if err != nil {
+		return nil, Unfinished{}, err
+	}
+	var work Unfinished
+	switch change := (&writer{Dir: d, marker: m}).pendingChange(); {
+	case m.Pending != nil:
+		work = Unfinished{Kind: "ingest", Resumable: !m.Pending.Print.IsStream()}
+	case change == nil:
+		return m.Replaced, work, nil
+	case change.Print.Equal(CompactionPrint):
+		work = Unfinished{Kind: "compaction", Resumable: true}
+	default:
+		work = Unfinished{Kind: "update", Resumable: !change.Print.IsStream()}
+	}
+	work.Running, err = d.FS.IsLocked(d.join(WriteLockName))
+	return m.Replaced, work, err
 }
 
 // An Editor makes and drops versions. It holds the store's write lock, and readers and runs go on beside it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/ooc/ooc/internal/ingest"
 	"github.com/ooc/ooc/storage"
@@ -48,7 +49,7 @@ func (b *Builder) swap(ctx context.Context, sealed Generation, keepCurrent bool)
 	}
 	next := marker{Format: Format, Current: &sealed}
 	if keepCurrent {
-		next.Previous = b.marker.Current
+		next.Replaced = b.keptAfterPipe()
 	}
 	// Others may open the store again while the old generation is being deleted.
 	if err := cmp.Or(storage.WriteRecord(b.FS, b.join(markerName), next), use.Close()); err != nil {
@@ -56,6 +57,33 @@ func (b *Builder) swap(ctx context.Context, sealed Generation, keepCurrent bool)
 	}
 	b.marker, b.rescuing = next, false
 	return b.removeStrays()
+}
+
+// mostReplaced bounds the generations that are kept for a rollback.
+const mostReplaced = 3
+
+// keptAfterPipe returns the generations to keep when a pipe replaces the current one. That one may
+// have been cut short too, so it takes an earlier one's place only if it has as many rows, and has
+// been used if the earlier one was. Past mostReplaced, the oldest and the latest stay.
+func (b *Builder) keptAfterPipe() []*Generation {
+	last := b.marker.Current
+	if last == nil {
+		return nil
+	}
+	kept := slices.DeleteFunc(slices.Clone(b.marker.Replaced), func(earlier *Generation) bool {
+		return last.rows() >= earlier.rows() && (b.isUsed(last) || !b.isUsed(earlier))
+	})
+	if len(kept) == mostReplaced {
+		kept = slices.Delete(kept, 1, 2)
+	}
+	return append(kept, last)
+}
+
+func (g *Generation) rows() int64 { return g.Newest().Summary.Edges + g.Newest().Summary.Repeats }
+
+// isUsed reports whether a generation has a run or has had an update.
+func (d Dir) isUsed(g *Generation) bool {
+	return len(g.Updates) > 0 || slices.ContainsFunc(g.Versions, func(version Version) bool { return d.hasRuns(g, version) })
 }
 
 // RemoveIfDead deletes a store whose first ingest, of a stream, was killed. Nothing can carry that

@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,8 +23,8 @@ type marker struct {
 	// Current is nil until the first ingest is done, and Pending is set during one.
 	Current *Generation `json:"current,omitempty"`
 	Pending *Generation `json:"pending,omitempty"`
-	// Previous is kept for a rollback, if Current came from a pipe.
-	Previous *Generation `json:"previous,omitempty"`
+	// Replaced lists those that are kept for a rollback, oldest first, if Current came from a pipe.
+	Replaced []*Generation `json:"replaced,omitempty"`
 }
 
 func (m marker) hasPendingStream() bool { return m.Pending != nil && m.Pending.Print.IsStream() }
@@ -63,6 +64,34 @@ type Version struct {
 	Summary ingest.Summary `json:"summary"`
 	// Input is the ingest's, with the type of id that suits all updates too.
 	Input input.Description `json:"input"`
+	// ErasedIn lists the keys of recordedTexts that name an id which an update has removed.
+	ErasedIn []string `json:"erased_in,omitempty"`
+
+	// Format 1 counted the rows that repeat an edge, but did not record which edges. UnplacedRepeats is
+	// that part of Summary.Repeats. Once an edge is removed they become PossibleRepeats, which are no part of it.
+	UnplacedRepeats int64 `json:"unplaced_repeats,omitempty"`
+	PossibleRepeats int64 `json:"possible_repeats,omitempty"`
+}
+
+// Successor returns what the next version takes over from v.
+func (v Version) Successor() Version {
+	return Version{
+		Digest: v.Digest, Input: v.Input, ErasedIn: slices.Clone(v.ErasedIn),
+		UnplacedRepeats: v.UnplacedRepeats, PossibleRepeats: v.PossibleRepeats,
+	}
+}
+
+// NoteRemovedEdges stops counting the repeats that may have gone with some of the edges that there were.
+func (v *Version) NoteRemovedEdges(removed, of int64) {
+	if removed == 0 {
+		return
+	}
+	v.Summary.Repeats -= v.UnplacedRepeats
+	v.PossibleRepeats += v.UnplacedRepeats
+	v.UnplacedRepeats = 0
+	if removed == of {
+		v.PossibleRepeats = 0
+	}
 }
 
 // An appliedUpdate is the digest of an update's contents, and the version that it made.
@@ -116,6 +145,8 @@ func (d Dir) readMarker() (marker, error) {
 	}
 	if m.Format == 1 && m.Current != nil {
 		m.Current.begin(m.Current.Print.Digest, time.Time{})
+		first := &m.Current.Versions[0]
+		first.UnplacedRepeats = first.Summary.Repeats
 	}
 	return m, nil
 }

@@ -39,7 +39,9 @@ func (e *Editor) Commit(version Version, update string, dropOld bool) (err error
 		if held, err = e.lockAll(); err != nil {
 			return err
 		}
-		g.Versions, next.Previous = []Version{version}, nil
+		g.forgetErased(&version)
+		g.Versions = []Version{version}
+		next.Replaced = nil
 	} else {
 		g.Versions = append(slices.Clone(g.Versions), version)
 		held = e.dropUnused(&g, func(Version) bool { return true })
@@ -61,18 +63,14 @@ func (e *Editor) commitAndRelease(next marker, held *locks) error {
 
 // dropUnused takes out of g the versions that nothing needs, and returns their locks.
 func (e *Editor) dropUnused(g *Generation, mayDrop func(Version) bool) (held locks) {
-	hasRuns := func(version Version) bool {
-		slots, err := e.slotsOf(g, version)
-		return err != nil || slices.ContainsFunc(slots, Slot.HasRun)
-	}
 	var kept []Version
 	for i, version := range g.Versions {
-		if i < len(g.Versions)-2 && mayDrop(version) && !hasRuns(version) {
+		if i < len(g.Versions)-2 && mayDrop(version) && !e.hasRuns(g, version) {
 			lock, err := e.lockVersion(g, version, storage.Exclusive)
 			if err == nil {
 				held = append(held, lock)
 			}
-			if err == nil && !hasRuns(version) { // one may have come and gone before the lock
+			if err == nil && !e.hasRuns(g, version) { // one may have come and gone before the lock
 				continue
 			}
 		}
@@ -80,6 +78,11 @@ func (e *Editor) dropUnused(g *Generation, mayDrop func(Version) bool) (held loc
 	}
 	g.Versions = kept
 	return held
+}
+
+func (d Dir) hasRuns(g *Generation, version Version) bool {
+	slots, err := d.slotsOf(g, version)
+	return err != nil || slices.ContainsFunc(slots, Slot.HasRun)
 }
 
 func (e *Editor) lockAll() (held locks, err error) {
@@ -105,12 +108,13 @@ func (e *Editor) CheckIdle() error {
 	return err
 }
 
-// Rollback drops the newest version with its runs. Before version 1 comes the generation that a
-// pipe replaced, if there is one.
+// Rollback drops the newest version with its runs. Before the oldest version comes the last generation
+// that a pipe replaced, if there is one.
 func (e *Editor) Rollback() error {
 	g := *e.Generation()
 	undone := g.Newest()
-	if len(g.Versions) == 1 && (undone.Number > 1 || e.marker.Previous == nil) {
+	replaced := e.marker.Replaced
+	if len(g.Versions) == 1 && len(replaced) == 0 {
 		return fault.Invalid("%s is at version %d, and has kept no earlier one to return to", e.Path, undone.Number)
 	}
 	var lock io.Closer
@@ -132,11 +136,12 @@ func (e *Editor) Rollback() error {
 		return err
 	}
 	if len(g.Versions) == 1 {
-		return e.commitAndRelease(marker{Current: e.marker.Previous}, &held)
+		last := len(replaced) - 1
+		return e.commitAndRelease(marker{Current: replaced[last], Replaced: replaced[:last]}, &held)
 	}
 	g.Versions = g.Versions[:len(g.Versions)-1]
 	g.Updates = slices.DeleteFunc(slices.Clone(g.Updates), func(u appliedUpdate) bool { return u.Version > g.Newest().Number })
-	return e.commitAndRelease(marker{Current: &g, Previous: e.marker.Previous}, &held)
+	return e.commitAndRelease(marker{Current: &g, Replaced: replaced}, &held)
 }
 
 // DropUnused drops the versions that have lost their last run, of those that mayDrop allows.

@@ -55,7 +55,7 @@ func (w *writer) strays() (paths []string) {
 	if change != nil {
 		needed = append(needed, change.Scratch)
 	}
-	for _, g := range []*Generation{w.marker.Current, w.marker.Previous, w.marker.Pending} {
+	for _, g := range append([]*Generation{w.marker.Current, w.marker.Pending}, w.marker.Replaced...) {
 		if g != nil {
 			needed = append(needed, g.name(), g.Scratch)
 		}

@@ -41,10 +41,16 @@ func OpenChange(ctx context.Context, change Change, g *catalog.Generation, work 
 	if err != nil {
 		return nil, err
 	}
+	if len(change.Add) > 0 && change.Where == "" && g.HasForgottenWhere() {
+		return nil, fault.Invalid("the ingest's %s named an id that was erased, so the store no longer has it: give it with each update, or %s to keep every row",
+			fault.Option("Where", "--where"), fault.Option(`Where = "true"`, "--where true"))
+	}
 	options.Undirected = !base.Summary.Directed
 	options.Bipartite = base.Input.Bipartite
 	c := &OpenedChange{work: work}
-	c.OnlyListed, options.OnlyListed = options.OnlyListed, false
+	c.TextIDs = options.IDs == input.IDsText
+	c.OnlyListed = options.OnlyListed
+	options.OnlyListed = false
 	defer func() {
 		if err != nil {
 			c.Close()
@@ -86,7 +92,7 @@ func OpenChange(ctx context.Context, change Change, g *catalog.Generation, work 
 	if err != nil {
 		return nil, err
 	}
-	if prints[3], err = c.openErase(ctx, change, vertices.IDColumn, vertices.IDs); err != nil {
+	if prints[3], err = c.openErase(ctx, change, vertices); err != nil {
 		return nil, err
 	}
 	c.Print = fingerprint.Join(fmt.Sprintln(c.OnlyListed, vertices.IDColumn, vertices.IDs), prints[:]...)
@@ -134,7 +140,7 @@ func (c *OpenedChange) checkShapes(base catalog.Version, change Change) error {
 }
 
 // openErase sets the source of the vertices to remove, and returns its print.
-func (c *OpenedChange) openErase(ctx context.Context, change Change, column string, spelling input.IDSpelling) (fingerprint.Print, error) {
+func (c *OpenedChange) openErase(ctx context.Context, change Change, list input.Options) (fingerprint.Print, error) {
 	if len(change.RemoveVertices) == 0 {
 		return fingerprint.Print{Digest: "none"}, nil
 	}
@@ -149,25 +155,25 @@ func (c *OpenedChange) openErase(ctx context.Context, change Change, column stri
 	print, err := survey.Print(ctx, nil, nil, c.work.Threads, func(int64) {})
 	// A plain list of ids need not have the column that the ingest's list had.
 	lacksColumn := func(path string) bool {
-		for _, err := range input.IDsSpelled(path, column, spelling, nil) {
+		for _, err := range input.IDsSpelled(path, list.IDColumn, list.IDs, nil) {
 			return err != nil
 		}
 		return false
 	}
 	ids := func(yield func(string, error) bool) {
 		for _, path := range paths {
-			from := column
+			from := list.IDColumn
 			if change.IDColumn == "" && (print.IsStream() || lacksColumn(path)) {
 				from = ""
 			}
-			for id, err := range input.IDsSpelled(path, from, spelling, change.Stdin) {
+			for id, err := range input.IDsSpelled(path, from, list.IDs, change.Stdin) {
 				if !yield(id, err) {
 					return
 				}
 			}
 		}
 	}
-	c.Erase = edgeio.Stream{Vertices: ids}
+	c.Erase = listOf(ids, list.Bipartite)
 	return print, err
 }
 

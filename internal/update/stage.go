@@ -60,6 +60,25 @@ func (u *updater) isStaged(source int) bool {
 	return u.state.Staged[source] != nil && u.state.Staged[source].Vertices > 0
 }
 
+func (u *updater) openStaged(source int) *shards.Graph {
+	return u.open(u.configFor(sourceNames[source]).Dir)
+}
+
+// reportErased calls Change.Erased.
+func (u *updater) reportErased() {
+	if u.change.Erased == nil || !u.isStaged(erased) {
+		return
+	}
+	defer u.closeGraphs()
+	graph := u.openStaged(erased)
+	reader, free := newReader(graph)
+	defer free()
+	for rank := range graph.Vertices {
+		u.tick(rank)
+		u.change.Erased(string(reader.AppendID(nil, rank)))
+	}
+}
+
 // digest identifies the update by its staged graphs, so neither the format of its files nor the
 // order of their rows matters.
 func (u *updater) digest() string {
@@ -70,7 +89,7 @@ func (u *updater) digest() string {
 		if u.isStaged(source) {
 			empty = false
 			fmt.Fprintln(out, sourceNames[source])
-			u.describe(out, u.open(u.configFor(sourceNames[source]).Dir))
+			u.describe(out, u.openStaged(source))
 			u.closeGraphs()
 		}
 	}

@@ -1,11 +1,11 @@
 // Package update makes the next version of a sealed graph, the base, at the cost of the change.
 // The new graph shares the base's tables, and has its own for what differs.
 //
-// stage.go ingests each input as a small graph of its own. place.go finds their vertices in the
-// base, and gives new ones positions; columns.go records the outcome. deal.go sends each changed
-// edge to the shards of its ends. halves.go then gives each half that changed a patch (patch.go) or,
-// once that has grown too large, writes the half again (rewrite.go). The state is saved between
-// units of work, so a stopped update carries on.
+// stage.go ingests each input as a small graph of its own, and spelling.go holds its ids against the
+// base's. place.go finds their vertices in the base, and gives new ones positions; columns.go records
+// the outcome. deal.go sends each changed edge to the shards of its ends. halves.go then gives each
+// half that changed a patch (patch.go) or, once that has grown too large, writes the half again
+// (rewrite.go). The state is saved between units of work, so a stopped update carries on.
 //
 // The package knows neither files nor the store's directory. It may import derive, ingest and what lies below them.
 package update
@@ -40,10 +40,14 @@ type Change struct {
 	Vertices edgeio.Source
 	// OnlyListed drops the added edges with an end that is neither in the graph nor in Vertices.
 	OnlyListed bool
+	// TextIDs takes each id as it stands, even if the graph has it in another spelling.
+	TextIDs bool
 	// Once says that no later call will have the same sources, so that no work need be saved.
 	Once bool
 	// Admit is called once the sources are read, with a digest of their contents. Its error ends the update.
 	Admit func(digest string) error
+	// Erased, if set, is given each id of Erase once the graph is sealed, whichever attempt read it.
+	Erased func(id string)
 }
 
 // ErrEmpty ends an update whose sources have no rows.
@@ -153,6 +157,7 @@ func (u *updater) run(repeats int64) (_ Outcome, err error) {
 	fault.Throw(u.change.Admit(u.state.Digest))
 	if u.state.Sealed == nil {
 		u.stopIfCancelled()
+		u.checkSpellings()
 		u.openGraphs()
 		if u.base.Weighted {
 			changeEdges[sums](u)
@@ -162,6 +167,7 @@ func (u *updater) run(repeats int64) (_ Outcome, err error) {
 		u.seal()
 		u.closeGraphs()
 	}
+	u.reportErased()
 	return u.finish(repeats), nil
 }
 

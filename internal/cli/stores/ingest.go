@@ -139,10 +139,14 @@ func DescribeGraph(line func(string, ...any), dir string, info ooc.Info) {
 	default:
 		line("Ids are text, and sort as bytes.")
 	}
-	if info.Repeats > 0 {
+	if info.PossibleRepeats > 0 {
+		line("Between %s and %s rows repeated an edge: the ooc that made this store did not record which edges, and some have been removed.",
+			human.Int(info.Repeats), human.Int(info.Repeats+info.PossibleRepeats))
+	} else if info.Repeats > 0 {
 		line("%s an edge.", human.Count(info.Repeats, "row repeated", "rows repeated"))
 	}
 	describeLeftOut(line, info)
+	describeStanding(line, info)
 }
 
 // DryRun shows how files would be read.

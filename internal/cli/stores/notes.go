@@ -1,6 +1,9 @@
 package stores
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/ooc/ooc"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/human"
@@ -38,5 +41,30 @@ func describeLeftOut(line func(string, ...any), info ooc.Info) {
 		line("--only-listed dropped %s, for %s that --vertices does not list.", human.Count(info.UnlistedRows, "row", "rows"), unlisted)
 	case info.Unlisted > 0:
 		line("The edges have %s that --vertices does not list. To drop such edges, use --only-listed.", unlisted)
+	}
+}
+
+// describeStanding says what a later update or rollback will find in the store.
+func describeStanding(line func(string, ...any), info ooc.Info) {
+	if info.WhereForgotten {
+		line("The ingest's --where named an erased id, and is forgotten. Give --where with each update that adds edges.")
+	}
+	if len(info.Replaced) > 0 {
+		var sizes []string
+		for _, graph := range slices.Backward(info.Replaced) {
+			sizes = append(sizes, human.Count(graph.Edges, "edge", "edges"))
+		}
+		line("This graph came from a pipe. In case that was cut short, ooc rollback can go back to the one before, of %s.",
+			strings.Join(sizes, ", and from there to one of "))
+	}
+	work := map[string]string{"ingest": "An ingest with --replace", "update": "An update", "compaction": "A compaction"}[info.Unfinished.Kind]
+	switch {
+	case work == "":
+	case info.Unfinished.Running:
+		line("%s is under way, and has changed nothing yet.", work)
+	case info.Unfinished.Resumable:
+		line("%s was stopped, and has changed nothing. The same command carries it on.", work)
+	default:
+		line("%s was stopped, and has changed nothing. It read a stream, so it has to start again.", work)
 	}
 }

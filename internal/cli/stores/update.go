@@ -115,6 +115,12 @@ func describeVersion(page *app.Page, dir string, info ooc.Info) {
 	page.Line("%s, version %d: %s; %s on disk.", dir, info.Version, report.Graph(info), human.Bytes(info.Bytes))
 }
 
+// describeChanged is the summary of rollback and compact.
+func describeChanged(page *app.Page, dir string, info ooc.Info) {
+	describeVersion(page, dir, info)
+	describeStanding(page.Line, info)
+}
+
 // versionAnswer is the JSON of rollback and compact.
 type versionAnswer struct {
 	Store string `json:"store"`
@@ -130,7 +136,7 @@ func rollbackCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return app.Answer(a.Console, versionAnswer{args[0], info}, func(page *app.Page) { describeVersion(page, args[0], info) })
+			return app.Answer(a.Console, versionAnswer{args[0], info}, func(page *app.Page) { describeChanged(page, args[0], info) })
 		},
 	}
 }
@@ -150,7 +156,7 @@ would give, or with --drop-old to erase from the disk what updates have removed.
 			if err != nil {
 				return err
 			}
-			return app.Answer(a.Console, versionAnswer{args[0], info}, func(page *app.Page) { describeVersion(page, args[0], info) })
+			return app.Answer(a.Console, versionAnswer{args[0], info}, func(page *app.Page) { describeChanged(page, args[0], info) })
 		},
 	}
 	cmd.Flags().BoolVar(&options.DropOld, "drop-old", false, "delete every other version, and all runs")
