@@ -3,28 +3,16 @@ package input
 import (
 	"errors"
 	"math/big"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/fault"
+	"github.com/ooc/ooc/internal/input/fuzzseed"
 )
 
-// seed adds count texts made of pieces, each after one of starts.
-func seed(f *testing.F, count, length int, starts []string, pieces ...string) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range count {
-		text := starts[random.IntN(len(starts))]
-		for range random.IntN(length) {
-			text += pieces[random.IntN(len(pieces))]
-		}
-		f.Add(text)
-	}
-}
-
 func FuzzParseInteger(f *testing.F) {
-	seed(f, 300, 3, []string{"", "-", "1844674407370955161", "-922337203685477580"}, "0", "5", "6", "8", "9", "+", "-", ".")
+	fuzzseed.Add(f, 300, 3, []string{"", "-", "1844674407370955161", "-922337203685477580"}, "0", "5", "6", "8", "9", "+", "-", ".")
 	f.Fuzz(func(t *testing.T, text string) {
 		want, plain := new(big.Int).SetString(text, 10)
 		plain = plain && want.String() == text && (want.IsInt64() || want.IsUint64())
@@ -37,7 +25,7 @@ func FuzzParseInteger(f *testing.F) {
 
 // Any text is read or refused, in any format.
 func FuzzRead(f *testing.F) {
-	seed(f, 200, 25, []string{"", "", "src,dst,weight\n", "%%MatrixMarket matrix coordinate real general\n3 3 1\n", "p sp 3 1\na ", "2 1 1\n", "% bip\n", "sep=;",
+	fuzzseed.Add(f, 200, 25, []string{"", "", "src,dst,weight\n", "%%MatrixMarket matrix coordinate real general\n3 3 1\n", "p sp 3 1\na ", "2 1 1\n", "% bip\n", "sep=;",
 		`{"src": 1, "dst": "a"}` + "\n", "[1, 2]\n", "# source target\n", "1 2 {'weight': 1}\n", ":START_ID(A),:END_ID(B)\n", "source,target,cost,reverse_cost,Type\n",
 		"source_dataset_l,source_dataset_r,id_l,id_r\n", "\x1f\x8b", "BZh91AY&SY", "\xfd7zXZ\x00", "\x50\x2a\x4d\x18"},
 		"1", "2", "1 2", "0.5", "a", "id", "to", " ", " ", ",", ";", "\t", "\n", "\n", "\n", "\r", `"`, "#", `\N`, ":", "\xff",

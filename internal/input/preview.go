@@ -16,6 +16,11 @@ func (in *Input) eachBatch(f *file, from edgeio.Place, use func(*edgeio.Batch) e
 	if err != nil {
 		return err
 	}
+	return eachChunk(reader, func(_ *edgeio.Chunk, batch *edgeio.Batch) error { return use(batch) })
+}
+
+// eachChunk parses what a reader cuts, until use gives an error, and closes the reader.
+func eachChunk(reader edgeio.Reader, use func(*edgeio.Chunk, *edgeio.Batch) error) error {
 	defer reader.Close()
 	var chunk edgeio.Chunk
 	var batch edgeio.Batch
@@ -28,7 +33,7 @@ func (in *Input) eachBatch(f *file, from edgeio.Place, use func(*edgeio.Batch) e
 		if err := chunk.Parse(&batch); err != nil {
 			return err
 		}
-		if err := use(&batch); err != nil {
+		if err := use(&chunk, &batch); err != nil {
 			return err
 		}
 	}

@@ -83,25 +83,17 @@ func (o *outcome) read(source edgeio.Source, part int, from edgeio.Place) error 
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
-	var chunk edgeio.Chunk
-	var batch edgeio.Batch
-	for {
-		if err := reader.Next(&chunk); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := chunk.Parse(&batch); err != nil {
-			return err
-		}
-		o.rows, o.bad = append(o.rows, rowsOf(&batch)...), append(o.bad, batch.Bad...)
+	return eachChunk(reader, func(chunk *edgeio.Chunk, batch *edgeio.Batch) error {
+		o.rows = append(o.rows, rowsOf(batch)...)
+		o.bad = append(o.bad, batch.Bad...)
 		o.ends, o.rowsBefore = append(o.ends, chunk.End), append(o.rowsBefore, len(o.rows))
-		o.skipped, o.bytes = o.skipped+batch.Skipped, o.bytes+chunk.Bytes
+		o.skipped += batch.Skipped
+		o.bytes += chunk.Bytes
 		if o.firstText.Line == 0 {
 			o.firstText = batch.FirstText
 		}
-	}
+		return nil
+	})
 }
 
 func readAll(options Options, stdin io.Reader, inputs ...string) (*Input, outcome, error) {

@@ -2,30 +2,18 @@ package delimited
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/ooc/ooc/internal/edgeio"
+	"github.com/ooc/ooc/internal/input/fuzzseed"
 	"github.com/ooc/ooc/internal/input/record"
 	"github.com/ooc/ooc/internal/input/stream"
 )
 
-// seed adds count texts made of pieces, each after one of starts.
-func seed(f *testing.F, count, length int, starts []string, pieces ...string) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range count {
-		text := starts[random.IntN(len(starts))]
-		for range random.IntN(length) {
-			text += pieces[random.IntN(len(pieces))]
-		}
-		f.Add(text)
-	}
-}
-
 // The fast path gives what the general path does, which alone reads a row with nothing after it.
 func FuzzFastPath(f *testing.F) {
-	seed(f, 1500, 7, []string{"", "1 ", "12345678,", "1 23456789 ", "1,2,"},
+	fuzzseed.Add(f, 1500, 7, []string{"", "1 ", "12345678,", "1 23456789 ", "1,2,"},
 		"0", "7", "42", "1234567", "12345678", "9999999999", " ", ",", "\t", ".", ".25", "\r", "-", "\xff", ":", "/")
 	f.Fuzz(func(t *testing.T, line string) {
 		if strings.ContainsAny(line, "\"\n") {
@@ -49,7 +37,7 @@ func FuzzFastPath(f *testing.F) {
 
 // Wherever a buffer ends, it is cut where Split, which sees all the text, ends a row.
 func FuzzCutting(f *testing.F) {
-	seed(f, 500, 30, []string{""}, `"`, `"`, `""`, ",", "\t", "\n", "\n", "\r", " ", "a", "#", "%", stream.ByteOrderMark)
+	fuzzseed.Add(f, 500, 30, []string{""}, `"`, `"`, `""`, ",", "\t", "\n", "\n", "\r", " ", "a", "#", "%", stream.ByteOrderMark)
 	f.Fuzz(func(t *testing.T, content string) {
 		text := []byte(content)
 		for _, d := range []Dialect{{Separator: ","}, {Separator: "\t"}, {Separator: Spaces}, {Separator: ",", Hash: HashIfDivided}, {Separator: ",a"}} {
