@@ -177,3 +177,23 @@ func TestHistoryCoversEveryAttempt(t *testing.T) {
 	run(t, store, churn(nil), ooc.RunOptions{Name: "job", Fresh: true})
 	equal(t, kinds()["started"], 1)
 }
+
+func TestAProgramSaysWhichEarlierResultsStand(t *testing.T) {
+	store := inMemory(t, file(t, "edges.txt", chain(3)))
+	attempt := func(version, since int) (*ooc.Result, error) {
+		type vertex = engine.Vertex[int64, engine.None, engine.None]
+		return store.Run(t.Context(), engine.Program[int64, engine.None, engine.None]{
+			Name: "stamp", Version: version, TrustVersion: true, SameResultsSince: since,
+			Apply: func(v *vertex) { v.Value = int64(version) },
+		}, ooc.RunOptions{Name: "stamp"})
+	}
+	for _, c := range [][2]int{{2, 0}, {3, 2}, {4, 1}} {
+		result, err := attempt(c[0], c[1])
+		must(t, err)
+		equal(t, exported(t, result, 1), "id,value\n0,2\n")
+	}
+	for _, since := range []int{0, 3} {
+		_, err := attempt(4, since)
+		refused(t, err, ooc.ErrInvalid, "version 2 of stamp")
+	}
+}

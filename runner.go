@@ -7,10 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ooc/ooc/internal/naming"
-	"github.com/ooc/ooc/internal/table"
-	"github.com/ooc/ooc/storage"
-
 	"github.com/zeebo/xxh3"
 
 	"github.com/ooc/ooc/checkpoint"
@@ -22,6 +18,9 @@ import (
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/fingerprint"
 	"github.com/ooc/ooc/internal/history"
+	"github.com/ooc/ooc/internal/naming"
+	"github.com/ooc/ooc/internal/table"
+	"github.com/ooc/ooc/storage"
 )
 
 var (
@@ -102,7 +101,7 @@ func (r *runner) earlier() (*catalog.Run, error) {
 	case r.supersedes(run.Identity) && !run.Status.Finished():
 		r.attempt.Restarted = true
 		return nil, nil
-	case r.supersedes(run.Identity) && r.hasSameResults(run.Identity):
+	case r.supersedes(run.Identity) && r.plan.HasResultsOf(run.Identity) && r.options.IDsFrom == "":
 		return run, nil
 	case run.Identity != r.identity:
 		return nil, r.refuseName(run)
@@ -119,12 +118,6 @@ func (r *runner) earlier() (*catalog.Run, error) {
 func (r *runner) supersedes(stored plan.Identity) bool {
 	wanted := r.identity
 	return r.plan.TrustVersion && stored.Program == wanted.Program && stored.Params == wanted.Params && stored.Version < wanted.Version
-}
-
-// hasSameResults reports whether the result of a superseded run stands. These algorithms have changed
-// their method since version 1, and not their answer.
-func (r *runner) hasSameResults(stored plan.Identity) bool {
-	return stored.Version == 1 && slices.Contains([]string{"wcc", "scc", "cdlp"}, stored.Program) && r.options.IDsFrom == ""
 }
 
 func (r *runner) refuseName(holder *catalog.Run) error {

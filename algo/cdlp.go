@@ -19,7 +19,7 @@ func CDLP(iterations int) engine.Job {
 	const voting, measuring, squaring = 0, 1, 2
 	type gather = engine.Gather[engine.Rank, engine.Rank, poll]
 	return engine.Program[engine.Rank, engine.Rank, poll]{
-		Name: "cdlp", Version: 2, TrustVersion: true, Params: fmt.Sprintf("iterations=%d", iterations),
+		Name: "cdlp", Version: 2, SameResultsSince: 1, TrustVersion: true, Params: fmt.Sprintf("iterations=%d", iterations),
 		Output: engine.Output{Name: "community"},
 		Init: func(v *voter) {
 			v.Value = v.Rank()

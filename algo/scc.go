@@ -22,7 +22,7 @@ func SCC() engine.Job {
 	backward := engine.Scatter[sccValue, uint32, sccTotals]{Edges: engine.In}
 	strong := engine.Components[uint32]{Strong: true, Func: func(least engine.Rank) uint32 { return uint32(least) }}
 	return engine.OnCluster(engine.Program[sccValue, uint32, sccTotals]{
-		Name: "scc", Version: 2, TrustVersion: true,
+		Name: "scc", Version: 2, SameResultsSince: 1, TrustVersion: true,
 		Apply: func(v *sccVertex) { trim(v, engine.In) }, Scatter: forward, Merge: engine.Sum[uint32](),
 		Phases: []phase{
 			trimmingSinks - 1:     {Apply: func(v *sccVertex) { trim(v, engine.Out) }, Scatter: backward, Merge: engine.Sum[uint32]()},

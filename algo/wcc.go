@@ -61,7 +61,7 @@ type wcc struct {
 
 func (w wcc) single() engine.Job {
 	return engine.Program[Membership, engine.Rank, engine.None]{
-		Name: "wcc", Version: 2, TrustVersion: true, Params: w.params(), Weights: w.weights(),
+		Name: "wcc", Version: 2, SameResultsSince: 1, TrustVersion: true, Params: w.params(), Weights: w.weights(),
 		Gather: engine.Gather[Membership, engine.Rank, engine.None]{Components: w.components(0)},
 		ApplyPage: func(page *engine.Page[Membership, engine.Rank, engine.None]) {
 			for i, least := range page.Gathered {
@@ -87,7 +87,7 @@ func atThresholds[V [4]engine.Rank | [MaxThresholds]engine.Rank](w wcc) engine.J
 		})
 	}
 	return engine.Program[V, engine.Rank, engine.None]{
-		Name: "wcc", Version: 2, TrustVersion: true, Params: w.params(), Weights: w.weights(),
+		Name: "wcc", Version: 2, SameResultsSince: 1, TrustVersion: true, Params: w.params(), Weights: w.weights(),
 		ColumnNames: columns,
 		Gather:      phases[0].Gather, ApplyPage: phases[0].ApplyPage, Phases: phases[1:],
 		Between: func(step *engine.Step[engine.None]) {

@@ -22,7 +22,7 @@ var rules = map[Weights]*shards.Rule{LeastWeight: new(shards.Least), GreatestWei
 func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
 	phases := append([]Phase[V, M, A]{{p.Gather, p.Apply, p.ApplyPage, p.Scatter, p.Merge, p.SortKey}}, p.Phases...)
 	spec := &program.Spec{
-		Name: p.Name, Version: p.Version, Params: p.Params, TrustVersion: p.TrustVersion,
+		Name: p.Name, Version: p.Version, Params: p.Params, TrustVersion: p.TrustVersion, SameResultsSince: p.SameResultsSince,
 		Value: reflect.TypeFor[V](), Message: reflect.TypeFor[M](), Aggregate: reflect.TypeFor[A](),
 		Output: program.Output{Name: p.Output.Name, Columns: p.ColumnNames, Distance: p.Output.Distance, Edges: p.Output.Edges},
 		Order:  program.Order(p.Order), Scheduler: string(p.Scheduler),

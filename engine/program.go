@@ -30,6 +30,9 @@ type Program[V, M, A any] struct {
 	// TrustVersion says that Version is raised with every change to the code, as it is in package algo.
 	// Without it, a run belongs to the build of the executable that began it.
 	TrustVersion bool
+	// SameResultsSince, with TrustVersion, is the earliest Version whose results are those of this one.
+	// A finished run of such a version stands, and an unfinished one starts again. 0 means none.
+	SameResultsSince int
 
 	// Output says how values are written out.
 	Output Output

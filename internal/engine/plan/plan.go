@@ -140,6 +140,14 @@ func (p *Plan) findSources(reader *shards.Reader) {
 	}
 }
 
+// HasResultsOf reports whether a run of an earlier version of the job, with the same parameters, has
+// its results. The digest may differ by the types only if the job starts from nothing else.
+func (p *Plan) HasResultsOf(earlier Identity) bool {
+	spec := p.job.Spec
+	isGivenData := spec.Sources != nil || spec.Values != nil || spec.EdgeData.Values != nil || len(spec.Inputs) > 0
+	return spec.SameResultsSince > 0 && earlier.Version >= spec.SameResultsSince && (earlier.Digest == p.Identity.Digest || !isGivenData)
+}
+
 // digest also refuses types that hold pointers. It throws. Stored runs are known by its result, so
 // what it gives for a job must never change.
 func (p *Plan) digest() string {

@@ -26,9 +26,10 @@ type Target struct {
 
 // A Spec is an engine.Program without its types. Fields of the same name mean the same.
 type Spec struct {
-	Name, Params string
-	Version      int
-	TrustVersion bool
+	Name, Params     string
+	Version          int
+	TrustVersion     bool
+	SameResultsSince int
 	// SplitGathers lets a cluster split a gather even where that changes the last bits of a sum.
 	SplitGathers bool
 
