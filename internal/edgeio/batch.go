@@ -103,7 +103,7 @@ func (b *Batch) addID(id []byte) {
 // AddNumber adds one integer id. The caller counts Edges.
 func (b *Batch) AddNumber(number uint64, negative bool) {
 	if b.IsText() {
-		b.Text.appendInteger(number, negative)
+		b.Text.AppendInteger(number, negative)
 		return
 	}
 	if negative || len(b.Negative) > 0 {
@@ -123,7 +123,7 @@ func (b *Batch) PadNegative() {
 // spellNumbers moves the ids to Text. A plain integer has one spelling, so nothing is lost.
 func (b *Batch) spellNumbers() {
 	for i, number := range b.Numbers {
-		b.Text.appendInteger(number, i < len(b.Negative) && b.Negative[i])
+		b.Text.AppendInteger(number, i < len(b.Negative) && b.Negative[i])
 	}
 	b.Numbers, b.Negative = b.Numbers[:0], b.Negative[:0]
 }
@@ -147,15 +147,4 @@ func (b *Batch) ID(i int) string {
 		return string(b.Text.At(i))
 	}
 	return string(AppendInteger(nil, b.Numbers[i], len(b.Negative) > 0 && b.Negative[i]))
-}
-
-func (b *Batch) copyFrom(from *Batch) {
-	b.Edges, b.FirstText, b.Skipped = from.Edges, from.FirstText, from.Skipped
-	b.Listed, b.Passed, b.Filtered = from.Listed, from.Passed, from.Filtered
-	b.Numbers = append(b.Numbers[:0], from.Numbers...)
-	b.Negative = append(b.Negative[:0], from.Negative...)
-	b.Weights = append(b.Weights[:0], from.Weights...)
-	b.Bad = append(b.Bad[:0], from.Bad...)
-	b.Text.copyFrom(&from.Text)
-	b.Labels.copyFrom(&from.Labels)
 }

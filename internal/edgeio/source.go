@@ -90,7 +90,7 @@ type Parser interface {
 	Parse(text []byte, line int64, batch *Batch) error
 }
 
-// Decoded empties c and returns the Batch that Parse will copy out, for a Reader whose rows need
+// Decoded empties c and returns the Batch that Parse will give out, for a Reader whose rows need
 // no parsing. The Reader adds rows until the Batch is Full.
 func (c *Chunk) Decoded() *Batch {
 	c.Parser = nil
@@ -99,10 +99,10 @@ func (c *Chunk) Decoded() *Batch {
 }
 
 // Parse replaces the rows of batch with those of c. Bad rows are skipped and reported in batch.
-// Different chunks may be parsed at once, in any order, and after their Reader is closed.
+// A chunk is parsed once. Different chunks may be parsed at once, in any order, and after their Reader is closed.
 func (c *Chunk) Parse(batch *Batch) error {
 	if c.Parser == nil {
-		batch.copyFrom(&c.decoded)
+		*batch, c.decoded = c.decoded, *batch
 		return nil
 	}
 	batch.Reset()

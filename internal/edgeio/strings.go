@@ -26,11 +26,8 @@ func (s *Strings) Append(text []byte) {
 // Reset empties s and keeps its room.
 func (s *Strings) Reset() { s.Bytes, s.Ends = s.Bytes[:0], s.Ends[:0] }
 
-func (s *Strings) appendInteger(number uint64, negative bool) {
+// AppendInteger adds an integer id as text.
+func (s *Strings) AppendInteger(number uint64, negative bool) {
 	s.Bytes = AppendInteger(s.Bytes, number, negative)
 	s.Ends = append(s.Ends, uint32(len(s.Bytes)))
-}
-
-func (s *Strings) copyFrom(from *Strings) {
-	s.Bytes, s.Ends = append(s.Bytes[:0], from.Bytes...), append(s.Ends[:0], from.Ends...)
 }

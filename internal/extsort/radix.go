@@ -8,12 +8,13 @@ import (
 )
 
 const (
-	maxDigitBits   = 11
+	maxDigitBits   = 12
 	insertionLimit = 40
 	// cachedBytes of records, and as many spare, stay in the L2 cache from one pass to the next.
 	cachedBytes = 384 << 10
 	// octaveBits is the log2 of the parts that splitByOctave makes of each power of two.
-	octaveBits = 5
+	octaveBits  = 5
+	octaveParts = 64 << octaveBits
 )
 
 // counters has one entry for each value of a digit.
@@ -26,19 +27,14 @@ func Radix[V any](records, spare []Record[V], mask uint64) (sorted, other []Reco
 		insertionSort(records, mask)
 		return records, spare
 	}
-	first, differing, least := records[0].Key, uint64(0), uint64(math.MaxUint64)
-	for i := range records {
-		differing |= records[i].Key ^ first
-		least = min(least, records[i].Key&mask)
-	}
-	differing &= mask
+	differing := differingBits(records) & mask
 	oneDigit := differing>>bits.TrailingZeros64(differing) < 1<<8
 	if oneDigit || len(records)*raw.Size[Record[V]]() <= cachedBytes {
 		return lowDigitsFirst(records, spare, differing)
 	}
 	// One pass through memory makes parts that fit the cache. All use the same spare room.
 	start := uint32(0)
-	for _, end := range splitByOctave(records, spare, mask, least) {
+	for _, end := range splitByOctave(records, spare, differing) {
 		if part := spare[start:end]; len(part) > 1 {
 			if sorted, _ := Radix(part, records[:len(part)], mask); &sorted[0] != &part[0] {
 				copy(part, sorted)
@@ -49,16 +45,31 @@ func Radix[V any](records, spare []Record[V], mask uint64) (sorted, other []Reco
 	return spare, records
 }
 
-// splitByOctave deals records by the logarithm of their keys' distance from the least, which splits
-// both even and skewed keys well. It returns where each part ends.
-func splitByOctave[V any](from, to []Record[V], mask, least uint64) *counters {
-	var starts counters
-	for i := range from {
-		starts[logDigit(from[i].Key&mask-least)]++
+// differingBits returns the bits in which some keys differ.
+func differingBits[V any](records []Record[V]) uint64 {
+	first, differing := records[0].Key, uint64(0)
+	for i := range records {
+		differing |= records[i].Key ^ first
 	}
-	countsToStarts(starts[:])
+	return differing
+}
+
+// splitByOctave deals records by the logarithm of the bits in which their keys differ, which splits
+// both even and skewed keys well. It returns where each part ends.
+func splitByOctave[V any](from, to []Record[V], differing uint64) *[octaveParts]uint32 {
+	// The logarithm is the top of a float, which must hold the bits exactly.
+	const fractionBits = 52
+	differing &^= 1<<max(0, bits.Len64(differing)-fractionBits) - 1
+	part := func(key uint64) uint64 {
+		return (math.Float64bits(float64(int64(key&differing>>1|1)))>>(fractionBits-octaveBits) + 1<<octaveBits) % octaveParts
+	}
+	var starts [octaveParts]uint32
+	for i := range from {
+		starts[part(from[i].Key)]++
+	}
+	CountsToStarts(starts[:])
 	for _, record := range from {
-		start := &starts[logDigit(record.Key&mask-least)]
+		start := &starts[part(record.Key)]
 		at := *start
 		to[at] = record
 		*start = at + 1
@@ -66,16 +77,14 @@ func splitByOctave[V any](from, to []Record[V], mask, least uint64) *counters {
 	return &starts
 }
 
-func logDigit(distance uint64) uint64 {
-	dropped := uint64(bits.Len64(distance|1<<octaveBits)-1-octaveBits) & 63
-	return (dropped<<octaveBits + distance>>dropped) % (1 << maxDigitBits)
-}
-
 func lowDigitsFirst[V any](records, spare []Record[V], differing uint64) (sorted, other []Record[V]) {
-	digitBits := min(maxDigitBits, bits.Len(uint(len(records))))
+	widest := min(maxDigitBits, bits.Len(uint(len(records))))
 	for ; differing != 0; records, spare = spare, records {
+		// Digits of even width have the fewest counters.
 		shift := bits.TrailingZeros64(differing)
-		digit := differing >> shift & (1<<digitBits - 1)
+		left := bits.Len64(differing >> shift)
+		passes := (left + widest - 1) / widest
+		digit := differing >> shift & (1<<((left+passes-1)/passes) - 1)
 		distribute(records, spare, uint(shift), digit)
 		differing &^= digit << shift
 	}
@@ -89,7 +98,7 @@ func distribute[V any](from, to []Record[V], shift uint, digit uint64) {
 	for i := range from {
 		starts[from[i].Key>>shift&digit]++
 	}
-	countsToStarts(starts[:digit+1])
+	CountsToStarts(starts[:digit+1])
 	for _, record := range from {
 		start := &starts[record.Key>>shift&digit]
 		at := *start
@@ -98,12 +107,14 @@ func distribute[V any](from, to []Record[V], shift uint, digit uint64) {
 	}
 }
 
-func countsToStarts(counts []uint32) {
+// CountsToStarts replaces each count with the sum of those before it, and returns the slice.
+func CountsToStarts(counts []uint32) []uint32 {
 	var total uint32
 	for i, count := range counts {
 		counts[i] = total
 		total += count
 	}
+	return counts
 }
 
 func insertionSort[V any](records []Record[V], mask uint64) {
@@ -113,21 +124,5 @@ func insertionSort[V any](records []Record[V], mask uint64) {
 			records[j] = records[j-1]
 		}
 		records[j] = record
-	}
-}
-
-// ByLowBits sorts records stably into to, by the low 16 bits of their keys, in one pass. Those bits
-// are below len(counts), which is its scratch.
-func ByLowBits[V any](from, to []Record[V], counts []uint32) {
-	clear(counts)
-	for i := range from {
-		counts[uint16(from[i].Key)]++
-	}
-	countsToStarts(counts)
-	for _, record := range from {
-		start := &counts[uint16(record.Key)]
-		at := *start
-		to[at] = record
-		*start = at + 1
 	}
 }

@@ -45,7 +45,13 @@ const linkBytes = 16
 type Bucket struct {
 	Last  Link
 	Count int64
+	// KeyBytes, if it is not 0, is how many low bytes of a key are stored, from LeastKeyBytes to 8. The
+	// others must be zero. A chunk then has more records, so a buffer for reading needs twice the least.
+	KeyBytes uint8 `json:",omitempty"`
 }
+
+// LeastKeyBytes is the least KeyBytes of a Bucket.
+const LeastKeyBytes = 4
 
 // State is all that a Spill keeps in memory. Saved while no Writer is at work, it reopens the Spill
 // as it then was: later chunks never change earlier ones.
@@ -57,10 +63,11 @@ type State struct {
 // A Spill is a set of buckets on a Device.
 type Spill[V any] struct {
 	State
-	// KeyBytes, if it is not 0, is how many low bytes of a key are stored. The others must be zero.
-	KeyBytes int
-	device   Device
-	mu       sync.Mutex
+	// Aligned gives full chunks a size that is a power of two, and puts them at multiples of it.
+	// A file system takes those in half the time. The Device must allow holes.
+	Aligned bool
+	device  Device
+	mu      sync.Mutex
 }
 
 // NewSpill returns empty buckets, which fill the device from its start.
@@ -74,40 +81,41 @@ func (s *Spill[V]) Reset() {
 	clear(s.Buckets)
 }
 
-// storedSize returns the bytes that a record takes on the Device.
-func (s *Spill[V]) storedSize() int { return raw.Size[Record[V]]() - 8 + cmp.Or(s.KeyBytes, 8) }
+// storedSize returns the bytes that a record of a bucket takes on the Device.
+func (s *Spill[V]) storedSize(bucket int) int { return storedSize[V](s.Buckets[bucket].KeyBytes) }
 
-// narrow drops the high bytes of each key, in place. A key is the end of its record.
-func narrow[V any](bytes []byte, count, stored int) {
-	for i, record := range raw.View[Record[V]](bytes, count) {
-		*raw.First[Record[V]](bytes[i*stored:]) = record
-	}
+// A key is the end of its record, so its high bytes can be cut off.
+func storedSize[V any](keyBytes uint8) int {
+	return raw.Size[Record[V]]() - 8 + int(cmp.Or(keyBytes, 8))
 }
 
-// widen undoes narrow.
+// widen makes whole records, in place, of those whose keys were cut.
 func widen[V any](bytes []byte, count, stored int) {
 	records := raw.View[Record[V]](bytes, count)
 	mask := uint64(math.MaxUint64) >> (8 * (raw.Size[Record[V]]() - stored))
-	for i := len(records) - 1; i >= 0; i-- {
-		record := *raw.First[Record[V]](bytes[i*stored:])
+	for i, at := len(records)-1, uint((count-1)*stored); i >= 0; i, at = i-1, at-uint(stored) {
+		record := raw.ValueAt[Record[V]](bytes, at)
 		record.Key &= mask
 		records[i] = record
 	}
 }
 
-// append writes a chunk, which it overwrites. Its first linkBytes are left for it to fill in.
-func (s *Spill[V]) append(bucket int, chunk []byte, count int) error {
-	if s.KeyBytes != 0 {
-		narrow[V](chunk[linkBytes:], count, s.storedSize())
-		chunk = chunk[:linkBytes+count*s.storedSize()]
-	}
+// append writes a chunk, whose first linkBytes are left for it to fill in. One that is to be aligned is
+// written up to its capacity.
+func (s *Spill[V]) append(bucket int, chunk []byte, count int, align bool) error {
+	written := chunk
 	s.mu.Lock()
+	if align {
+		written = chunk[:cap(chunk)]
+		s.End += -s.End & int64(len(written)-1)
+	}
 	chain, offset := &s.Buckets[bucket], s.End
 	copy(chunk, raw.BytesOf(&chain.Last))
-	*chain = Bucket{Link{offset, uint32(count), uint32(xxh3.Hash(chunk))}, chain.Count + int64(count)}
-	s.End += int64(len(chunk))
+	chain.Last = Link{offset, uint32(count), uint32(xxh3.Hash(chunk))}
+	chain.Count += int64(count)
+	s.End += int64(len(written))
 	s.mu.Unlock()
-	_, err := s.device.WriteAt(chunk, offset)
+	_, err := s.device.WriteAt(written, offset)
 	return err
 }
 
@@ -129,13 +137,13 @@ func (s *Spill[V]) Scan(bucket Bucket, buffer []Record[V], yield func([]Record[V
 		return nil
 	}
 	// The chain runs backwards, so fill from the end. Each Link lands where the next read will go.
-	bytes, size := raw.Bytes(buffer), raw.Size[Record[V]]()
+	bytes, size, stored := raw.Bytes(buffer), raw.Size[Record[V]](), storedSize[V](bucket.KeyBytes)
 	for link, end := bucket.Last, lead+int(bucket.Count); end > lead; {
 		start := end - int(link.Count)
 		if start < lead || start == end {
 			return errDamaged
 		}
-		chunk := bytes[start*size-linkBytes:][:linkBytes+(end-start)*s.storedSize()]
+		chunk := bytes[start*size-linkBytes:][:linkBytes+(end-start)*stored]
 		if err := s.read(chunk, link); err != nil {
 			return err
 		}
@@ -143,8 +151,8 @@ func (s *Spill[V]) Scan(bucket Bucket, buffer []Record[V], yield func([]Record[V
 			return errDamaged
 		}
 		copy(raw.BytesOf(&link), chunk)
-		if s.KeyBytes != 0 {
-			widen[V](bytes[start*size:], end-start, s.storedSize())
+		if stored < size {
+			widen[V](bytes[start*size:], end-start, stored)
 		}
 		end = start
 	}
@@ -160,7 +168,7 @@ func (s *Spill[V]) divide(bucket Bucket, room int64) ([]Bucket, error) {
 			return nil, errDamaged
 		}
 		if len(batches) == 0 || batches[len(batches)-1].Count+count > room {
-			batches = append(batches, Bucket{Last: link})
+			batches = append(batches, Bucket{Last: link, KeyBytes: bucket.KeyBytes})
 		}
 		batches[len(batches)-1].Count += count
 		left -= count

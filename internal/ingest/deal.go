@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ooc/ooc/internal/ingest/dictionary"
 	"github.com/ooc/ooc/internal/ingest/scratch"
 	"github.com/ooc/ooc/shards"
 )
@@ -11,25 +12,39 @@ import (
 // dealEdges moves the edges of all segments into the spill of side In.
 func dealEdges[W Weight](b *builder) {
 	s := b.state
-	segments := indexesOf(s.Segments, func(s segment) bool { return len(s.Files) > 0 })
-	slices.SortFunc(segments, func(x, y int) int { return cmp.Compare(s.Segments[y].left(), s.Segments[x].left()) })
-	if len(segments) == 0 && s.Spills[shards.In].Files != nil {
-		return
+	tabled, dense := s.segmentsLeft(false), s.segmentsLeft(true)
+	if len(tabled)+len(dense) > 0 || s.Spills[shards.In].Files == nil {
+		b.beginPhase(Progress{Phase: "dealing edges", Done: s.Rows - s.edgesLeft(tabled) - s.edgesLeft(dense), Total: s.Rows, Unit: "edges"})
+		b.freeDiskEvery(s.Rows)
+		// A graph with no edges needs a spill too.
+		if len(tabled) > 0 || len(dense) == 0 {
+			dealSegments[W](b, tabled, false)
+		}
+		if len(dense) > 0 {
+			dealSegments[W](b, dense, true)
+		}
 	}
-	progress := Progress{Phase: "dealing edges", Done: s.Rows, Total: s.Rows, Unit: "edges"}
-	slots := 0
+	s.dropRuns(s.Dense.Runs)
+	s.Dense = denseIDs{}
+}
+
+// dealSegments deals segments of one kind.
+func dealSegments[W Weight](b *builder, segments []int, dense bool) {
+	s, scope := b.state, scratch.Scope{Dir: b.scratch}
+	defer scope.Clear()
+	var densePositions *dictionary.DenseMap
+	memory, slots := b.usable(), 0
+	if dense {
+		densePositions = dictionary.NewDenseMap(&scope, s.Runs[s.Dense.Runs[0]].SortedRun, s.Dense.Bound)
+		memory -= dictionary.DenseMapBytes(s.Dense.Bound)
+	}
 	for _, index := range segments {
-		progress.Done -= s.Segments[index].left()
 		slots = max(slots, s.Segments[index].Slots)
 	}
-	b.beginPhase(progress)
-	b.freeDiskEvery(s.Rows)
-
-	scope := scratch.Scope{Dir: b.scratch}
-	defer scope.Clear()
-	d, workers := newDealing[W](b, &scope, segments, b.usable(), int64(4*slots+4*scratch.BufferBytes))
+	slices.SortFunc(segments, func(x, y int) int { return cmp.Compare(s.Segments[y].left(), s.Segments[x].left()) })
+	d, workers := newDealing[W](b, &scope, segments, memory, int64(4*slots+4*scratch.BufferBytes))
 	b.work(workers, func() worker {
-		return &dealer[W]{buckets: buckets[W]{dealing: d}, slots: slots, files: scratch.Scope{Dir: b.scratch}}
+		return &dealer[W]{buckets: buckets[W]{dealing: d}, slots: slots, densePositions: densePositions, files: scratch.Scope{Dir: b.scratch}}
 	})
 }
 
@@ -57,7 +72,9 @@ type dealer[W Weight] struct {
 	// slots is the most that a segment has.
 	slots      int
 	positionOf []uint32
-	ends       [2 * sliceRows]uint32
+	// densePositions, which all dealers share, is set if the segments are dense.
+	densePositions *dictionary.DenseMap
+	ends           [2 * sliceRows]uint32
 
 	// The segment that is being dealt, if any, and its first file.
 	segment *segment
@@ -73,8 +90,12 @@ func (d *dealer[W]) step() bool {
 		}
 		d.open(&d.state.Segments[index])
 	}
-	ends, weights := readEdges[W](d.file, &d.ends)
-	translate(ends, d.positionOf)
+	ends, weights := dictionary.ReadEdges[W](d.file, &d.ends)
+	if d.densePositions != nil {
+		d.densePositions.Translate(ends)
+	} else {
+		translate(ends, d.positionOf)
+	}
 	if d.shape.OnlyListed {
 		d.deal(d.dropUnlisted(ends, weights))
 	} else {
@@ -98,7 +119,7 @@ func (d *dealer[W]) open(s *segment) {
 	d.segment = s
 	d.file = d.files.Open(s.Files[0].Name)
 	for skipped := int64(0); skipped < s.Dealt; {
-		_, weights := readEdges[W](d.file, &d.ends)
+		_, weights := dictionary.ReadEdges[W](d.file, &d.ends)
 		skipped += int64(len(weights))
 	}
 }
@@ -112,9 +133,7 @@ func (d *dealer[W]) nextFile() {
 		d.file = d.files.Open(s.Files[0].Name)
 		return
 	}
-	for _, index := range s.Runs {
-		d.state.Runs[index] = sortedRun{Spent: true}
-	}
+	d.state.dropRuns(s.Runs)
 	*s = segment{}
 	d.segment = nil
 }
@@ -134,6 +153,8 @@ func (d *dealer[W]) dropUnlisted(ends []uint32, weights []W) ([]uint32, []W) {
 }
 
 // translate is a loop of its own, so that its cache misses overlap.
+//
+//go:noinline
 func translate(slots, positionOf []uint32) {
 	for i, slot := range slots {
 		slots[i] = positionOf[slot]
@@ -158,11 +179,10 @@ func (d *buckets[W]) deal(ends []uint32, weights []W) {
 	if d.writer == nil {
 		d.writer = d.spill.newWriter(&d.memory, d.bufferBytes, d.state.Rows)
 	}
-	d.writer.add(ends, weights, 1, false)
+	d.writer.add(ends, weights)
 	if d.shape.Undirected {
-		d.writer.add(ends, weights, 0, true) // a loop is in its bucket already
+		d.writer.addTurned(ends, weights) // a loop is in its bucket already
 	}
-	d.writer.check()
 }
 
 func (d *buckets[W]) settle()  { d.writer.flush() }

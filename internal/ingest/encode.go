@@ -20,6 +20,8 @@ const (
 	leastSortBytes = 8 * budget.MiB
 	// turnedBuckets is how many ranges of masters a half too large for memory is dealt into.
 	turnedBuckets = 16
+	// spreadRecords is how many records are turned into edges at a time.
+	spreadRecords = 1024
 )
 
 // An encodedHalf is a shards.Half with its place in the graph.
@@ -85,7 +87,7 @@ func encodeSide[W Weight](b *builder, side shards.Side) {
 	workers := b.workers(b.usable(), encoderBytes+leastSortBytes+buckets*leastBucketBytes, len(s.waiting.tasks))
 	memory := b.usable()/int64(workers) - encoderBytes
 	s.outBytes = min(buckets*mostBucketBytes, max(memory/8, min(memory/2, buckets*leastBucketBytes)))
-	least, largest := int64(extsort.LeastSorter[W]()), int64(0)
+	least, largest := 2*int64(extsort.LeastSorter[W]()), int64(0) // twice, as the keys are cut
 	for _, shard := range s.waiting.tasks {
 		largest = max(largest, s.spill.bucket(shard).Count)
 	}
@@ -114,6 +116,7 @@ type encoder[W Weight] struct {
 	memory    scratch.Scope
 	buffer    []extsort.Record[W]
 	degrees   []uint32
+	edges     [spreadRecords]extsort.Record[W]
 	outWriter *spillWriter[W]
 	// reversing says that a part of a half is in outWriter. The state must not be saved then.
 	reversing bool
@@ -133,9 +136,9 @@ func (e *encoder[W]) step() bool {
 	e.prepare()
 	scope := scratch.Scope{Dir: e.scratch}
 	defer scope.Clear()
-	from, bucket := openSpillFile[W](e.builder, e.device(&scope, e.spill.fileOf(shard).Name)), e.spill.bucket(shard)
+	from, bucket := openSpillFile[W](e.device(&scope, e.spill.fileOf(shard).Name), 0), e.spill.bucket(shard)
 	lo, hi := e.layout.Range(shard)
-	blocks, byMaster := e.writeBlocks(from, bucket, lo, hi)
+	blocks, byMaster := e.writeBlocks(from, bucket, shard)
 	lists := e.writeLists(byMaster, lo, hi)
 	e.done = append(e.done, encodedHalf{e.side, shard, shards.Half{Blocks: blocks, Lists: lists, Repeats: must(e.repeats.Finish())}})
 	e.advance(bucket.Count)
@@ -152,30 +155,36 @@ func (e *encoder[W]) prepare() {
 	}
 	if e.sorter == nil {
 		e.sorter = extsort.NewSorter(e.buffer, e.device(&e.scope, scratch.NewFile()))
-		e.turned = extsort.NewSpill[W](e.device(&e.scope, scratch.NewFile()), turnedBuckets)
+		e.turned = openSpillFile[W](e.device(&e.scope, scratch.NewFile()), turnedBuckets)
 		e.turnedWriter = e.turned.Writer(scratch.Make[extsort.Record[W]](&e.scope, turnedBuckets*extsort.LeastBuffer[W]()))
 	}
 }
 
 // writeBlocks sorts a bucket by neighbour. A bucket that fits in memory is then returned in order of
-// master. Any other is left in e.turned, with the master above the neighbour in each key.
-func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, lo, hi uint32) (_ shards.Blocks, byMaster []extsort.Record[W]) {
-	shift := max(0, bits.Len32(hi-lo-1)-bits.Len32(turnedBuckets-1))
+// master, and any other is left in e.turned. Either way, its keys are now master<<32|neighbour.
+func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, shard int) (_ shards.Blocks, byMaster []extsort.Record[W]) {
+	keying := keyingOf(e.layout, shard)
+	shift := max(0, int(keying.masterBits)-bits.Len32(turnedBuckets-1))
+	degrees := e.degrees[:1<<keying.masterBits]
+	clear(degrees)
 	e.turned.Reset()
-	e.blocks.Begin(lo)
-	e.unique.begin(lo, neighborFirst, e.blocks.Add, nil)
+	e.blocks.Begin(keying.lo)
+	e.unique.begin(e.blocks.Add, nil)
 	e.sorter.InRuns = e.side == shards.Out
 	e.sort(from, bucket, func(batch, spare []extsort.Record[W]) {
-		e.unique.add(batch)
+		for some := range slices.Chunk(batch, spreadRecords) {
+			spread(some, e.edges[:], keying, degrees)
+			e.unique.add(e.edges[:len(some)])
+		}
 		if int64(len(batch)) == bucket.Count {
-			extsort.ByLowBits(batch, spare, e.degrees[:hi-lo])
+			sortByMaster(batch, spare, keying, degrees)
 			byMaster = spare
 			return
 		}
 		for _, record := range batch {
-			master := uint16(record.Key)
-			record.Key = uint64(master)<<32 | record.Key>>masterBits
-			e.turnedWriter.Add(int(master)>>shift, record)
+			master, neighbor := keying.split(record.Key)
+			record.Key = uint64(keying.lo+master)<<32 | uint64(neighbor)
+			e.turnedWriter.Add(int(master>>shift), record)
 		}
 	})
 	e.unique.finish()
@@ -183,19 +192,41 @@ func (e *encoder[W]) writeBlocks(from *extsort.Spill[W], bucket extsort.Bucket, 
 	return must(e.blocks.Finish()), byMaster
 }
 
+// spread copies records with the keys neighbour<<32|master, and counts each master's in degrees.
+//
+//go:noinline
+func spread[W Weight](from, to []extsort.Record[W], k keying, degrees []uint32) {
+	to = to[:len(from)]
+	for i, record := range from {
+		master, neighbor := k.split(record.Key)
+		degrees[master]++
+		record.Key = uint64(neighbor)<<32 | uint64(k.lo+master)
+		to[i] = record
+	}
+}
+
+// sortByMaster is a stable counting sort, which makes the keys master<<32|neighbour. It overwrites degrees.
+//
+//go:noinline
+func sortByMaster[W Weight](from, to []extsort.Record[W], k keying, degrees []uint32) {
+	starts := extsort.CountsToStarts(degrees)
+	for _, record := range from {
+		master, neighbor := k.split(record.Key)
+		record.Key = uint64(k.lo+master)<<32 | uint64(neighbor)
+		at := starts[master]
+		starts[master] = at + 1
+		to[at] = record
+	}
+}
+
 func (e *encoder[W]) writeLists(byMaster []extsort.Record[W], lo, hi uint32) shards.Lists {
 	e.lists.Begin(lo, hi)
-	e.unique.begin(lo, masterFirst, e.lists.Add, e.repeats)
+	e.unique.begin(e.lists.Add, e.repeats)
 	e.sorter.InRuns = false
 	e.reversing = e.out != nil
-	e.addToLists(byMaster, lo)
+	e.addToLists(byMaster)
 	for _, part := range e.turned.Buckets {
-		e.sort(e.turned, part, func(batch, _ []extsort.Record[W]) {
-			for i, record := range batch {
-				batch[i].Key = uint64(uint32(record.Key))<<masterBits | record.Key>>32
-			}
-			e.addToLists(batch, lo)
-		})
+		e.sort(e.turned, part, func(batch, _ []extsort.Record[W]) { e.addToLists(batch) })
 	}
 	e.reversing = false
 	e.unique.finish()
@@ -203,12 +234,11 @@ func (e *encoder[W]) writeLists(byMaster []extsort.Record[W], lo, hi uint32) sha
 }
 
 // addToLists takes a little at a time, so that it is still in the cache when it is reversed.
-func (e *encoder[W]) addToLists(byMaster []extsort.Record[W], lo uint32) {
-	for some := range slices.Chunk(byMaster, 4*unitedEdges) {
+func (e *encoder[W]) addToLists(byMaster []extsort.Record[W]) {
+	for some := range slices.Chunk(byMaster, unitedEdges) {
 		e.unique.add(some)
 		if e.out != nil {
-			e.outWriter.addReversed(some, lo)
-			e.outWriter.check()
+			e.outWriter.addReversed(some)
 		}
 	}
 }

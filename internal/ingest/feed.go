@@ -46,7 +46,10 @@ func startFeed(source edgeio.Source, parts []unreadPart, lanes, chunks int) *fee
 	var group sync.WaitGroup
 	for range lanes {
 		group.Go(func() {
-			for part, ok := f.waiting.take(); ok && f.wants(part.index); part, ok = f.waiting.take() {
+			for part := range f.waiting.all() {
+				if !f.wants(part.index) {
+					return
+				}
 				f.readPart(part)
 			}
 		})

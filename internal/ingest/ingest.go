@@ -2,8 +2,8 @@
 // where it was stopped.
 //
 // Its phases each have a file. read.go parses the input into segments, which name vertices by their
-// slots in a small hash table. merge.go unites the ids of all segments, place.go gives them
-// positions, and merge.go passes those back. deal.go sends each edge to the shard of its target, and
+// ids if those are dense, and else by their slots in a hash table. merge.go unites the ids of all
+// segments, place.go gives them positions, and merge.go passes those back. deal.go sends each edge to the shard of its target, and
 // encode.go sorts and writes each shard, dealing side Out as it writes side In. A phase finds what is
 // left for it to do in the state, which journal.go saves between rounds of work. assembly.go is a
 // way in for a graph that needs no reading.
@@ -92,10 +92,12 @@ func Build(ctx context.Context, source edgeio.Source, config Config) (Summary, e
 
 // tuning holds the sizes and times that tests shrink, so that small inputs take every path.
 type tuning struct {
-	// Tables start small, for the sake of small inputs, and grow each time that one fills.
-	firstCells, mostCells int
-	fanIn                 int
-	mostSortBytes         int64
+	mostCells, fanIn int
+	mostSortBytes    int64
+	// denseSpread is how many ids may count as dense for each row of the input.
+	denseSpread int64
+	// leastSharedIDs is the number of ids for which one more worker that places them is worth its table.
+	leastSharedIDs int64
 	// fileEdges is the most edges in a file of a segment. No round ends to free less than leastFreed.
 	fileEdges, leastFreed int64
 	// A round is a tenth of the work so far, within these bounds.
@@ -104,8 +106,8 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	firstCells: 1 << 15, mostCells: dictionary.MaxCells, fanIn: dictionary.MaxFanIn, mostSortBytes: 1024 * budget.MiB,
-	fileEdges: 1 << 21, leastFreed: 32 * budget.MiB,
+	mostCells: dictionary.MaxCells, fanIn: dictionary.MaxFanIn, mostSortBytes: 1024 * budget.MiB, denseSpread: 8,
+	leastSharedIDs: 1 << 16, fileEdges: 1 << 21, leastFreed: 32 * budget.MiB,
 	shortestRound: 1500 * time.Millisecond, longestRound: 10 * time.Second, syncEvery: 30 * time.Second,
 }
 
@@ -177,6 +179,11 @@ func (b *builder) usable() int64 {
 	return max(all/2, all-int64(len(b.state.Runs))*budget.KiB)
 }
 
+// mostDenseIDs returns the bound at which the map of the dense ids takes three quarters of the memory.
+func (b *builder) mostDenseIDs() int64 {
+	return min(max(budget.Usable(b.Memory)-b.outline.Held, leastUsable)/3, dictionary.MaxDenseIDs)
+}
+
 // isHopeless reports whether the input itself was refused. More memory cures the other refusal.
 func (b *builder) isHopeless(err error) bool {
 	return errors.Is(err, fault.ErrInvalid) && (b.state == nil || budget.Check(b.Memory, int64(b.state.Info.Vertices)) == nil)
@@ -191,7 +198,9 @@ func (b *builder) run(parts int, fill func(*builder)) (_ Summary, err error) {
 
 func (b *builder) ingest() {
 	b.read()
+	b.spellDenseIDs()
 	b.spellNumbers()
+	b.countDenseIDs()
 	b.mergeIDs()
 	b.placeVertices()
 	b.passDownPositions()
@@ -204,10 +213,12 @@ func (b *builder) ingest() {
 	}
 }
 
-// begin takes up the saved state, or else clears the way for a new one.
+// begin takes up the saved state, unless there is none or its dense ids no longer fit. It then clears
+// the way for a new one.
 func (b *builder) begin(parts int) {
 	b.state = b.journal.load(parts)
-	if b.state == nil {
+	if b.state == nil || int64(b.state.Dense.Bound) > b.mostDenseIDs() {
+		b.journal.forget()
 		fault.Throw(b.wipe())
 		b.state = &state{Version: stateVersion, Parts: make([]partState, parts)}
 		b.state.Info.TextIDs = b.TextIDs

@@ -23,7 +23,7 @@ import (
 
 // cramped makes many segments and levels of merges, and sorts in the least memory.
 var cramped = tuning{
-	firstCells: 64, mostCells: 512, fanIn: 3, mostSortBytes: 8 * budget.KiB, fileEdges: 10,
+	mostCells: 512, denseSpread: 1, leastSharedIDs: 1, fanIn: 3, mostSortBytes: 8 * budget.KiB, fileEdges: 10,
 	shortestRound: time.Hour, longestRound: time.Hour, syncEvery: time.Hour,
 }
 

@@ -70,6 +70,9 @@ func (j *journal) readRecord(name string, parts int) *state {
 	return &saved
 }
 
+// forget goes back to knowing of no record.
+func (j *journal) forget() { *j = journal{dir: j.dir, disabled: j.disabled, counted: j.counted} }
+
 // distrust deletes the record that led to damage, with any saved since, so that the next attempt
 // starts from an older one or afresh.
 func (j *journal) distrust() error {

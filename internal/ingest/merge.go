@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/ingest/dictionary"
 	"github.com/ooc/ooc/internal/ingest/scratch"
 )
@@ -40,6 +41,87 @@ func (b *builder) beginIDPhase(name string, runs []int) {
 	b.beginPhase(progress)
 }
 
+// eachDenseItem yields the edges of a dense segment, a few at a time.
+func (b *builder) eachDenseItem(file edgeFile, yield func(ends []uint32, weights []float64)) {
+	scope := scratch.Scope{Dir: b.scratch}
+	defer scope.Clear()
+	var buffer [2 * sliceRows]uint32
+	for from := scope.Open(file.Name); from.More(); {
+		if b.shape.Weighted {
+			yield(dictionary.ReadEdges[float64](from, &buffer))
+		} else {
+			ends, _ := dictionary.ReadEdges[struct{}](from, &buffer)
+			yield(ends, nil)
+		}
+	}
+	b.advance(file.Edges)
+}
+
+// countDenseIDs makes a run of the ids of the dense segments.
+func (b *builder) countDenseIDs() {
+	s := b.state
+	if s.Dense.Bound == 0 || s.Dense.Runs != nil {
+		return
+	}
+	waiting := queue[int]{tasks: s.segmentsLeft(true)}
+	b.beginPhase(Progress{Phase: "counting degrees", Total: s.edgesLeft(waiting.tasks), Unit: "edges"})
+	workers := b.workers(b.usable()-dictionary.CensusBytes, int64(s.Dense.Bound)+2*scratch.BufferBytes, len(waiting.tasks))
+	b.alone(func(scope *scratch.Scope) {
+		census := dictionary.NewCensus(scope, s.Dense.Bound, workers)
+		defer census.Close()
+		b.together(workers, func(_ *scratch.Scope, worker int) {
+			for index := range waiting.all() {
+				b.checkCancelled()
+				b.eachDenseItem(s.Segments[index].Files[0], func(ends []uint32, _ []float64) { census.Add(worker, ends) })
+			}
+		})
+		s.Dense.Runs = s.addRuns(census.Write(scope, b.checkCancelled))
+	})
+}
+
+// spellDenseIDs reads the dense segments again, into tables of text, if a later id was no integer.
+func (b *builder) spellDenseIDs() {
+	s := b.state
+	if !s.Info.TextIDs {
+		return
+	}
+	if waiting := (&queue[int]{tasks: s.segmentsLeft(true)}); len(waiting.tasks) > 0 {
+		b.beginPhase(Progress{Phase: "sorting ids as text", Total: s.edgesLeft(waiting.tasks), Unit: "edges"})
+		workers := b.workers(b.usable(), 2*leastTableBytes, len(waiting.tasks))
+		b.work(workers, func() worker {
+			return &speller{segmentWriter: newSegmentWriter(b, int(b.usable())/workers-budget.MiB), waiting: waiting}
+		})
+	}
+	s.Dense = denseIDs{}
+}
+
+// A speller is a worker that turns dense segments into segments of text.
+type speller struct {
+	*segmentWriter
+	waiting *queue[int]
+	batch   edgeio.Batch
+}
+
+func (w *speller) step() bool {
+	index, ok := w.waiting.take()
+	if !ok {
+		return false
+	}
+	var file edgeFile
+	w.builder.update(func(s *state) {
+		file = s.Segments[index].Files[0]
+		s.Segments[index] = segment{}
+	})
+	w.builder.eachDenseItem(file, func(ends []uint32, weights []float64) {
+		w.batch = edgeio.Batch{Edges: len(ends) / 2, Numbers: w.batch.Numbers[:0], Weights: weights}
+		for _, id := range ends {
+			w.batch.Numbers = append(w.batch.Numbers, uint64(id))
+		}
+		w.add(&w.batch, true, 0)
+	})
+	return true
+}
+
 // spellNumbers sorts as text the ids that were read before the first that is no integer.
 func (b *builder) spellNumbers() {
 	segments := indexesOf(b.state.Segments, func(s segment) bool { return len(s.Runs) > 0 && !b.state.Runs[s.Runs[0]].Text })
@@ -54,7 +136,7 @@ func (b *builder) spellNumbers() {
 		numbers := b.runsAt(segment.Runs...)[0]
 		texts := numbers.AsText(scope, b.shape.Labelled, int(memory))
 		b.update(func(s *state) {
-			s.Runs[segment.Runs[0]] = sortedRun{Spent: true}
+			s.dropRuns(segment.Runs)
 			segment.Runs = s.addRuns(texts...)
 		})
 		b.advance(numbers.Count)
@@ -76,25 +158,34 @@ func (b *builder) mergeIDs() {
 		for i, root := range roots {
 			groups[i%count] = append(groups[i%count], root)
 		}
-		each(b, min(workers, count), groups, b.mergeGroup)
+		ranges := 1
+		if count == 1 { // the workers share the last merge
+			ranges = workers
+		}
+		each(b, min(workers, count), groups, func(scope *scratch.Scope, group []int) { b.mergeGroup(scope, group, ranges) })
 	}
 }
 
-func (b *builder) mergeGroup(scope *scratch.Scope, group []int) {
-	merged := dictionary.Merge(scope, b.runsAt(group...), b.tick)
+// mergeGroup merges up to so many ranges of ids side by side.
+func (b *builder) mergeGroup(scope *scratch.Scope, group []int, most int) {
+	runs := b.runsAt(group...)
+	ranges := dictionary.Divide(scope, runs, most)
+	scope.Clear()
+	pieces := make([]dictionary.SortedRun, len(ranges))
+	b.together(len(ranges), func(scope *scratch.Scope, i int) { pieces[i] = dictionary.Merge(scope, runs, ranges[i], b.tick) })
 	b.update(func(s *state) {
 		for _, child := range group {
 			s.Runs[child].Spent = true
-			s.Runs[child].Entries = 0
+			s.Runs[child].Entries = nil
 		}
-		s.Runs = append(s.Runs, sortedRun{SortedRun: merged, Children: group})
+		s.Runs = append(s.Runs, sortedRun{SortedRun: dictionary.Join(pieces), Children: group})
 	})
 }
 
 // passDownPositions passes positions from the root of the tree of merges to its leaves.
 func (b *builder) passDownPositions() {
 	for {
-		ready := indexesOf(b.state.Runs, func(r sortedRun) bool { return r.Trail != 0 && r.Positions != 0 })
+		ready := indexesOf(b.state.Runs, func(r sortedRun) bool { return r.Trail != nil && r.Positions != 0 })
 		if len(ready) == 0 {
 			return
 		}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
@@ -40,11 +41,7 @@ func (b *builder) placeVertices() {
 	}
 	fault.Throw(checkVertices(b.Memory, vertices))
 	b.beginPhase(Progress{Phase: "placing vertices", Total: vertices, Unit: "vertices"})
-	each(b, 1, roots, func(scope *scratch.Scope, index int) {
-		p := placer{builder: b, scope: scope, root: &b.state.Runs[index], tables: b.newTableWriter()}
-		defer p.tables.Abort()
-		p.place()
-	})
+	b.alone(func(*scratch.Scope) { (&placer{builder: b, root: &b.state.Runs[roots[0]]}).place() })
 }
 
 // noPosition is the position of an id that is dropped because the list of vertices lacks it.
@@ -76,57 +73,45 @@ func checkVertices(memory, vertices int64) error {
 
 type placer struct {
 	*builder
-	scope   *scratch.Scope
-	root    *sortedRun
-	tables  *storage.Writer
-	columns shards.Columns
+	root *sortedRun
 	// members lists the rank and degree of each vertex in a group.
 	members [groups]*scratch.Writer
+
+	columns   shards.Columns
+	negatives uint32
+	positions scratch.File
+	layout    *shards.Layout
 }
 
 func (p *placer) place() {
-	starts, negatives := p.survey()
-	positions := p.inRankOrder(starts)
-	layout := p.inPositionOrder()
-	columns, tables := scratch.Put(p.scratch, p.columns), p.finishTables(p.tables)
+	jobs := queue[func(*scratch.Scope, *storage.Writer)]{tasks: []func(*scratch.Scope, *storage.Writer){p.writeIDs, p.writePositions}}
+	tables := make([][]storage.Table, p.workers(p.root.Count, p.leastSharedIDs, len(jobs.tasks)))
+	p.together(len(tables), func(scope *scratch.Scope, worker int) {
+		writer := p.newTableWriter()
+		defer writer.Abort()
+		for job := range jobs.all() {
+			job(scope, writer)
+		}
+		tables[worker] = p.finishTables(writer)
+	})
+	columns := scratch.Put(p.scratch, p.columns)
 
 	s := p.state
-	s.Info.NegativeIDs = negatives
-	s.Starts = layout.Starts
-	s.Columns, s.Tables = columns, tables
-	p.root.Entries = 0
-	p.root.Positions = positions
+	s.Info.NegativeIDs = p.negatives
+	s.Starts = p.layout.Starts
+	s.Columns, s.Tables = columns, slices.Concat(tables...)
+	p.root.Entries = nil
+	p.root.Positions = p.positions
 }
 
-// survey returns the first position of each group, and counts the negative ids.
-func (p *placer) survey() (starts [groups]uint32, negatives uint32) {
-	var sizes [groups]uint32
-	for ids, rank := p.root.Open(p.scope), 1; ids.Next(); rank++ {
-		if p.drops(&ids.Entry) {
-			continue
-		}
-		sizes[groupOf(ids.Degree)]++
-		if ids.Negative {
-			negatives++
-		}
-		if rank%dictionary.TickEntries == 0 {
+// writeIDs writes the columns of ids and labels.
+func (p *placer) writeIDs(scope *scratch.Scope, tables *storage.Writer) {
+	numbers, texts, labels := shards.NewNumberWriter[uint64](tables), shards.NewTextWriter(tables), shards.NewTextWriter(tables)
+	for ids, count := p.root.Open(scope), 1; ids.Next(); count++ {
+		if count%dictionary.TickEntries == 0 {
 			p.checkCancelled()
 		}
-	}
-	for group := 1; group < groups; group++ {
-		starts[group] = starts[group-1] + sizes[group-1]
-	}
-	return starts, negatives
-}
-
-// inRankOrder writes ids, labels and positions, and returns a file of the positions.
-func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
-	numbers, positions := shards.NewNumberWriter[uint64](p.tables), shards.NewNumberWriter[uint32](p.tables)
-	texts, labels := shards.NewTextWriter(p.tables), shards.NewTextWriter(p.tables)
-	out := p.scope.Create()
-	for ids, rank := p.root.Open(p.scope), uint32(0); ids.Next(); {
 		if p.drops(&ids.Entry) {
-			out.Uint32(noPosition)
 			continue
 		}
 		if p.root.Text {
@@ -137,12 +122,54 @@ func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 		if p.shape.Labelled {
 			labels.Add(ids.Label)
 		}
+		if ids.Negative {
+			p.negatives++
+		}
+	}
+	p.columns.IDs = must(numbers.Finish())
+	if p.root.Text {
+		p.columns.IDs = must(texts.Finish())
+	}
+	p.columns.Labels = must(labels.Finish())
+}
+
+// writePositions writes the columns of positions and ranks, and cuts the shards.
+func (p *placer) writePositions(scope *scratch.Scope, tables *storage.Writer) {
+	p.inRankOrder(scope, tables, p.survey(scope))
+	p.inPositionOrder(scope, tables)
+}
+
+// survey returns the first position of each group.
+func (p *placer) survey(scope *scratch.Scope) (starts [groups]uint32) {
+	var sizes [groups]uint32
+	for ids, count := p.root.Open(scope), 1; ids.Next(); count++ {
+		if !p.drops(&ids.Entry) {
+			sizes[groupOf(ids.Degree)]++
+		}
+		if count%dictionary.TickEntries == 0 {
+			p.checkCancelled()
+		}
+	}
+	for group := 1; group < groups; group++ {
+		starts[group] = starts[group-1] + sizes[group-1]
+	}
+	return starts
+}
+
+// inRankOrder writes the positions, as a column and as a file with an item for each id.
+func (p *placer) inRankOrder(scope *scratch.Scope, tables *storage.Writer, next [groups]uint32) {
+	positions, out := shards.NewNumberWriter[uint32](tables), scope.Create()
+	for ids, rank := p.root.Open(scope), uint32(0); ids.Next(); {
+		if p.drops(&ids.Entry) {
+			out.Uint32(noPosition)
+			continue
+		}
 		group := groupOf(ids.Degree)
 		positions.Add(next[group])
 		out.Uint32(next[group])
 		next[group]++
 		if p.members[group] == nil {
-			p.members[group] = p.scope.Create()
+			p.members[group] = scope.Create()
 		}
 		p.members[group].Uint32(rank)
 		p.members[group].Uvarint(ids.Degree)
@@ -151,22 +178,18 @@ func (p *placer) inRankOrder(next [groups]uint32) scratch.File {
 			p.tick()
 		}
 	}
-	p.columns.IDs = must(numbers.Finish())
-	if p.root.Text {
-		p.columns.IDs = must(texts.Finish())
-	}
-	p.columns.Labels, p.columns.Positions = must(labels.Finish()), must(positions.Finish())
-	return out.Finish()
+	p.columns.Positions = must(positions.Finish())
+	p.positions = out.Finish()
 }
 
 // inPositionOrder writes the ranks, and cuts the shards.
-func (p *placer) inPositionOrder() *shards.Layout {
-	ranks, cutter := shards.NewNumberWriter[uint32](p.tables), shards.NewCutter(p.state.Info.Vertices)
+func (p *placer) inPositionOrder(scope *scratch.Scope, tables *storage.Writer) {
+	ranks, cutter := shards.NewNumberWriter[uint32](tables), shards.NewCutter(p.state.Info.Vertices)
 	for _, group := range p.members {
 		if group == nil {
 			continue
 		}
-		for members, count := p.scope.Open(group.Finish()), 1; members.More(); count++ {
+		for members, count := scope.Open(group.Finish()), 1; members.More(); count++ {
 			ranks.Add(members.Uint32())
 			cutter.Add(members.Uvarint())
 			if count%dictionary.TickEntries == 0 {
@@ -175,7 +198,7 @@ func (p *placer) inPositionOrder() *shards.Layout {
 		}
 	}
 	p.columns.Ranks = must(ranks.Finish())
-	return cutter.Layout()
+	p.layout = cutter.Layout()
 }
 
 func must[T any](value T, err error) T {

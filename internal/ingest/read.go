@@ -15,6 +15,8 @@ const (
 	// leastTableBytes is the memory below which one more worker costs more in merging than it saves.
 	leastTableBytes = 6 * budget.MiB
 	badRowsKept     = 5
+	// usualRowBytes is about what a row of two integers takes in a file.
+	usualRowBytes = 16
 )
 
 // reading is what the workers that parse the input share.
@@ -23,6 +25,8 @@ type reading struct {
 	feed *feed
 	// text is set once any id is not an integer.
 	text atomic.Bool
+	// expectedRows is a guess at the rows of the input, from its size.
+	expectedRows int64
 	// serials has the newest piece of each part that the state knows of.
 	serials []int
 	// failed is the earliest piece that could not be read or parsed.
@@ -59,6 +63,9 @@ func (b *builder) read() {
 	r := &reading{builder: b, feed: startFeed(b.source, unread, lanes, lanes+workers+int(ahead)), serials: make([]int, len(b.state.Parts))}
 	defer r.feed.stop()
 	r.text.Store(b.state.Info.TextIDs)
+	for _, part := range b.source.Parts() {
+		r.expectedRows += part.Size / usualRowBytes
+	}
 	err := catch(func() {
 		b.work(workers, func() worker { return &parser{reading: r, segment: newSegmentWriter(b, int(tableBytes))} })
 	})
@@ -123,18 +130,23 @@ func (p *parser) parseNext() bool {
 		bytes = next.chunk.Bytes
 		next.err = next.chunk.Parse(&p.batch)
 	}
-	p.update(func(*state) { p.record(next, &p.batch) })
+	var rows int64
+	p.update(func(s *state) {
+		p.record(next, &p.batch)
+		rows = max(s.Rows, p.expectedRows)
+	})
 	if next.chunk != nil {
 		p.feed.spare <- next.chunk
 	}
 	if !p.refused.Load() {
-		p.segment.add(&p.batch, p.text.Load())
+		// Dense ids cost a little for every number below their bound, so a small input allows few.
+		p.segment.add(&p.batch, p.text.Load(), uint64(min(p.denseSpread*rows, p.mostDenseIDs())))
 	}
 	p.advance(bytes)
 	return true
 }
 
-func (p *parser) settle()  { p.segment.finish() }
+func (p *parser) settle()  { p.segment.settle() }
 func (p *parser) release() { p.segment.release() }
 
 // record notes a piece in the state. By the end of the round, all before it are noted too.

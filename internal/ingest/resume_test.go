@@ -23,8 +23,8 @@ import (
 
 // saving ends a round, and saves, after every step. syncing also syncs.
 var (
-	saving  = tuning{firstCells: 64, mostCells: 64, fanIn: 2, mostSortBytes: 8 * budget.KiB, fileEdges: 10, syncEvery: cramped.syncEvery}
-	syncing = tuning{firstCells: 64, mostCells: 64, fanIn: 2, mostSortBytes: 8 * budget.KiB, fileEdges: 10}
+	saving  = tuning{mostCells: 64, denseSpread: 1, leastSharedIDs: 1, fanIn: 2, mostSortBytes: 8 * budget.KiB, fileEdges: 10, syncEvery: cramped.syncEvery}
+	syncing = tuning{mostCells: 64, denseSpread: 1, leastSharedIDs: 1, fanIn: 2, mostSortBytes: 8 * budget.KiB, fileEdges: 10}
 )
 
 // everyPhase is a small input that needs every phase.

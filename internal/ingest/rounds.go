@@ -3,17 +3,24 @@ package ingest
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/ingest/scratch"
 )
 
-// mostWorkers keeps the files that workers hold open under 256, a common limit.
-const mostWorkers = 32
+const (
+	// mostWorkers keeps the files that workers hold open under 256, a common limit.
+	mostWorkers = 32
+	// usualEdgeBytes is about what an edge takes in a scratch file.
+	usualEdgeBytes = 6
+)
 
 // A worker does a share of a phase. Its methods throw.
 type worker interface {
@@ -41,7 +48,9 @@ func (b *builder) workers(memory, each int64, tasks int) int {
 
 // freeDiskEvery ends the rounds of this phase after a sixth of so many edges at most. Scratch files
 // go only between rounds, so that bounds the disk that holds an edge twice.
-func (b *builder) freeDiskEvery(edges int64) { b.roundLimit = max(edges/6, b.leastFreed/edgeBytes) }
+func (b *builder) freeDiskEvery(edges int64) {
+	b.roundLimit = max(edges/6, b.leastFreed/usualEdgeBytes)
+}
 
 // work runs workers in rounds until all are done. The state is saved between rounds, at rest.
 func (b *builder) work(count int, newWorker func() worker) {
@@ -104,6 +113,19 @@ func catch(work func()) (err error) {
 	return nil
 }
 
+// together does the parts of one task side by side, and throws the first failure.
+func (b *builder) together(parts int, do func(scope *scratch.Scope, part int)) {
+	var group errgroup.Group
+	for part := range parts {
+		group.Go(func() error {
+			scope := scratch.Scope{Dir: b.scratch}
+			defer scope.Clear()
+			return catch(func() { do(&scope, part) })
+		})
+	}
+	fault.Throw(group.Wait())
+}
+
 // A queue gives out tasks in order, each once.
 type queue[T any] struct {
 	tasks []T
@@ -115,6 +137,22 @@ func (q *queue[T]) take() (task T, ok bool) {
 		return q.tasks[i], true
 	}
 	return task, false
+}
+
+// all yields the tasks that nobody else takes.
+func (q *queue[T]) all() iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for {
+			if task, ok := q.take(); !ok || !yield(task) {
+				return
+			}
+		}
+	}
+}
+
+// alone runs one task that updates the state as its last act.
+func (b *builder) alone(do func(*scratch.Scope)) {
+	each(b, 1, []struct{}{{}}, func(scope *scratch.Scope, _ struct{}) { do(scope) })
 }
 
 // each runs tasks that update the state as their last act, on so many workers.

@@ -1,37 +1,30 @@
 package ingest
 
 import (
-	"encoding/binary"
-
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/ingest/dictionary"
 	"github.com/ooc/ooc/internal/ingest/scratch"
-	"github.com/ooc/ooc/internal/raw"
 )
 
 const (
 	// segmentEdges ends a segment whose table never fills, well before a degree overflows.
-	segmentEdges = 1 << 26
-	// sliceRows is how many rows are looked up at a time, and the most that one item of a file has.
-	sliceRows = 2048
-	growth    = 8
-
-	slotBits  = 24
-	edgeBytes = 2 * slotBits / 8
-	// slotPadding lets the last edge of an item be moved as a whole word.
-	slotPadding = 8 - edgeBytes
+	segmentEdges = 1 << 30
+	// sliceRows is how many rows are looked up or dealt at a time.
+	sliceRows = dictionary.ItemEdges
 )
 
-// A segment is the edges that one worker read while it filled one table of ids.
+// A segment is the edges that one worker read while it filled one table of ids. A dense segment is
+// one file of edges between dense ids, and has no table.
 type segment struct {
 	// Files has the edges that are left. Dealt of those in the first are in the spill.
 	Files []edgeFile `json:",omitempty"`
-	Dealt int64
-	Slots int
-	Runs  []int
+	Dealt int64      `json:",omitempty"`
+	Dense bool       `json:",omitempty"`
+	Slots int        `json:",omitempty"`
+	Runs  []int      `json:",omitempty"`
 }
 
-// An edgeFile is a series of items: a count, the two slots of so many edges, and their weights if any.
+// An edgeFile is what dictionary.WriteEdges wrote. It is short, so that it can go as soon as it is dealt.
 type edgeFile struct {
 	Name  scratch.File
 	Edges int64
@@ -45,66 +38,74 @@ func (s *segment) left() int64 {
 	return left
 }
 
-func writeEdges(to *scratch.Writer, slots []uint32, weights []float64) {
-	count := len(slots) / 2
-	to.Uvarint(uint64(count))
-	item := to.Reserve(count*edgeBytes + slotPadding + 8*len(weights))
-	for i := range count {
-		binary.LittleEndian.PutUint64(item[i*edgeBytes:], uint64(slots[2*i])|uint64(slots[2*i+1])<<slotBits)
-	}
-	copy(item[count*edgeBytes+slotPadding:], raw.Bytes(weights))
+// An edgeWriter writes one edgeFile after another.
+type edgeWriter struct {
+	scope scratch.Scope
+	file  *scratch.Writer
+	edges int64
 }
 
-// readEdges reads one item, and returns the slots of each edge's source and target, and its weight.
-func readEdges[W Weight](from *scratch.Reader, buffer *[2 * sliceRows]uint32) ([]uint32, []W) {
-	count := int(from.Uvarint())
-	item := from.Item(count*(edgeBytes+raw.Size[W]()) + slotPadding)
-	slots := buffer[:2*count]
-	for i := range count {
-		edge := raw.WordAt(item, uint32(i*edgeBytes))
-		slots[2*i], slots[2*i+1] = uint32(edge%(1<<slotBits)), uint32(edge>>slotBits%(1<<slotBits))
+// open returns the file, for so many more edges.
+func (w *edgeWriter) open(edges int) *scratch.Writer {
+	if w.file == nil {
+		w.file = w.scope.Create()
 	}
-	return slots, raw.View[W](item[count*edgeBytes+slotPadding:], count)
+	w.edges += int64(edges)
+	return w.file
 }
 
-// A segmentWriter writes one segment after another.
+// finish returns the file that was open, if one was.
+func (w *edgeWriter) finish() []edgeFile {
+	if w.file == nil {
+		return nil
+	}
+	file := edgeFile{w.file.Finish(), w.edges}
+	w.scope.Clear()
+	w.file = nil
+	w.edges = 0
+	return []edgeFile{file}
+}
+
+// A segmentWriter writes one segment after another, and dense segments beside them.
 type segmentWriter struct {
-	builder           *builder
-	memory, wantCells int
-	slots             [2 * sliceRows]uint32
+	builder *builder
+	memory  int
+	slots   [2 * sliceRows]uint32
 
-	// table is used again for as long as it is of the right kind and size.
+	// table is used again for as long as it is of the right kind.
 	table      *dictionary.Table
-	tableCells int
 	tableScope scratch.Scope
 
-	// The segment that is being written, if started is set, and its last file, if that is open.
-	started bool
+	// The segment that is being written, if the table has any id.
 	segment segment
 	edges   int64
-	scope   scratch.Scope
-	file    *scratch.Writer
+	out     edgeWriter
+
+	// The dense segment that is being written, and its greatest id.
+	dense    edgeWriter
+	greatest uint64
 }
 
 func newSegmentWriter(b *builder, memory int) *segmentWriter {
-	return &segmentWriter{builder: b, scope: scratch.Scope{Dir: b.scratch}, memory: memory - 4*scratch.BufferBytes, wantCells: b.firstCells}
+	files := edgeWriter{scope: scratch.Scope{Dir: b.scratch}}
+	return &segmentWriter{builder: b, memory: memory - 4*scratch.BufferBytes, out: files, dense: files}
 }
 
-// add takes the rows of a batch. text says that ids are known to be text.
-func (w *segmentWriter) add(batch *edgeio.Batch, text bool) {
+// add takes the rows of a batch. text says that ids are known to be text. Integers below denseBound are dense.
+func (w *segmentWriter) add(batch *edgeio.Batch, text bool, denseBound uint64) {
+	natural := !text && len(batch.Negative) == 0
 	for edge := 0; edge < batch.Edges; {
-		rows := min(w.makeRoom(text), batch.Edges-edge)
-		w.table.Add(batch, 2*edge, w.slots[:2*rows], 1)
-		var weights []float64
-		if w.builder.shape.Weighted {
-			weights = batch.Weights[edge : edge+rows]
+		rows := min(sliceRows, batch.Edges-edge)
+		if !natural || !w.addDense(batch.Numbers[2*edge:][:2*rows], w.weights(batch, edge), denseBound) {
+			rows = min(rows, w.makeRoom(text))
+			w.table.Add(batch, 2*edge, w.slots[:2*rows], 1)
+			w.write(w.slots[:2*rows], w.weights(batch, edge))
 		}
-		w.write(w.slots[:2*rows], weights)
 		edge += rows
 	}
-	declared := len(batch.Numbers) + batch.Text.Len() - 2*batch.Edges
+	declared := batch.Len() - 2*batch.Edges
 	for vertex := 0; vertex < declared; {
-		slots := w.slots[:min(w.makeRoom(text), declared-vertex)]
+		slots := w.slots[:min(w.makeRoom(text), sliceRows, declared-vertex)]
 		w.table.Add(batch, 2*batch.Edges+vertex, slots, 0)
 		for i := 0; i < len(slots) && batch.Labels.Len() > 0; i++ {
 			w.table.Label(slots[i], batch.Labels.At(vertex+i))
@@ -116,72 +117,94 @@ func (w *segmentWriter) add(batch *edgeio.Batch, text bool) {
 	}
 }
 
-// write appends edges to the segment. Its files are short, so that each can go as soon as it is dealt.
+// weights returns those of a batch from an edge on, if the graph has any.
+func (w *segmentWriter) weights(batch *edgeio.Batch, edge int) []float64 {
+	if !w.builder.shape.Weighted {
+		return nil
+	}
+	return batch.Weights[edge:]
+}
+
+// addDense writes edges if all their ends are below a bound, and reports whether they are.
+func (w *segmentWriter) addDense(ends []uint64, weights []float64, bound uint64) bool {
+	if ends[0] >= bound {
+		return false
+	}
+	greatest := greatestEnd(ends)
+	if greatest >= bound {
+		return false
+	}
+	dictionary.WriteEdges(w.dense.open(len(ends)/2), ends, uint32(greatest), weights)
+	w.greatest = max(w.greatest, greatest)
+	if w.dense.edges >= w.builder.fileEdges {
+		w.finishDense()
+	}
+	return true
+}
+
+// greatestEnd compares sources and targets apart, so that neither waits for the other.
+func greatestEnd(ends []uint64) uint64 {
+	var source, target uint64
+	for i := 1; i < len(ends); i += 2 {
+		source, target = max(source, ends[i-1]), max(target, ends[i])
+	}
+	return max(source, target)
+}
+
+func (w *segmentWriter) finishDense() {
+	if files := w.dense.finish(); files != nil {
+		w.builder.update(func(s *state) {
+			s.Segments = append(s.Segments, segment{Files: files, Dense: true})
+			s.Dense.Bound = max(s.Dense.Bound, int(w.greatest)+1)
+		})
+	}
+}
+
 func (w *segmentWriter) write(slots []uint32, weights []float64) {
-	if w.file == nil {
-		w.file = w.scope.Create()
-		w.segment.Files = append(w.segment.Files, edgeFile{})
-	}
-	writeEdges(w.file, slots, weights)
-	last := &w.segment.Files[len(w.segment.Files)-1]
-	last.Edges += int64(len(slots) / 2)
+	dictionary.WriteEdges(w.out.open(len(slots)/2), slots, uint32(w.table.Slots()-1), weights)
 	w.edges += int64(len(slots) / 2)
-	if last.Edges >= w.builder.fileEdges {
-		w.endFile()
+	if w.out.edges >= w.builder.fileEdges {
+		w.segment.Files = append(w.segment.Files, w.out.finish()...)
 	}
 }
 
-func (w *segmentWriter) endFile() {
-	if w.file != nil {
-		w.segment.Files[len(w.segment.Files)-1].Name = w.file.Finish()
-		w.file = nil
-		w.scope.Clear()
-	}
-}
-
-// makeRoom starts a new segment if need be, and returns how many rows to add next.
+// makeRoom starts a new segment if need be, and returns how many rows fit.
 func (w *segmentWriter) makeRoom(text bool) int {
-	if w.started && w.table.Room() == 0 {
-		w.wantCells = min(growth*w.wantCells, w.builder.mostCells)
-	}
-	if w.started && (w.table.Room() == 0 || w.table.Text() != text || w.edges >= segmentEdges) {
-		w.finish()
-	}
-	if !w.started {
-		w.start(text)
-	}
-	return min(w.table.Room(), sliceRows)
-}
-
-func (w *segmentWriter) start(text bool) {
-	if w.table != nil && w.table.Text() == text && w.tableCells == w.wantCells {
-		w.table.Reset()
-	} else {
+	if w.table == nil || w.table.Text() != text {
+		w.finishTable()
 		w.tableScope.Clear()
-		w.table = dictionary.NewTable(&w.tableScope, dictionary.Kind{Text: text, Labelled: w.builder.shape.Labelled}, w.wantCells, w.memory)
-		w.tableCells = w.wantCells
+		w.table = dictionary.NewTable(&w.tableScope, dictionary.Kind{Text: text, Labelled: w.builder.shape.Labelled}, w.builder.mostCells, w.memory)
 	}
-	w.started = true
-	w.segment = segment{Slots: w.table.Slots()}
-	w.edges = 0
+	if w.table.Room() == 0 || w.edges >= segmentEdges {
+		w.finishTable()
+	}
+	return w.table.Room()
 }
 
-// finish puts the segment that is being written, if there is one, into the state.
-func (w *segmentWriter) finish() {
-	if !w.started {
+func (w *segmentWriter) finishTable() {
+	if w.table == nil || w.table.Slots() == 0 {
 		return
 	}
-	w.started = false
-	w.endFile()
-	ids := w.table.Write(&w.scope)
-	w.scope.Clear()
+	w.segment.Files = append(w.segment.Files, w.out.finish()...)
+	w.segment.Slots = w.table.Slots()
+	ids := w.table.Write(&w.out.scope)
+	w.out.scope.Clear()
 	w.builder.update(func(s *state) {
 		w.segment.Runs = s.addRuns(ids)
 		s.Segments = append(s.Segments, w.segment)
 	})
+	w.segment = segment{}
+	w.edges = 0
+}
+
+// settle puts the segments that are being written into the state.
+func (w *segmentWriter) settle() {
+	w.finishDense()
+	w.finishTable()
 }
 
 func (w *segmentWriter) release() {
-	w.scope.Clear()
+	w.out.scope.Clear()
+	w.dense.scope.Clear()
 	w.tableScope.Clear()
 }

@@ -13,7 +13,6 @@ import (
 )
 
 // A Weight is what a row carries through the spill: nothing, its weight, or a Term.
-// The key of its record is its neighbour, above its master less the first position of the shard.
 type Weight interface{ struct{} | float64 | Term }
 
 // A Term is a part of an edge whose rows are no longer known one by one. Its Weight is added to the
@@ -26,8 +25,22 @@ type Term struct {
 
 const mostSpillFiles = 32
 
-// masterBits is the part of a key below the neighbour.
-const masterBits = 16
+// A keying makes the keys of one shard's records: the neighbour, above the master less lo in so many bits.
+type keying struct{ lo, masterBits uint32 }
+
+func keyingOf(layout *shards.Layout, shard int) keying {
+	lo, hi := layout.Range(shard)
+	return keying{lo, uint32(bits.Len32(hi - lo - 1))}
+}
+
+func (k keying) key(master, neighbor uint32) uint64 {
+	return uint64(neighbor)<<(k.masterBits&31) | uint64(master-k.lo)
+}
+
+// split returns the master less lo, and the neighbour.
+func (k keying) split(key uint64) (master, neighbor uint32) {
+	return uint32(key) & (1<<(k.masterBits&31) - 1), uint32(key >> (k.masterBits & 31))
+}
 
 // A spill has a bucket for each shard. It is spread over several files, so that the space of each
 // goes back as soon as its halves are written.
@@ -43,10 +56,15 @@ type spillFile struct {
 	*extsort.State
 }
 
-func newSpill(buckets int) spill {
-	s := spill{Bits: uint(bits.Len(uint(buckets-1) / mostSpillFiles)), Encoded: make([]bool, buckets)}
-	for some := range slices.Chunk(s.Encoded, 1<<s.Bits) {
-		s.Files = append(s.Files, spillFile{scratch.NewFile(), &extsort.State{Buckets: make([]extsort.Bucket, len(some))}})
+func newSpill(layout *shards.Layout) spill {
+	buckets := make([]extsort.Bucket, layout.Count())
+	neighborBits := bits.Len32(layout.Starts[len(buckets)] - 1)
+	for shard := range buckets {
+		buckets[shard].KeyBytes = uint8(max(extsort.LeastKeyBytes, (neighborBits+int(keyingOf(layout, shard).masterBits)+7)/8))
+	}
+	s := spill{Bits: uint(bits.Len(uint(len(buckets)-1) / mostSpillFiles)), Encoded: make([]bool, len(buckets))}
+	for some := range slices.Chunk(buckets, 1<<s.Bits) {
+		s.Files = append(s.Files, spillFile{scratch.NewFile(), &extsort.State{Buckets: some}})
 	}
 	return s
 }
@@ -67,35 +85,38 @@ func (s *spill) markEncoded(bucket int) {
 	}
 }
 
-// openSpillFile returns one file of a spill, with no buckets.
-func openSpillFile[W Weight](b *builder, device extsort.Device) *extsort.Spill[W] {
-	opened := extsort.NewSpill[W](device, 0)
-	opened.KeyBytes = (bits.Len32(b.state.Info.Vertices) + masterBits + 7) / 8
+// openSpillFile returns one file of a spill, with so many empty buckets.
+func openSpillFile[W Weight](device extsort.Device, buckets int) *extsort.Spill[W] {
+	opened := extsort.NewSpill[W](device, buckets)
+	opened.Aligned = true
 	return opened
 }
 
 // Each worker buffers between these many bytes for each bucket, memory allowing.
 const (
 	leastBucketBytes = 4 * budget.KiB
-	mostBucketBytes  = 64 * budget.KiB
+	mostBucketBytes  = extsort.MostBufferBytes
 )
 
 // An openSpill is what the workers that fill a spill share.
 type openSpill[W Weight] struct {
-	layout *shards.Layout
-	bits   uint
-	files  []*extsort.Spill[W]
+	layout  *shards.Layout
+	keyings []keying
+	files   []*extsort.Spill[W]
 }
 
 // fillSpill opens the spill of a side, or makes it. What is written then shows in the state.
 func fillSpill[W Weight](b *builder, scope *scratch.Scope, side shards.Side) *openSpill[W] {
 	layout, spill := shards.NewLayout(b.state.Starts), &b.state.Spills[side]
 	if spill.Files == nil {
-		*spill = newSpill(layout.Count())
+		*spill = newSpill(layout)
 	}
-	s := &openSpill[W]{layout: layout, bits: spill.Bits}
+	s := &openSpill[W]{layout: layout}
+	for shard := range layout.Count() {
+		s.keyings = append(s.keyings, keyingOf(layout, shard))
+	}
 	for i, file := range spill.Files {
-		opened := openSpillFile[W](b, scope.Device(file.Name))
+		opened := openSpillFile[W](scope.Device(file.Name), 0)
 		opened.State = *file.State
 		spill.Files[i].State = &opened.State
 		s.files = append(s.files, opened)
@@ -106,58 +127,80 @@ func fillSpill[W Weight](b *builder, scope *scratch.Scope, side shards.Side) *op
 // A spillWriter is one worker's way into a spill.
 type spillWriter[W Weight] struct {
 	*openSpill[W]
-	writers []*extsort.Writer[W]
+	writer *extsort.Writer[W]
+	// Records are made a few at a time, and then added.
+	records [madeRecords]extsort.Record[W]
+	shards  [madeRecords]uint32
 }
+
+const madeRecords = 512
 
 // newWriter returns a spillWriter that takes about so many bytes of the scope's, for at most so many records.
 func (s *openSpill[W]) newWriter(scope *scratch.Scope, bytes, records int64) *spillWriter[W] {
 	size := int64(raw.Size[extsort.Record[W]]())
 	each := int(max(3, min(bytes/int64(s.layout.Count())/size, mostBucketBytes/size, records+3)))
-	w, buffer := &spillWriter[W]{openSpill: s}, scratch.Make[extsort.Record[W]](scope, each*s.layout.Count())
-	for _, file := range s.files {
-		share := each * len(file.Buckets)
-		w.writers = append(w.writers, file.Writer(buffer[:share]))
-		buffer = buffer[share:]
-	}
-	return w
+	return &spillWriter[W]{openSpill: s, writer: extsort.NewWriter(scratch.Make[extsort.Record[W]](scope, each*s.layout.Count()), s.files...)}
 }
 
-// add gives edges, as pairs of positions, to the shards of their first (0) or second (1) ends.
-func (w *spillWriter[W]) add(ends []uint32, weights []W, end int, skipLoops bool) {
-	layout, writers, bits := w.layout, w.writers, w.bits&31
+// add gives edges, as pairs of positions, to the shards of their targets.
+func (w *spillWriter[W]) add(ends []uint32, weights []W) {
+	for len(weights) > 0 {
+		count := min(len(weights), madeRecords)
+		w.byTarget(raw.View[uint64](raw.Bytes(ends), count), weights)
+		w.writer.AddEach(w.shards[:count], w.records[:count])
+		ends, weights = ends[2*count:], weights[count:]
+	}
+	fault.Throw(w.writer.Err())
+}
+
+// byTarget makes the records of edges, each target<<32|source.
+//
+//go:noinline
+func (w *spillWriter[W]) byTarget(edges []uint64, weights []W) {
+	layout, keyings := w.layout, w.keyings
+	weights = weights[:len(edges)]
+	for i, edge := range edges {
+		shard := layout.Of(uint32(edge >> 32))
+		w.shards[uint(i)%madeRecords] = uint32(shard)
+		w.records[uint(i)%madeRecords] = extsort.Record[W]{Value: weights[i], Key: keyings[shard].key(uint32(edge>>32), uint32(edge))}
+	}
+}
+
+// addTurned gives edges, as pairs of positions, to the shards of their sources. It leaves out loops.
+func (w *spillWriter[W]) addTurned(ends []uint32, weights []W) {
 	for i, weight := range weights {
-		if master, neighbor := ends[2*i+end], ends[2*i+1-end]; master != neighbor || !skipLoops {
-			shard := layout.Of(master)
-			key := uint64(neighbor)<<masterBits | uint64(master-layout.Starts[shard])
-			writers[shard>>bits].Add(shard&(1<<bits-1), extsort.Record[W]{Value: weight, Key: key})
+		if source, target := ends[2*i], ends[2*i+1]; source != target {
+			shard := w.layout.Of(source)
+			w.writer.Add(shard, extsort.Record[W]{Value: weight, Key: w.keyings[shard].key(source, target)})
 		}
 	}
+	fault.Throw(w.writer.Err())
 }
 
-// addReversed takes records of the shard that starts at lo, and gives them to their neighbours' shards.
-func (w *spillWriter[W]) addReversed(records []extsort.Record[W], lo uint32) {
-	layout, writers, bits := w.layout, w.writers, w.bits&31
-	for _, record := range records {
-		master, neighbor := uint32(record.Key>>masterBits), lo+uint32(uint16(record.Key))
-		shard := layout.Of(master)
-		record.Key = uint64(neighbor)<<masterBits | uint64(master-layout.Starts[shard])
-		writers[shard>>bits].Add(shard&(1<<bits-1), record)
+// addReversed gives edges, whose keys are master<<32|neighbour, to their neighbours' shards.
+func (w *spillWriter[W]) addReversed(edges []extsort.Record[W]) {
+	for len(edges) > 0 {
+		some := edges[:min(len(edges), madeRecords)]
+		w.reverse(some)
+		w.writer.AddEach(w.shards[:len(some)], w.records[:len(some)])
+		edges = edges[len(some):]
 	}
+	fault.Throw(w.writer.Err())
 }
 
-// check throws the first failure.
-func (w *spillWriter[W]) check() {
-	for _, writer := range w.writers {
-		fault.Throw(writer.Err())
+//go:noinline
+func (w *spillWriter[W]) reverse(edges []extsort.Record[W]) {
+	layout, keyings := w.layout, w.keyings
+	for i, edge := range edges {
+		shard := layout.Of(uint32(edge.Key))
+		edge.Key = keyings[shard].key(uint32(edge.Key), uint32(edge.Key>>32))
+		w.shards[uint(i)%madeRecords], w.records[uint(i)%madeRecords] = uint32(shard), edge
 	}
 }
 
 // flush does nothing on a nil spillWriter.
 func (w *spillWriter[W]) flush() {
-	if w == nil {
-		return
-	}
-	for _, writer := range w.writers {
-		fault.Throw(writer.Flush())
+	if w != nil {
+		fault.Throw(w.writer.Flush())
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // stateVersion changes with the layout of the state or of any scratch file.
-const stateVersion = 3
+const stateVersion = 4
 
 // state is all that has been done. A scratch file lives for as long as the state names it.
 type state struct {
@@ -27,8 +27,9 @@ type state struct {
 	Bad       []partRow[edgeio.BadRow]
 	FirstText partRow[edgeio.TextID]
 	Segments  []segment
+	Dense     denseIDs
 
-	// Runs is the tree of merges. Its leaves belong to segments.
+	// Runs is the tree of merges. Its leaves belong to segments, or to the dense ids.
 	Runs []sortedRun
 
 	// Info is filled in by one phase after another.
@@ -43,6 +44,14 @@ type state struct {
 	// Halves are lists of encodedHalf.
 	Halves []scratch.File
 	Tables []storage.Table
+}
+
+// denseIDs describes the ids of the dense segments, for as long as there are any.
+type denseIDs struct {
+	// Bound is above them all.
+	Bound int `json:",omitempty"`
+	// Runs has their run, once they are counted.
+	Runs []int `json:",omitempty"`
 }
 
 type partState struct {
@@ -76,6 +85,26 @@ func (s *state) addRuns(runs ...dictionary.SortedRun) (indexes []int) {
 
 // roots returns the indexes of the runs that still wait to be merged.
 func (s *state) roots() []int { return indexesOf(s.Runs, func(r sortedRun) bool { return !r.Spent }) }
+
+// segmentsLeft returns the indexes of the segments of one kind that have edges.
+func (s *state) segmentsLeft(dense bool) []int {
+	return indexesOf(s.Segments, func(s segment) bool { return s.Dense == dense && len(s.Files) > 0 })
+}
+
+// edgesLeft counts the edges in some segments.
+func (s *state) edgesLeft(segments []int) (edges int64) {
+	for _, index := range segments {
+		edges += s.Segments[index].left()
+	}
+	return edges
+}
+
+// dropRuns lets go of the files of some runs.
+func (s *state) dropRuns(indexes []int) {
+	for _, index := range indexes {
+		s.Runs[index] = sortedRun{Spent: true}
+	}
+}
 
 func indexesOf[T any](items []T, wanted func(T) bool) (indexes []int) {
 	for i, item := range items {

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/ooc/ooc/internal/exact"
@@ -19,7 +18,7 @@ const (
 	noEdge = math.MaxUint64
 )
 
-// A uniter makes one edge of all the records with one key in a sorted stream.
+// A uniter makes one edge of all the records with one key in a sorted stream. The keys are the edges.
 type uniter[W Weight] struct {
 	// combine is that of the Outline.
 	combine *shards.Rule
@@ -27,12 +26,11 @@ type uniter[W Weight] struct {
 	// repeats, if set, is told of each edge that had several rows.
 	repeats *shards.RepeatWriter
 
-	lo       uint32
-	rotation int
-
 	edges   [unitedEdges]uint64
 	weights []shards.Weight
 	yielded int64
+	// repeated has, for each repeat among some keys, how many distinct edges came before it.
+	repeated [unitedEdges]uint16
 
 	// The last edge, which the next batch may repeat.
 	key    uint64
@@ -43,20 +41,11 @@ type uniter[W Weight] struct {
 	repeat shards.Repeat
 }
 
-// How far a uniter rotates neighbour<<32|master, to make the edge that it yields.
-const neighborFirst, masterFirst = 0, 32
-
-// begin starts on the records of the shard whose first position is lo.
-func (u *uniter[W]) begin(lo uint32, rotation int, yield func([]uint64, []shards.Weight), repeats *shards.RepeatWriter) {
-	u.lo = lo
-	u.rotation = rotation
+// begin starts on the records of a half.
+func (u *uniter[W]) begin(yield func([]uint64, []shards.Weight), repeats *shards.RepeatWriter) {
 	u.yield, u.repeats = yield, repeats
 	u.key = noEdge
 	u.yielded = 0
-}
-
-func edgeOf(key uint64, lo uint32, rotation int) uint64 {
-	return bits.RotateLeft64(key>>masterBits<<32|uint64(lo+uint32(uint16(key))), rotation)
 }
 
 func (u *uniter[W]) add(records []extsort.Record[W]) {
@@ -64,9 +53,7 @@ func (u *uniter[W]) add(records []extsort.Record[W]) {
 	case []extsort.Record[struct{}]:
 		u.addPlain(raw.View[uint64](raw.Bytes(records), len(records)))
 	case []extsort.Record[float64]:
-		for _, record := range records {
-			u.addTerm(record.Key, Term{record.Value, 1})
-		}
+		u.addRows(records)
 	case []extsort.Record[Term]:
 		for _, record := range records {
 			u.addTerm(record.Key, record.Value)
@@ -76,9 +63,9 @@ func (u *uniter[W]) add(records []extsort.Record[W]) {
 
 func (u *uniter[W]) addPlain(all []uint64) {
 	for keys := range slices.Chunk(all, unitedEdges) {
-		count := distinctEdges(&u.edges, keys, u.key, u.lo, u.rotation)
-		if count < len(keys) && u.repeats != nil {
-			u.countRepeats(keys, u.key)
+		count := distinctEdges(&u.edges, &u.repeated, keys, u.key)
+		if u.repeats != nil {
+			u.countRepeats(u.repeated[:len(keys)-count])
 		}
 		u.yield(u.edges[:count], nil)
 		u.yielded += int64(count)
@@ -86,30 +73,27 @@ func (u *uniter[W]) addPlain(all []uint64) {
 	}
 }
 
-// distinctEdges stores the edge of each key that differs from the one before, and returns how many.
-// The first follows last. Inlined, its loop would not keep its variables in registers.
+// distinctEdges stores each key that differs from the one before, and returns how many. The first follows
+// last. For each other key it notes how many were stored by then.
+// Inlined, its loop would not keep its variables in registers.
 //
 //go:noinline
-func distinctEdges(edges *[unitedEdges]uint64, keys []uint64, last uint64, lo uint32, rotation int) int {
+func distinctEdges(edges *[unitedEdges]uint64, repeated *[unitedEdges]uint16, keys []uint64, last uint64) int {
 	count := uint(0)
-	for _, key := range keys {
-		edges[count%unitedEdges] = edgeOf(key, lo, rotation)
-		count += uint((key ^ last | -(key ^ last)) >> 63)
+	for i, key := range keys {
+		edges[count%unitedEdges] = key
+		repeated[(uint(i)-count)%unitedEdges] = uint16(count)
+		if key != last {
+			count++
+		}
 		last = key
 	}
 	return int(count)
 }
 
-// countRepeats notes the keys that equal the one before. The first follows last.
-func (u *uniter[W]) countRepeats(keys []uint64, last uint64) {
-	edge := u.yielded - 1
-	for _, key := range keys {
-		if key != last {
-			edge++
-			last = key
-			continue
-		}
-		if u.repeat.Edge != edge {
+func (u *uniter[W]) countRepeats(repeated []uint16) {
+	for _, stored := range repeated {
+		if edge := u.yielded + int64(stored) - 1; u.repeat.Edge != edge {
 			u.endRepeat()
 			u.repeat.Edge = edge
 		}
@@ -121,6 +105,20 @@ func (u *uniter[W]) endRepeat() {
 	if u.repeat.Extra > 0 {
 		u.repeats.Add(u.repeat)
 		u.repeat.Extra = 0
+	}
+}
+
+// addRows passes an edge of one row straight on.
+func (u *uniter[W]) addRows(records []extsort.Record[float64]) {
+	for i, record := range records {
+		if record.Key == u.key || i+1 == len(records) || record.Key == records[i+1].Key {
+			u.addTerm(record.Key, Term{record.Value, 1})
+			continue
+		}
+		if u.key != noEdge {
+			u.endWeighted()
+		}
+		u.addWeighted(record.Key, shards.Weight{Least: record.Value, Greatest: record.Value, Sum: record.Value})
 	}
 }
 
@@ -151,8 +149,13 @@ func (u *uniter[W]) endWeighted() {
 		u.endRepeated()
 	}
 	u.rows = 0
-	u.edges[len(u.weights)] = edgeOf(u.key, u.lo, u.rotation)
-	u.weights = append(u.weights, u.weight)
+	u.addWeighted(u.key, u.weight)
+	u.key = noEdge
+}
+
+func (u *uniter[W]) addWeighted(edge uint64, weight shards.Weight) {
+	u.edges[len(u.weights)] = edge
+	u.weights = append(u.weights, weight)
 	if len(u.weights) == unitedEdges {
 		u.yieldWeighted()
 	}

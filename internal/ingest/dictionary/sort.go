@@ -8,99 +8,63 @@ import (
 	"slices"
 
 	"github.com/ooc/ooc/internal/extsort"
-	"github.com/ooc/ooc/internal/ingest/scratch"
 )
 
-// Write turns the table into a run. The table is spent.
-func (t *Table) Write(scope *scratch.Scope) SortedRun {
-	return t.write(scope, func(slot uint32) uint32 { return slot })
-}
-
-func (t *Table) write(scope *scratch.Scope, recorded func(slot uint32) uint32) SortedRun {
-	entries, slots := NewRunWriter(scope, t.text), scope.Create()
-	t.inOrder(func(entry *Entry, slot uint32) {
-		entry.Listed = entry.Degree&listed != 0
-		entry.Degree &^= listed
-		entry.Label = t.labelOf(slot)
-		entries.Add(entry)
-		slots.Uint32(recorded(slot))
-	})
-	run := entries.Finish()
-	run.Slots = slots.Finish()
-	return run
-}
-
-func (t *Table) inOrder(yield func(entry *Entry, slot uint32)) {
-	cells, negatives := t.pack()
-	spare := t.cells[len(cells):]
+func (s *textSet) drain(yield func(entry *Entry, slot uint32)) {
+	room := fromEnd[cell](s.space, 2*s.used)
+	cells, note := room[:s.used], uint32(1)
+	for i := range cells {
+		cells[i].Value.tag = note
+		note = s.after(note)
+	}
+	s.sort(cells, room[s.used:], 0)
 	var entry Entry
-	if t.text {
-		t.sortText(cells, spare, 0)
-		for i, cell := range cells {
-			t.warm(cells, i)
-			entry.Text, entry.Degree = t.textOf(cell.Value.tag), uint64(cell.Value.degree)
-			yield(&entry, t.slotOf(cell.Value.tag))
-		}
-		return
+	for i, cell := range cells {
+		s.warm(cells, i)
+		header := s.header(cell.Value.tag)
+		entry.Text, entry.Degree = s.textOf(cell.Value.tag), uint64(header.degree)
+		yield(&entry, header.slot)
 	}
-	yieldSorted := func(cells []cell) {
-		sortCells(cells, spare)
-		for _, cell := range cells {
-			entry.Number, entry.Degree = cell.Key, uint64(cell.Value.degree)
-			yield(&entry, cell.Value.tag)
-		}
-	}
-	entry.Negative = true
-	yieldSorted(cells[:negatives])
-	entry.Negative = false
-	for number, degree := range t.small {
-		degree += uint32(t.recent[number])
-		if degree != 0 {
-			entry.Number, entry.Degree = uint64(number), uint64(degree&^present)
-			yield(&entry, uint32(number))
-		}
-	}
-	yieldSorted(cells[negatives:])
+	clear(s.cells)
+	s.end, s.used = 1, 0
 }
 
-// pack moves the cells in use to the front, negative ids first, which frees the other half for
-// sorting. The tag of an integer id becomes the slot that it had.
-func (t *Table) pack() (cells []cell, negatives int) {
-	for at, used := 0, 0; used < t.used; at++ {
-		cell := t.cells[at]
-		tag := cell.Value.tag
-		if !t.text {
-			cell.Value.tag = uint32(len(t.small) + at)
-		}
-		t.cells[used] = cell
-		if tag == negative && !t.text {
-			t.cells[used], t.cells[negatives] = t.cells[negatives], cell
-			negatives++
-		}
-		used += int(min(tag, 1))
+// warm is warmNotes for the cell at an index and those after it, if the index starts a batch.
+func (s *textSet) warm(cells []cell, index int) {
+	if index%touched == 0 {
+		s.warmCells(cells[index:min(index+touched, len(cells))])
 	}
-	return t.cells[:t.used], negatives
+}
+
+func (s *textSet) warmCells(cells []cell) {
+	var notes [touched]uint32
+	for i := range cells {
+		notes[i] = cells[i].Value.tag
+	}
+	s.warmNotes(notes[:len(cells)])
 }
 
 func sortCells(cells, spare []cell) {
 	sorted, _ := extsort.Radix(cells, spare[:len(cells)], math.MaxUint64)
-	copy(cells, sorted)
+	if &sorted[0] != &cells[0] {
+		copy(cells, sorted)
+	}
 }
 
 // fewCells are sorted faster by comparing them than by radix.
 const fewCells = 64
 
-// sortText orders cells whose texts agree up to depth, by the eight bytes after their shared prefix.
-func (t *Table) sortText(cells, spare []cell, depth int) {
+// sort orders cells whose texts agree up to depth, by the eight bytes after their shared prefix.
+func (s *textSet) sort(cells, spare []cell, depth int) {
 	rest := func(c cell) []byte {
-		text := t.textOf(c.Value.tag)
+		text := s.textOf(c.Value.tag)
 		return text[min(depth, len(text)):]
 	}
 	longest := 0
 	if len(cells) > fewCells {
 		shared := rest(cells[0])
 		for i := 0; i < len(cells) && (len(shared) > 0 || longest == 0); i++ {
-			t.warm(cells, i)
+			s.warm(cells, i)
 			text := rest(cells[i])
 			shared = shared[:sharedPrefix(shared, text)]
 			longest = max(longest, len(text))
@@ -108,11 +72,11 @@ func (t *Table) sortText(cells, spare []cell, depth int) {
 		depth += len(shared)
 	}
 	if longest == 0 { // too few, or they differ only in how many zero bytes end them
-		slices.SortFunc(cells, func(a, b cell) int { return bytes.Compare(t.textOf(a.Value.tag), t.textOf(b.Value.tag)) })
+		slices.SortFunc(cells, func(a, b cell) int { return bytes.Compare(s.textOf(a.Value.tag), s.textOf(b.Value.tag)) })
 		return
 	}
 	for i, cell := range cells {
-		t.warm(cells, i)
+		s.warm(cells, i)
 		cells[i].Key = firstWord(rest(cell))
 	}
 	sortCells(cells, spare)
@@ -122,7 +86,7 @@ func (t *Table) sortText(cells, spare []cell, depth int) {
 			equal++
 		}
 		if equal > 1 {
-			t.sortText(cells[:equal], spare, depth+8)
+			s.sort(cells[:equal], spare, depth+8)
 		}
 		cells = cells[equal:]
 	}
@@ -149,27 +113,4 @@ func sharedPrefix(a, b []byte) int {
 		i++
 	}
 	return i
-}
-
-// AsText turns the run of a Table of integers into runs of text, as many as memory makes it take.
-// Their slots are still those of that Table.
-func (r SortedRun) AsText(scope *scratch.Scope, labelled bool, memory int) (runs []SortedRun) {
-	entries, slots := r.Open(scope), scope.Open(r.Slots)
-	piece := scratch.Scope{Dir: scope.Dir}
-	defer piece.Clear()
-	for slots.More() {
-		table := NewTable(&piece, Kind{Text: true, Labelled: labelled}, 8*int(r.Count), memory*4/5)
-		oldSlots := scratch.Make[uint32](&piece, table.Slots())
-		for table.Room() > 0 && entries.Next() {
-			slot := table.addInteger(entries.Number, entries.Negative, uint32(entries.Degree))
-			oldSlots[slot] = slots.Uint32()
-			table.Label(slot, entries.Label)
-			if entries.Listed {
-				table.MarkListed(slot)
-			}
-		}
-		runs = append(runs, table.write(&piece, func(slot uint32) uint32 { return oldSlots[slot] }))
-		piece.Clear()
-	}
-	return runs
 }

@@ -3,8 +3,6 @@ package dictionary
 import (
 	"bytes"
 	"math/bits"
-
-	"github.com/ooc/ooc/internal/ingest/scratch"
 )
 
 // A tournament is a tree of losers over cursors. Its winner has the least id.
@@ -30,11 +28,8 @@ func (h head) cursor() int { return int(h.low % MaxFanIn) }
 
 func (h head) ties(other head) bool { return h.high == other.high && h.low^other.low < MaxFanIn }
 
-func newTournament(scope *scratch.Scope, runs []SortedRun) *tournament {
-	t := &tournament{text: runs[0].Text}
-	for _, run := range runs {
-		t.cursors = append(t.cursors, run.Open(scope))
-	}
+func newTournament(cursors []*Cursor) *tournament {
+	t := &tournament{cursors: cursors, text: cursors[0].text}
 	t.winner = t.start(1)
 	return t
 }

@@ -10,14 +10,18 @@ import (
 	"github.com/ooc/ooc/storage"
 )
 
-// A file is a series of blocks, of which only the last is empty. A block is a header, then items,
-// none of which spans two blocks. The header holds the length of the items and a checksum that
-// runs on from the block before.
+// A file is a series of blocks. A block is a header, then items, none of which spans two blocks. The
+// header holds a checksum, the length of the items, and whether the block is the last. All others are
+// padded to one size: a file system takes such writes in half the time, and a Reader can seek.
 const (
 	// BufferBytes is the memory that a Reader or a Writer holds.
 	BufferBytes = 64 << 10
+	// Slack is the capacity that follows any item, so that its last bytes can be moved as a word.
+	Slack = 8
+	// BlockBytes is the room for items in a block.
+	BlockBytes  = BufferBytes - headerBytes - Slack
 	headerBytes = 8
-	blockBytes  = BufferBytes - headerBytes
+	lastBlock   = 1 << 31
 )
 
 var (
@@ -25,69 +29,72 @@ var (
 	errChecksum = errors.New("wrong checksum")
 )
 
+// checksum covers a block from its length on, and the place where it belongs.
+func checksum(file File, index int64, block []byte) uint32 {
+	return crc32.Update(uint32(file)+uint32(index), castagnoli, block[4:])
+}
+
 // A Writer appends items to a new file.
 type Writer struct {
 	file   File
 	handle *storage.File // its place on the scope
 	buffer []byte
 	used   int
-	sum    uint32
+	blocks int64
 }
 
 // Create starts a file.
 func (d *Scope) Create() *Writer {
 	file := NewFile()
 	handle := d.hold(d.Dir.FS.Create(d.Dir.PathOf(file)))
-	return &Writer{file: file, handle: handle, buffer: Make[byte](d, BufferBytes), used: headerBytes, sum: uint32(file)}
+	return &Writer{file: file, handle: handle, buffer: Make[byte](d, BufferBytes), used: headerBytes}
 }
 
-func (w *Writer) flush() {
-	items := w.buffer[headerBytes:w.used]
-	w.sum = crc32.Update(w.sum, castagnoli, items)
-	binary.LittleEndian.PutUint64(w.buffer, uint64(w.sum)<<32|uint64(len(items)))
-	_, err := (*w.handle).Write(w.buffer[:w.used])
+// flush writes the block, as so many bytes.
+func (w *Writer) flush(flags uint32, size int) {
+	binary.LittleEndian.PutUint32(w.buffer[4:], uint32(w.used-headerBytes)|flags)
+	binary.LittleEndian.PutUint32(w.buffer, checksum(w.file, w.blocks, w.buffer[:w.used]))
+	_, err := (*w.handle).Write(w.buffer[:size])
 	fault.Throw(err)
 	w.used = headerBytes
+	w.blocks++
 }
 
-// room returns the rest of the block, or a new block if that is less than least.
-func (w *Writer) room(least int) []byte {
-	if w.used+least > BufferBytes {
-		w.flush()
+// Room returns the rest of the block, or a new block if that is less than least. The caller puts items
+// at its start, and then calls Advance.
+func (w *Writer) Room(least int) []byte {
+	if w.used+least > headerBytes+BlockBytes {
+		w.flush(0, BufferBytes)
 	}
-	return w.buffer[w.used:]
+	return w.buffer[w.used : headerBytes+BlockBytes]
 }
+
+// Advance appends so many bytes of the Room.
+func (w *Writer) Advance(size int) { w.used += size }
 
 // Uvarint appends a number that is likely to be small.
 func (w *Writer) Uvarint(number uint64) {
-	size := binary.PutUvarint(w.room(binary.MaxVarintLen64), number)
+	size := binary.PutUvarint(w.Room(binary.MaxVarintLen64), number)
 	w.used += size
 }
 
 // Uint32 appends a number in four bytes.
 func (w *Writer) Uint32(number uint32) {
-	binary.LittleEndian.PutUint32(w.room(4), number)
+	binary.LittleEndian.PutUint32(w.Room(4), number)
 	w.used += 4
 }
 
 // Text appends a byte string, which must be shorter than a block.
 func (w *Writer) Text(text []byte) {
-	room := w.room(binary.MaxVarintLen64 + len(text))
+	room := w.Room(binary.MaxVarintLen64 + len(text))
 	size := binary.PutUvarint(room, uint64(len(text)))
 	w.used += size + copy(room[size:], text)
-}
-
-// Reserve appends an item of a size, less than a block, and returns it for the caller to fill.
-func (w *Writer) Reserve(size int) []byte {
-	item := w.room(size)[:size]
-	w.used += size
-	return item
 }
 
 // Bytes appends data, which may be cut at any multiple of eight.
 func (w *Writer) Bytes(data []byte) {
 	for len(data) > 0 {
-		size := copy(w.room(8), data)
+		size := copy(w.Room(8), data)
 		w.used += size
 		data = data[size:]
 	}
@@ -98,10 +105,7 @@ func (w *Writer) Finish() File {
 	if w == nil {
 		return 0
 	}
-	if w.used > headerBytes {
-		w.flush()
-	}
-	w.flush()
+	w.flush(lastBlock, w.used)
 	handle := *w.handle
 	*w.handle = nil
 	fault.Throw(handle.Close())
@@ -110,44 +114,51 @@ func (w *Writer) Finish() File {
 
 // A Reader gives back the items of a file. The caller knows their kinds.
 type Reader struct {
-	path   string
+	dir    Dir
+	file   File
 	handle storage.File
 	buffer []byte
 	// The items left in this block lie from at up to end.
 	at, end int
-	header  uint64 // of the next block
-	sum     uint32
+	next    int64 // the index of the next block
+	ended   bool
 }
 
 // Open starts reading a file.
 func (d *Scope) Open(file File) *Reader {
-	path := d.Dir.PathOf(file)
-	r := &Reader{path: path, handle: *d.hold(d.Dir.FS.Open(path)), buffer: Make[byte](d, BufferBytes), sum: uint32(file)}
-	r.read(0)
-	return r
+	return &Reader{dir: d.Dir, file: file, handle: *d.hold(d.Dir.FS.Open(d.Dir.PathOf(file))), buffer: Make[byte](d, BufferBytes)}
 }
 
-// read takes the items of one block and the header of the next.
-func (r *Reader) read(length uint32) {
-	_, err := io.ReadFull(r.handle, r.buffer[:length+headerBytes])
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fault.Damaged(r.path, io.ErrUnexpectedEOF)
-	}
+// Blocks returns how many blocks the file has.
+func (r *Reader) Blocks() int64 {
+	info, err := r.handle.Stat()
 	fault.Throw(err)
-	r.at, r.end = 0, int(length)
-	r.header = binary.LittleEndian.Uint64(r.buffer[length:])
+	return (info.Size() + BufferBytes - 1) / BufferBytes
+}
+
+// SeekBlock moves to the start of a block.
+func (r *Reader) SeekBlock(index int64) {
+	r.at, r.end = 0, 0
+	r.next = index
+	r.ended = false
 }
 
 func (r *Reader) nextBlock() bool {
-	length, sum := uint32(r.header), uint32(r.header>>32)
-	if length > 0 && length <= blockBytes {
-		r.read(length)
-		r.sum = crc32.Update(r.sum, castagnoli, r.buffer[:length])
+	if r.ended {
+		return false
 	}
-	if length > blockBytes || sum != r.sum {
-		fault.Throw(fault.Damaged(r.path, errChecksum))
+	size, err := r.handle.ReadAt(r.buffer, r.next*BufferBytes)
+	if !errors.Is(err, io.EOF) {
+		fault.Throw(err)
 	}
-	return length > 0
+	sum, length := binary.LittleEndian.Uint32(r.buffer), binary.LittleEndian.Uint32(r.buffer[4:])
+	r.at, r.end = headerBytes, headerBytes+int(length&^lastBlock)
+	if r.end > size || sum != checksum(r.file, r.next, r.buffer[:r.end]) {
+		fault.Throw(fault.Damaged(r.dir.PathOf(r.file), errChecksum))
+	}
+	r.ended = length&lastBlock != 0
+	r.next++
+	return r.at < r.end
 }
 
 // More reports whether an item is left.
@@ -179,7 +190,7 @@ func (r *Reader) Text() []byte {
 	return r.buffer[r.at-length : r.at]
 }
 
-// Item returns what Writer.Reserve took. It is valid until the next call.
+// Item returns the next bytes of what Writer.Advance appended. It is valid until the next call.
 func (r *Reader) Item(size int) []byte {
 	r.More()
 	r.at += size
