@@ -51,10 +51,11 @@ type TextID struct {
 	ID   string `json:"id"`
 }
 
-// A Batch is Full with this many ids, or this many bytes of text.
+// A Batch is Full with this many ids, or this many bytes of text. A few such keep the workers busy while
+// a reader decodes the next page of a Parquet file.
 const (
-	FullIDs   = 16 << 10
-	FullBytes = 128 * budget.KiB
+	FullIDs   = 64 << 10
+	FullBytes = budget.MiB
 )
 
 // Reset empties b and keeps its room.

@@ -1,7 +1,6 @@
 package extsort
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/ooc/ooc/internal/raw"
@@ -57,11 +56,10 @@ func differingBits[V any](records []Record[V]) uint64 {
 // splitByOctave deals records by the logarithm of the bits in which their keys differ, which splits
 // both even and skewed keys well. It returns where each part ends.
 func splitByOctave[V any](from, to []Record[V], differing uint64) *[octaveParts]uint32 {
-	// The logarithm is the top of a float, which must hold the bits exactly.
-	const fractionBits = 52
-	differing &^= 1<<max(0, bits.Len64(differing)-fractionBits) - 1
 	part := func(key uint64) uint64 {
-		return (math.Float64bits(float64(int64(key&differing>>1|1)))>>(fractionBits-octaveBits) + 1<<octaveBits) % octaveParts
+		key &= differing
+		dropped := uint64(bits.Len64(key|1<<octaveBits)-1-octaveBits) & 63
+		return (dropped<<octaveBits + key>>dropped) % octaveParts
 	}
 	var starts [octaveParts]uint32
 	for i := range from {

@@ -79,26 +79,31 @@ func (w *Writer[V]) Add(bucket int, record Record[V]) {
 	}
 }
 
-// AddEach is Add for each record and its bucket.
-func (w *Writer[V]) AddEach(buckets []uint32, records []Record[V]) {
+// An Addressed is a record with its bucket.
+type Addressed[V any] struct {
+	Record[V]
+	Bucket uint32
+}
+
+// AddEach is Add for each record.
+func (w *Writer[V]) AddEach(records []Addressed[V]) {
 	for len(records) > 0 {
-		added, full := fill(w.buffer, w.slots, buckets, records)
+		added, full := fill(w.buffer, w.slots, records)
 		if full {
-			w.flush(int(buckets[added-1]))
+			w.flush(int(records[added-1].Bucket))
 		}
-		buckets, records = buckets[added:], records[added:]
+		records = records[added:]
 	}
 }
 
 // fill adds records until a chunk is full. With no call in it, its loop stays in registers.
 //
 //go:noinline
-func fill[V any](buffer []byte, slots []slot, buckets []uint32, records []Record[V]) (added int, full bool) {
-	buckets = buckets[:len(records)]
-	for i, record := range records {
-		slot := &slots[buckets[i]]
+func fill[V any](buffer []byte, slots []slot, records []Addressed[V]) (added int, full bool) {
+	for i := range records {
+		slot := &slots[records[i].Bucket]
 		next := slot.next
-		raw.PutAt(buffer, uint(next), record)
+		raw.PutAt(buffer, uint(next), records[i].Record)
 		next += slot.size
 		slot.next = next
 		if next > slot.last {

@@ -217,7 +217,7 @@ func (b *builder) ingest() {
 // the way for a new one.
 func (b *builder) begin(parts int) {
 	b.state = b.journal.load(parts)
-	if b.state == nil || int64(b.state.Dense.Bound) > b.mostDenseIDs() {
+	if b.state == nil || int64(b.state.Dense.Bound) > b.mostDenseIDs() && b.state.segmentsLeft(true) != nil {
 		b.journal.forget()
 		fault.Throw(b.wipe())
 		b.state = &state{Version: stateVersion, Parts: make([]partState, parts)}

@@ -65,11 +65,13 @@ func TestEveryKindOfID(t *testing.T) {
 }
 
 func TestOneLateTextIDMakesAllText(t *testing.T) {
-	source := randomSource(1, edgeio.Shape{Labelled: true}, idKinds["signed"], 1500, 3000)
-	source.parts = append(source.parts, []row{{source: "7", target: "8"}, {source: "007", target: "7"}, {source: "x", target: "y"}})
-	source.chunkRows = 100
-	if got, want := buildAndCheck(t, source).FirstText, (edgeio.TextID{File: "part5", Line: 2, ID: "007"}); got != want {
-		t.Fatalf("the first text id is %+v, want %+v", got, want)
+	for _, kind := range []string{"signed", "dense"} {
+		source := randomSource(1, edgeio.Shape{Labelled: true, Weighted: kind == "dense"}, idKinds[kind], 1500, 3000)
+		source.parts = append(source.parts, []row{{source: "7", target: "8"}, {source: "007", target: "7"}, {source: "x", target: "y"}})
+		source.chunkRows = 100
+		if got, want := buildAndCheck(t, source).FirstText, (edgeio.TextID{File: "part5", Line: 2, ID: "007"}); got != want {
+			t.Fatalf("%s: the first text id is %+v, want %+v", kind, got, want)
+		}
 	}
 }
 

@@ -89,7 +89,7 @@ func (b *builder) spellDenseIDs() {
 		b.beginPhase(Progress{Phase: "sorting ids as text", Total: s.edgesLeft(waiting.tasks), Unit: "edges"})
 		workers := b.workers(b.usable(), 2*leastTableBytes, len(waiting.tasks))
 		b.work(workers, func() worker {
-			return &speller{segmentWriter: newSegmentWriter(b, int(b.usable())/workers-budget.MiB), waiting: waiting}
+			return &speller{segmentWriter: newSegmentWriter(b, int(b.usable())/workers-budget.MiB, 1), waiting: waiting}
 		})
 	}
 	s.Dense = denseIDs{}

@@ -66,8 +66,12 @@ func (b *builder) read() {
 	for _, part := range b.source.Parts() {
 		r.expectedRows += part.Size / usualRowBytes
 	}
+	started := 0
 	err := catch(func() {
-		b.work(workers, func() worker { return &parser{reading: r, segment: newSegmentWriter(b, int(tableBytes))} })
+		b.work(workers, func() worker {
+			started++
+			return &parser{reading: r, segment: newSegmentWriter(b, int(tableBytes), float64(started)/float64(workers))}
+		})
 	})
 	fault.Throw(cmp.Or(r.refusal(), err))
 }

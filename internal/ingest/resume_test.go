@@ -32,7 +32,15 @@ func everyPhase() *memorySource {
 	shape := edgeio.Shape{Weighted: true, Labelled: true, MaxBadRows: 1}
 	rows := slices.Concat(randomSource(1, shape, idKinds["signed"], 60, 40).parts[:3]...)
 	rows[5] = row{}
+	rows = append(rows, slices.Concat(randomSource(2, shape, idKinds["dense"], 20, 20).parts[:3]...)...)
 	return &memorySource{shape: shape, parts: [][]row{rows, {{source: "x", label: "late"}}}, chunkRows: 20}
+}
+
+// denseAndOthers is a small input with dense ids, and some that are not.
+func denseAndOthers() *memorySource {
+	rows := slices.Concat(randomSource(1, edgeio.Shape{}, idKinds["dense"], 20, 60).parts[:3]...)
+	rows[30].target = "123456789012"
+	return &memorySource{parts: [][]row{rows}, chunkRows: 20}
 }
 
 // finish runs a build to its end, and checks the graph and the counts.
@@ -62,10 +70,15 @@ func injecting(base vfs.FS, inject func(errorfs.Op) error) vfs.FS {
 }
 
 func TestPowerCutAtEveryOperation(t *testing.T) {
-	for name, tuning := range map[string]tuning{"saving": saving, "syncing": syncing} {
+	for name, trial := range map[string]struct {
+		tuning
+		source *memorySource
+		// leastResumed is a percentage.
+		leastResumed int
+	}{"saving": {saving, everyPhase(), 25}, "syncing": {syncing, everyPhase(), 75}, "dense": {syncing, denseAndOthers(), 75}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			source, disk, random := everyPhase(), vfs.NewCrashableMem(), rand.New(rand.NewPCG(1, 2))
+			source, disk, random := trial.source, vfs.NewCrashableMem(), rand.New(rand.NewPCG(1, 2))
 			var mu sync.Mutex
 			var crashes []*vfs.MemFS
 			watched := injecting(disk, func(op errorfs.Op) error {
@@ -79,14 +92,14 @@ func TestPowerCutAtEveryOperation(t *testing.T) {
 				return nil
 			})
 			want, resumed := expect(source), 0
-			must(tuning.build(t.Context(), source, configOn(watched, 1)))
+			must(trial.build(t.Context(), source, configOn(watched, 1)))
 			want.check(t, configOn(disk.CrashClone(vfs.CrashCloneCfg{}), 1))
 			for i, crashed := range crashes {
 				if finish(t, cramped, source, want, configOn(crashed, 1+i%2)).Resumed {
 					resumed++
 				}
 			}
-			if least := map[string]int{"saving": 25, "syncing": 75}[name]; resumed*100 < least*len(crashes) {
+			if resumed*100 < trial.leastResumed*len(crashes) {
 				t.Fatalf("only %d of %d attempts carried on", resumed, len(crashes))
 			}
 		})
@@ -166,6 +179,22 @@ func TestCancellingKeepsThePlaceInsideEachPhase(t *testing.T) {
 	source.rowsRead.Store(0)
 	if !finish(t, roomy, source, expect(source), config).Resumed || source.rowsRead.Load() > 0 {
 		t.Fatal("it started again")
+	}
+}
+
+func TestDenseIDsThatNoLongerFitStartAgain(t *testing.T) {
+	source := &memorySource{parts: [][]row{{{source: "1", target: "20000000"}, {source: "2", target: "1"}}}, chunkRows: 1}
+	spread := syncing
+	spread.denseSpread = 1 << 30
+	for memory, resumes := range map[int64]bool{128 * budget.MiB: true, budget.Least: false} {
+		config := configOn(vfs.NewMem(), 1)
+		if err := stopAt(t, spread, source, config, "counting", 1); !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v, want the cancellation", err)
+		}
+		config.Memory = memory
+		if summary := finish(t, spread, source, expect(source), config); summary.Resumed != resumes {
+			t.Errorf("in %d bytes the summary is %+v", memory, summary)
+		}
 	}
 }
 

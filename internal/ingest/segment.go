@@ -76,6 +76,12 @@ type segmentWriter struct {
 	table      *dictionary.Table
 	tableScope scratch.Scope
 
+	// Workers whose tables fill at the same moment would all stop to sort, and leave the reader waiting.
+	// So once it is known how many ids fill one, the next table of each round ends at a share of that.
+	share     float64
+	full      int
+	staggered bool
+
 	// The segment that is being written, if the table has any id.
 	segment segment
 	edges   int64
@@ -86,9 +92,9 @@ type segmentWriter struct {
 	greatest uint64
 }
 
-func newSegmentWriter(b *builder, memory int) *segmentWriter {
+func newSegmentWriter(b *builder, memory int, share float64) *segmentWriter {
 	files := edgeWriter{scope: scratch.Scope{Dir: b.scratch}}
-	return &segmentWriter{builder: b, memory: memory - 4*scratch.BufferBytes, out: files, dense: files}
+	return &segmentWriter{builder: b, memory: memory - 4*scratch.BufferBytes, share: share, out: files, dense: files}
 }
 
 // add takes the rows of a batch. text says that ids are known to be text. Integers below denseBound are dense.
@@ -175,7 +181,15 @@ func (w *segmentWriter) makeRoom(text bool) int {
 		w.tableScope.Clear()
 		w.table = dictionary.NewTable(&w.tableScope, dictionary.Kind{Text: text, Labelled: w.builder.shape.Labelled}, w.builder.mostCells, w.memory)
 	}
-	if w.table.Room() == 0 || w.edges >= segmentEdges {
+	switch {
+	case w.table.Room() == 0:
+		w.staggered = w.full > 0
+		w.full = w.table.Slots()
+		w.finishTable()
+	case !w.staggered && w.full > 0 && float64(w.table.Slots()) > w.share*float64(w.full):
+		w.staggered = true
+		w.finishTable()
+	case w.edges >= segmentEdges:
 		w.finishTable()
 	}
 	return w.table.Room()
@@ -201,6 +215,7 @@ func (w *segmentWriter) finishTable() {
 func (w *segmentWriter) settle() {
 	w.finishDense()
 	w.finishTable()
+	w.staggered = false
 }
 
 func (w *segmentWriter) release() {

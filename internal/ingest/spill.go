@@ -129,8 +129,7 @@ type spillWriter[W Weight] struct {
 	*openSpill[W]
 	writer *extsort.Writer[W]
 	// Records are made a few at a time, and then added.
-	records [madeRecords]extsort.Record[W]
-	shards  [madeRecords]uint32
+	made [madeRecords]extsort.Addressed[W]
 }
 
 const madeRecords = 512
@@ -146,8 +145,8 @@ func (s *openSpill[W]) newWriter(scope *scratch.Scope, bytes, records int64) *sp
 func (w *spillWriter[W]) add(ends []uint32, weights []W) {
 	for len(weights) > 0 {
 		count := min(len(weights), madeRecords)
-		w.byTarget(raw.View[uint64](raw.Bytes(ends), count), weights)
-		w.writer.AddEach(w.shards[:count], w.records[:count])
+		w.byTarget(raw.View[uint64](raw.Bytes(ends), count), weights, w.made[:])
+		w.writer.AddEach(w.made[:count])
 		ends, weights = ends[2*count:], weights[count:]
 	}
 	fault.Throw(w.writer.Err())
@@ -156,13 +155,14 @@ func (w *spillWriter[W]) add(ends []uint32, weights []W) {
 // byTarget makes the records of edges, each target<<32|source.
 //
 //go:noinline
-func (w *spillWriter[W]) byTarget(edges []uint64, weights []W) {
-	layout, keyings := w.layout, w.keyings
-	weights = weights[:len(edges)]
+func (s *openSpill[W]) byTarget(edges []uint64, weights []W, made []extsort.Addressed[W]) {
+	layout, keyings := s.layout, s.keyings
+	weights, made = weights[:len(edges)], made[:len(edges)]
 	for i, edge := range edges {
 		shard := layout.Of(uint32(edge >> 32))
-		w.shards[uint(i)%madeRecords] = uint32(shard)
-		w.records[uint(i)%madeRecords] = extsort.Record[W]{Value: weights[i], Key: keyings[shard].key(uint32(edge>>32), uint32(edge))}
+		made[i].Value = weights[i]
+		made[i].Key = keyings[shard].key(uint32(edge>>32), uint32(edge))
+		made[i].Bucket = uint32(shard)
 	}
 }
 
@@ -181,20 +181,24 @@ func (w *spillWriter[W]) addTurned(ends []uint32, weights []W) {
 func (w *spillWriter[W]) addReversed(edges []extsort.Record[W]) {
 	for len(edges) > 0 {
 		some := edges[:min(len(edges), madeRecords)]
-		w.reverse(some)
-		w.writer.AddEach(w.shards[:len(some)], w.records[:len(some)])
+		w.byNeighbor(some, w.made[:])
+		w.writer.AddEach(w.made[:len(some)])
 		edges = edges[len(some):]
 	}
 	fault.Throw(w.writer.Err())
 }
 
+// byNeighbor makes the records of addReversed.
+//
 //go:noinline
-func (w *spillWriter[W]) reverse(edges []extsort.Record[W]) {
-	layout, keyings := w.layout, w.keyings
+func (s *openSpill[W]) byNeighbor(edges []extsort.Record[W], made []extsort.Addressed[W]) {
+	layout, keyings := s.layout, s.keyings
+	made = made[:len(edges)]
 	for i, edge := range edges {
 		shard := layout.Of(uint32(edge.Key))
-		edge.Key = keyings[shard].key(uint32(edge.Key), uint32(edge.Key>>32))
-		w.shards[uint(i)%madeRecords], w.records[uint(i)%madeRecords] = uint32(shard), edge
+		made[i].Value = edge.Value
+		made[i].Key = keyings[shard].key(uint32(edge.Key), uint32(edge.Key>>32))
+		made[i].Bucket = uint32(shard)
 	}
 }
 

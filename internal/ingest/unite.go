@@ -81,11 +81,12 @@ func (u *uniter[W]) addPlain(all []uint64) {
 func distinctEdges(edges *[unitedEdges]uint64, repeated *[unitedEdges]uint16, keys []uint64, last uint64) int {
 	count := uint(0)
 	for i, key := range keys {
-		edges[count%unitedEdges] = key
-		repeated[(uint(i)-count)%unitedEdges] = uint16(count)
-		if key != last {
-			count++
+		if key == last {
+			repeated[(uint(i)-count)%unitedEdges] = uint16(count)
+			continue
 		}
+		edges[count%unitedEdges] = key
+		count++
 		last = key
 	}
 	return int(count)

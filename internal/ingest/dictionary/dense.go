@@ -154,11 +154,16 @@ func NewDenseMap(scope *scratch.Scope, run SortedRun, bound int) *DenseMap {
 	return m
 }
 
-// Translate replaces ids with their positions.
+// Translate replaces up to 2*ItemEdges ids with their positions. It fetches the codes in a loop of their
+// own, so that those cache misses overlap.
 func (m *DenseMap) Translate(ids []uint32) {
+	var room [2 * ItemEdges]uint16
+	fetched := room[:len(ids)]
 	codes, bases, ranges := m.codes, m.bases, m.ranges
 	for i, id := range ids {
-		code := codes[id]
-		ids[i] = bases[uint(code>>offsetBits)*ranges+uint(id/rangeIDs)] + uint32(code%rangeIDs)
+		fetched[i] = codes[id]
+	}
+	for i, code := range fetched {
+		ids[i] = bases[uint(code>>offsetBits)*ranges+uint(ids[i]/rangeIDs)] + uint32(code%rangeIDs)
 	}
 }

@@ -4,10 +4,13 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ooc/ooc/internal/edgeio"
 	"github.com/ooc/ooc/internal/input/number"
 	"github.com/ooc/ooc/internal/input/record"
+	"github.com/ooc/ooc/internal/input/stream"
+	"github.com/ooc/ooc/internal/raw"
 )
 
 // The fast path reads rows of small, unsigned, plain integers with one byte between them, eight
@@ -46,6 +49,12 @@ func (p *Parser) parsePlain(text []byte, batch *edgeio.Batch) []byte {
 	}
 	numbers := batch.Numbers
 	twoColumns := p.Width == p.Target[0]+1
+	if twoColumns && p.Entries == nil {
+		numbers = slices.Grow(numbers, min(len(text), stream.ChunkBytes)/4)
+		count, size := parsePairs(text, numbers[len(numbers):cap(numbers)], separator, other)
+		numbers = numbers[:len(numbers)+count]
+		text = text[size:]
+	}
 	for len(text) >= plainWindow {
 		w, start := (*window)(text), uint8(0)
 		if tag != 0 {
@@ -85,6 +94,34 @@ func (p *Parser) parsePlain(text []byte, batch *edgeio.Batch) []byte {
 		batch.PadNegative()
 	}
 	return text
+}
+
+// parsePairs is parsePlain for the commonest rows: two numbers of up to eight digits, and nothing else.
+// It returns how many numbers it stored, and how much text they took. With so little to keep, its loop
+// stays in registers.
+//
+//go:noinline
+func parsePairs(text []byte, numbers []uint64, separator, other byte) (count int, size uint) {
+	const longest = 2*8 + 2
+	for ; size+longest <= uint(len(text)) && count+1 < len(numbers); count += 2 {
+		first := raw.ValueAt[uint64](text, size)
+		digits := countDigits(first)
+		second := raw.ValueAt[uint64](text, size+digits+1)
+		others := countDigits(second)
+		end := digits + 1 + others
+		if between := text[size+digits]; between != separator && between != other || text[size+end] != '\n' ||
+			!isPlainNumber(first, digits) || !isPlainNumber(second, others) {
+			break
+		}
+		numbers[count], numbers[count+1] = valueOfDigits(first, digits), valueOfDigits(second, others)
+		size += end + 1
+	}
+	return count, size
+}
+
+// isPlainNumber reports whether a word starts with digits that have no zero in front.
+func isPlainNumber(word uint64, digits uint) bool {
+	return digits > 0 && (byte(word) != '0' || digits == 1)
 }
 
 // finishPlain reads what follows the target. It adds any weight and returns where the newline is,
@@ -131,11 +168,22 @@ func (p *Parser) finishPlain(w *window, at uint8, otherSeparator byte, batch *ed
 
 // eightDigits returns the value and the count of the digits at the given index, up to eight of them.
 func eightDigits(w *window, at uint8) (value uint64, count uint8) {
-	word := binary.LittleEndian.Uint64(w[at:]) ^ 0x3030303030303030
-	size := bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) &^ 7
-	word = word << ((64 - size) & 63) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word := binary.LittleEndian.Uint64(w[at:])
+	digits := countDigits(word)
+	return valueOfDigits(word, digits), uint8(digits)
+}
+
+// countDigits returns how many of a word's first bytes are digits.
+func countDigits(word uint64) uint {
+	word ^= 0x3030303030303030
+	return uint(bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080)) / 8
+}
+
+// valueOfDigits returns the number that the first 1 to 8 bytes of a word spell.
+func valueOfDigits(word uint64, digits uint) uint64 {
+	word = word << ((64 - 8*digits) & 63) & 0x0f0f0f0f0f0f0f0f * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return word * (10000<<32 + 1) >> 32, uint8(size >> 3)
+	return word * (10000<<32 + 1) >> 32
 }
 
 // moreDigits carries on after eight digits. Its count is 0 past 19, where the value may overflow.

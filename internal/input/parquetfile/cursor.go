@@ -126,6 +126,17 @@ func (c *cursor) nextWeight() (float64, error) {
 	return number.ParseWeight(c.appendText(nil, value), '.')
 }
 
+// isPlainText reports whether the page's values lie between its offsets, one for each row.
+func (c *cursor) isPlainText() bool {
+	return c.class == textClass && c.kind == parquet.ByteArray && c.levels == nil && c.indexes == nil
+}
+
+// pass moves on by so many rows of a page with no null.
+func (c *cursor) pass(rows int) {
+	c.at += rows
+	c.left -= rows
+}
+
 // takeIntegers reads the next values of a page of integers with no null into every second place of
 // numbers, and reports whether any is below zero.
 func (c *cursor) takeIntegers(numbers []uint64) (negative bool) {
@@ -136,8 +147,7 @@ func (c *cursor) takeIntegers(numbers []uint64) (negative bool) {
 			numbers[i] = binary.NativeEndian.Uint64(data[4*i:])
 			signs |= numbers[i]
 		}
-		c.at += (len(numbers) + 1) / 2
-		c.left -= (len(numbers) + 1) / 2
+		c.pass((len(numbers) + 1) / 2)
 	} else {
 		for i := 0; i < len(numbers); i += 2 {
 			numbers[i], _ = c.integer(c.next())

@@ -122,7 +122,11 @@ func (r *reader) addRows(rows int, batch *edgeio.Batch) error {
 		!r.builder.Bipartite && !batch.IsText() {
 		return r.addIntegers(rows, batch)
 	}
-	for i := 0; i < rows && !batch.Full(); i++ {
+	if r.source != nil && r.source.isPlainText() && r.target.isPlainText() && r.builder.TakesTextAsItIs() && batch.IsText() {
+		return r.addTexts(rows, batch)
+	}
+	wasText := batch.IsText()
+	for i := 0; i < rows && !batch.Full() && batch.IsText() == wasText; i++ {
 		r.row++
 		if err := batch.Settle(r.name, r.row, r.addRow(batch)); err != nil {
 			return err
@@ -146,6 +150,39 @@ func (r *reader) addRow(batch *edgeio.Batch) (err error) {
 		}
 	}
 	return r.builder.AddEdge(source, target, weight, batch)
+}
+
+// addTexts is the fast path for text ids. It leaves a row with a bad id to addRow.
+func (r *reader) addTexts(rows int, batch *edgeio.Batch) error {
+	sources, targets := r.source.offsets[r.source.at:][:rows+1], r.target.offsets[r.target.at:][:rows+1]
+	taken := 0
+	for ; taken < rows && len(batch.Text.Bytes) < edgeio.FullBytes; taken++ {
+		source, target := r.source.data[sources[taken]:sources[taken+1]], r.target.data[targets[taken]:targets[taken+1]]
+		if min(len(source), len(target)) == 0 || max(len(source), len(target)) > edgeio.MaxIDBytes {
+			break
+		}
+		if r.weight != nil {
+			weight, bad := r.weight.nextWeight()
+			if bad != nil {
+				if err := batch.Settle(r.name, r.row+int64(taken)+1, bad); err != nil {
+					return err
+				}
+				continue
+			}
+			batch.Weights = append(batch.Weights, weight)
+		}
+		batch.Text.Append(source)
+		batch.Text.Append(target)
+		batch.Edges++
+	}
+	r.source.pass(taken)
+	r.target.pass(taken)
+	r.row += int64(taken)
+	if taken == 0 {
+		r.row++
+		return batch.Settle(r.name, r.row, r.addRow(batch))
+	}
+	return nil
 }
 
 // addIntegers is the fast path, which copies a column at a time.

@@ -73,6 +73,9 @@ func (b *Builder) AddEdge(source, target []byte, weight float64, batch *edgeio.B
 	return b.addEdge(source, target, weight, batch)
 }
 
+// TakesTextAsItIs reports whether AddEdge changes no id, and refuses one only for its length.
+func (b *Builder) TakesTextAsItIs() bool { return b.IDs == [2]IDRule{AsText, AsText} && !b.Bipartite }
+
 func (b *Builder) addEdge(source, target []byte, weight float64, batch *edgeio.Batch) error {
 	err := batch.AddEnds(source, target, b.Bipartite)
 	if err == nil && b.Weight != None {
