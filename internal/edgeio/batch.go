@@ -51,11 +51,10 @@ type TextID struct {
 	ID   string `json:"id"`
 }
 
-// A Batch is Full with this many ids, or this many bytes of text. A few such keep the workers busy while
-// a reader decodes the next page of a Parquet file.
+// A Batch is Full with this many ids, or this many bytes of text.
 const (
-	FullIDs   = 64 << 10
-	FullBytes = budget.MiB
+	FullIDs   = 16 << 10
+	FullBytes = 128 * budget.KiB
 )
 
 // Reset empties b and keeps its room.
@@ -69,8 +68,11 @@ func (b *Batch) Reset() {
 }
 
 // Full reports whether the Batch from Chunk.Decoded should take no more rows.
-func (b *Batch) Full() bool {
-	return b.Len()+int(b.Skipped+b.Filtered) >= FullIDs || len(b.Text.Bytes)+len(b.Labels.Bytes) >= FullBytes
+func (b *Batch) Full() bool { return b.Fills(1) }
+
+// Fills reports whether b has as much as so many Full batches.
+func (b *Batch) Fills(batches int) bool {
+	return b.Len()+int(b.Skipped+b.Filtered) >= batches*FullIDs || len(b.Text.Bytes)+len(b.Labels.Bytes) >= batches*FullBytes
 }
 
 // AddEdge adds an edge between ids of 1 to MaxIDBytes bytes. Edges come before any vertex.

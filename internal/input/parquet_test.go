@@ -122,6 +122,35 @@ func TestParquetIntegersBesideBadRows(t *testing.T) {
 	}
 }
 
+func TestParquetTextBesideBadRows(t *testing.T) {
+	type edge struct {
+		Src    string `parquet:"src,plain"`
+		Dst    string `parquet:"dst,plain"`
+		Weight float64
+	}
+	var edges []edge
+	var want []string
+	for i := range 9000 {
+		e := edge{fmt.Sprint("a", i), fmt.Sprint("b", i%7), float64(i)}
+		switch {
+		case i == 5000 || i == 5001:
+			e.Dst = ""
+		case i%2000 == 1:
+			e.Weight = math.Inf(1)
+		default:
+			want = append(want, fmt.Sprintf("%s>%s=%d", e.Src, e.Dst, i))
+		}
+		edges = append(edges, e)
+	}
+	files{"g": parquetOf(t, edges...), "long": parquetOf(t, edges[0], edges[2], edge{"a", strings.Repeat("b", 5000), 1})}.enter(t)
+	_, o, err := readAll(Options{}, nil, "g")
+	must(t, err)
+	if !slices.Equal(o.rows, want) || o.skipped != 7 || o.bad[1].Line != 2002 || o.bad[4].Line != 5002 {
+		t.Errorf("%d rows, and the bad rows %v", len(o.rows), o.bad)
+	}
+	expect(t, "!long:3: .*limit", Options{}, "long")
+}
+
 func TestParquetFilters(t *testing.T) {
 	type payment struct {
 		From, To [16]byte

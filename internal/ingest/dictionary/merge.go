@@ -22,19 +22,25 @@ type Range struct{ from, until *Entry }
 // Divide returns at most count consecutive ranges, each with about as much of the runs, which have one
 // file of entries each.
 func Divide(scope *scratch.Scope, runs []SortedRun, count int) []Range {
-	const samplesEach = 32
+	const samplesEach = 64
+	if count == 1 {
+		return []Range{{}}
+	}
 	cursors, blocks := openAll(scope, runs), int64(0)
 	for _, c := range cursors {
 		blocks += c.files[0].Blocks()
 	}
+	// The stride runs on from one run to the next, so that runs of one length are sampled at different places.
 	var samples []*Entry
-	stride := max(1, blocks/int64(count*samplesEach))
+	stride, block := max(1, blocks/int64(count*samplesEach)), int64(0)
 	for _, c := range cursors {
-		for block, end := (stride+1)/2, c.files[0].Blocks(); block < end && count > 1; block += stride {
-			c.seek(block)
+		later := c.files[0].Blocks() - 1 // the first block starts no range
+		for ; block < later; block += stride {
+			c.seek(1 + block)
 			c.Next()
 			samples = append(samples, &Entry{Negative: c.Negative, Number: c.Number, Text: bytes.Clone(c.Text)})
 		}
+		block -= later
 	}
 	slices.SortFunc(samples, compareIDs)
 	ranges := make([]Range, min(count, len(samples)+1))

@@ -49,7 +49,7 @@ func (p *Parser) parsePlain(text []byte, batch *edgeio.Batch) []byte {
 	}
 	numbers := batch.Numbers
 	twoColumns := p.Width == p.Target[0]+1
-	if twoColumns && p.Entries == nil {
+	if twoColumns && p.Entries == nil && len(text) >= plainWindow {
 		numbers = slices.Grow(numbers, min(len(text), stream.ChunkBytes)/4)
 		count, size := parsePairs(text, numbers[len(numbers):cap(numbers)], separator, other)
 		numbers = numbers[:len(numbers)+count]

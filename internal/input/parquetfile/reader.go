@@ -9,9 +9,13 @@ import (
 	"github.com/ooc/ooc/internal/input/record"
 )
 
-// sliceRows is the most rows that are added between two looks at whether a batch is full, if they are
-// all integers.
-const sliceRows = 1024
+const (
+	// sliceRows is the most rows that are added between two looks at whether a batch is full, if they are
+	// all integers.
+	sliceRows = 1024
+	// batchSize is in Full batches. A few of that size keep the workers busy while the next page is decoded.
+	batchSize = 3
+)
 
 type reader struct {
 	*File
@@ -64,7 +68,7 @@ func (r *reader) Next(chunk *edgeio.Chunk) error {
 }
 
 func (r *reader) fill(batch *edgeio.Batch) error {
-	for r.row < r.Rows() && !batch.Full() {
+	for r.row < r.Rows() && !batch.Fills(batchSize) {
 		if r.row >= r.groupEnd {
 			if err := r.openGroup(); err != nil {
 				return err
@@ -126,7 +130,7 @@ func (r *reader) addRows(rows int, batch *edgeio.Batch) error {
 		return r.addTexts(rows, batch)
 	}
 	wasText := batch.IsText()
-	for i := 0; i < rows && !batch.Full() && batch.IsText() == wasText; i++ {
+	for i := 0; i < rows && !batch.Fills(batchSize) && batch.IsText() == wasText; i++ {
 		r.row++
 		if err := batch.Settle(r.name, r.row, r.addRow(batch)); err != nil {
 			return err
@@ -156,7 +160,7 @@ func (r *reader) addRow(batch *edgeio.Batch) (err error) {
 func (r *reader) addTexts(rows int, batch *edgeio.Batch) error {
 	sources, targets := r.source.offsets[r.source.at:][:rows+1], r.target.offsets[r.target.at:][:rows+1]
 	taken := 0
-	for ; taken < rows && len(batch.Text.Bytes) < edgeio.FullBytes; taken++ {
+	for ; taken < rows && len(batch.Text.Bytes) < batchSize*edgeio.FullBytes; taken++ {
 		source, target := r.source.data[sources[taken]:sources[taken+1]], r.target.data[targets[taken]:targets[taken+1]]
 		if min(len(source), len(target)) == 0 || max(len(source), len(target)) > edgeio.MaxIDBytes {
 			break
