@@ -122,7 +122,7 @@ func appendBlock(out []byte, edges []uint64, lo uint32) []byte {
 		last := uint32(edges[group.edges-1] >> 32)
 		step := boundsOf(edges[group.edges:min(group.edges+stepEdges, len(edges))], last)
 		grown := group.union(step)
-		if step.edges > 0 && grown.edges <= GroupEdges && grown.bytes() <= group.bytes()+step.bytes()+newGroupBytes {
+		if step.edges > 0 && grown.edges <= storedGroupEdges && grown.bytes() <= group.bytes()+step.bytes()+newGroupBytes {
 			group = grown
 			continue
 		}

@@ -1,21 +1,31 @@
 package shards
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/ooc/ooc/internal/packing"
 	"github.com/ooc/ooc/internal/raw"
 	"github.com/ooc/ooc/storage"
 )
 
 const (
+	// storedGroupEdges is the most that a group is written with. It leaves room for a patch's inserts,
+	// since each further group costs every sweep a mispredicted branch.
+	storedGroupEdges = GroupEdges - 16
 	// A splicer stops adding to a Block once that has splicedEdges, so it has at most mostSplicedEdges.
 	splicedEdges     = 4 * GroupEdges
 	mostSplicedEdges = splicedEdges + GroupEdges + 1
 	splicedBytes     = mostSplicedEdges * (groupHeaderBytes + 6)
 	editPageBytes    = 64 + pageEdits*(32+16+opBits)/8 + storage.Envelope
+	// pendingEdges is the most that a groupWriter holds: a full group, and then the rest of a stored one.
+	pendingEdges = 2 * GroupEdges
 )
 
 func spliceBytes(weighted bool) int {
-	bytes := raw.Room[byte](editPageBytes) + raw.Room[uint64](pageEdits) + raw.Room[byte](splicedBytes)
+	bytes := raw.Room[byte](editPageBytes) + raw.Room[uint64](pageEdits) + raw.Room[byte](splicedBytes) +
+		raw.Room[uint16](pendingEdges) + raw.Room[uint32](pendingEdges)
 	if weighted {
 		bytes += raw.Room[float64](pageEdits) + raw.Room[float64](mostSplicedEdges)
 	}
@@ -25,42 +35,67 @@ func spliceBytes(weighted bool) int {
 // A splicer merges a patch's edits into the stored blocks of its half, as they are swept. Each edit
 // takes its place in order of neighbour, so a master gets its edges in the order of its list.
 //
-// Unpacking the edges would cost as much again as folding them, so they are copied as they are
-// packed, a run at a time. A sweep without weights leaves the result in its Kept, if it has one.
+// Unpacking the edges would cost as much again as folding them, so those between two edits are copied
+// as they are packed. A sweep without weights leaves the result in its Kept, if it has one.
 type splicer struct {
 	stored Sweep
-	// group is what is left of the stored group that was taken last.
-	group packedEdges
-	out   groupWriter
+	group  storedGroup
+	out    groupWriter
+	// edges counts those that the Block being filled has been given.
+	edges int
 
-	// used counts the edits that have been merged. words and weights are those left in their page.
+	// used counts the edits that have been merged. If hasPage, words and weights are those of the next one's page.
 	pages   Blocks
 	used    int
+	hasPage bool
 	words   []uint64
 	weights []float64
 
-	page, room             []byte
-	wordRoom               []uint64
-	weightRoom, outWeights []float64
+	page, room []byte
+	outWeights []float64
 
-	kept *keptSplice
-	// replay says that kept has not been given out yet, and keeping that the output goes on from it.
-	replay, keeping bool
+	// kept may be nil. replayed counts its blocks that have been given out.
+	kept     *keptSplice
+	replayed int
+	// keeping says that out writes in kept's memory, where the present block began at keptStart.
+	keeping      bool
+	keptStart    int
+	keptPrevious uint32
 }
 
-// A keptSplice is the groups that a splicer made of a half's first blocks, and where that left it.
+// A keptSplice is what a splicer made of a half's first stored blocks and edits.
 type keptSplice struct {
-	groups        []byte
-	blocks, edits int
-	previous      uint32
+	memory        []byte
+	blocks        []keptBlock
+	stored, edits int
+}
+
+type keptBlock struct {
+	groups   []byte
+	previous uint32
+}
+
+// KeepOrder returns the shards from first up to end, in the order in which they gain most from a Kept.
+// Those with the most edits for their size come first, since one that is kept is spliced only once.
+func (g *Graph) KeepOrder(s Side, first, end int) (order []int) {
+	density := func(shard int) float64 {
+		half := &g.sides[s].halves[shard]
+		return float64(len(half.patchBlocks().Edges)) / float64(len(half.Edges)+1)
+	}
+	for shard := first; shard < end; shard++ {
+		order = append(order, shard)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(density(b), density(a)) })
+	return order
 }
 
 func newSplicer(stored Sweep, pages Blocks, space *[]byte) *splicer {
 	s := &splicer{stored: stored, pages: pages}
 	s.page, s.room = raw.Carve[byte](space, editPageBytes), raw.Carve[byte](space, splicedBytes)
-	s.wordRoom = raw.Carve[uint64](space, pageEdits)
+	s.words = raw.Carve[uint64](space, pageEdits)
+	s.out.masters, s.out.gaps = raw.Carve[uint16](space, pendingEdges), raw.Carve[byte](space, 4*pendingEdges)
 	if stored.weights != nil {
-		s.weightRoom, s.outWeights = raw.Carve[float64](space, pageEdits), raw.Carve[float64](space, mostSplicedEdges)
+		s.weights, s.outWeights = raw.Carve[float64](space, pageEdits), raw.Carve[float64](space, mostSplicedEdges)
 	}
 	return s
 }
@@ -72,52 +107,66 @@ func (s *splicer) keep(kept *Kept) {
 		return
 	}
 	if kept.spliced == nil {
-		kept.spliced, kept.free = &keptSplice{groups: kept.free[:0:len(kept.free)]}, nil
+		kept.spliced = &keptSplice{memory: kept.free[:0:len(kept.free)]}
+		kept.free = nil
 	}
-	s.kept, s.replay, s.keeping = kept.spliced, true, true
+	s.kept, s.keeping = kept.spliced, true
+	s.stored.next, s.used = s.kept.stored, s.kept.edits
+	s.out.bytes = s.kept.memory
 }
 
-// nextWord returns the next edit, or noEdit.
-func (s *splicer) nextWord() uint64 {
-	if len(s.words) == 0 {
-		s.readPage()
-	}
-	return s.words[0]
-}
-
-func (s *splicer) readPage() {
+// readEdits reads the page of the next edit. Past the last edit comes noEdit.
+func (s *splicer) readEdits() {
+	s.hasPage = true
+	count := 0
 	if number := s.used / pageEdits; number < len(s.pages.Edges) {
 		page := s.stored.read(s.pages.Edges[number], s.page)
-		s.words = s.wordRoom[:int(little.Uint32(page))-s.used%pageEdits]
-		packing.Unpack(packing.Open(page[4:]), s.used%pageEdits, s.words)
-		if s.weightRoom != nil {
-			s.weights = readWeights(s.stored.read(s.pages.Weights[number], s.stored.reader.stored), s.stored.rule, 0, s.weightRoom)
+		count = int(little.Uint32(page))
+		packing.Unpack(packing.Open(page[4:]), 0, s.words[:count])
+		if s.weights != nil {
+			readWeights(s.stored.read(s.pages.Weights[number], s.stored.reader.stored), s.stored.rule, 0, s.weights)
 		}
 	}
-	if len(s.words) == 0 {
-		s.words = append(s.wordRoom[:0], noEdit)
+	if count < pageEdits {
+		s.words[count] = noEdit
 	}
 }
+
+func (s *splicer) nextWord() uint64 { return s.words[uint(s.used)%pageEdits] }
 
 // fill gives an empty Block the next edges, and reports whether there are any.
 func (s *splicer) fill(block *Block) bool {
-	if s.replay {
-		s.replay = false
-		s.stored.next, s.used, s.out.previous = s.kept.blocks, s.kept.edits, s.kept.previous
-		s.out.bytes = s.kept.groups
-		block.Groups, block.Previous = s.kept.groups, 0
+	if s.kept != nil && s.replayed < len(s.kept.blocks) {
+		block.Groups, block.Previous = s.kept.blocks[s.replayed].groups, s.kept.blocks[s.replayed].previous
+		s.replayed++
+		return true
+	}
+	if !s.hasPage {
+		s.readEdits()
 	}
 	for block.IsEmpty() {
 		startsBlock := s.isBetweenBlocks()
-		more, word := !s.group.isEmpty() || s.stored.More(), s.nextWord()
-		if !more && word == noEdit {
+		ended := startsBlock && !s.stored.More()
+		if ended && s.nextWord() == noEdit {
 			return false
 		}
-		s.keeping = s.keeping && cap(s.out.bytes)-len(s.out.bytes) >= splicedBytes
-		if startsBlock && more && !s.keeping && s.isUntouched(word) {
+		if startsBlock {
+			s.beginBlock(ended)
+		}
+		free := cap(s.out.bytes) - len(s.out.bytes)
+		untouched := startsBlock && !ended && s.isUntouched()
+		s.keeping = s.keeping && free >= splicedBytes && (!untouched || free >= len(s.stored.Groups))
+		switch {
+		case untouched && !s.keeping:
 			s.stored.moveTo(block)
-		} else {
-			s.splice(block, !more)
+		case untouched && len(s.stored.Groups) > 0:
+			s.out.bytes = append(s.out.bytes, s.stored.Groups...)
+			s.stored.moveTo(block)
+		default:
+			s.splice(block, ended)
+		}
+		if s.keeping && s.isBetweenBlocks() {
+			s.keepBlock()
 		}
 	}
 	return true
@@ -125,239 +174,254 @@ func (s *splicer) fill(block *Block) bool {
 
 func (s *splicer) isBetweenBlocks() bool { return s.group.isEmpty() && s.stored.IsEmpty() }
 
+// beginBlock starts on a stored block, which may have edits before it, or on the edits after the last.
+func (s *splicer) beginBlock(ended bool) {
+	s.out.previous = uint32(s.nextWord() >> (16 + opBits))
+	if !ended {
+		s.group.previous = s.stored.Previous
+		s.out.previous = min(s.out.previous, s.stored.Previous)
+	}
+	s.keptStart, s.keptPrevious = len(s.out.bytes), s.out.previous
+}
+
 // isUntouched reports whether the next edit is known to come after the stored block.
-func (s *splicer) isUntouched(word uint64) bool {
-	firsts, next := s.stored.blocks.First, s.stored.next
+func (s *splicer) isUntouched() bool {
+	word, firsts, next := s.nextWord(), s.stored.blocks.First, s.stored.next
 	return word == noEdit || next < len(firsts) && uint32(word>>(16+opBits)) > firsts[next]
+}
+
+func (s *splicer) keepBlock() {
+	kept := s.kept
+	if groups := s.out.bytes[s.keptStart:]; len(groups) > 0 {
+		kept.blocks = append(kept.blocks, keptBlock{groups, s.keptPrevious})
+		s.replayed++
+	}
+	kept.memory, kept.stored, kept.edits = s.out.bytes, s.stored.next, s.used
 }
 
 // splice merges edits with the stored block, up to its end at most. ended says that no block is left.
 func (s *splicer) splice(block *Block, ended bool) {
-	out := &s.out
+	g := &s.group
 	if !s.keeping {
-		out.bytes = s.room[:0]
+		s.out.bytes = s.room[:0]
 	}
-	start, edges := len(out.bytes), 0
-	block.Previous = out.previous
-	for edges < splicedEdges && (!s.group.isEmpty() || s.group.take(&s.stored.Block) || ended) {
+	start := len(s.out.bytes)
+	block.Previous = s.out.previous
+	s.edges = 0
+	if ended {
+		g.open(groupApart(4), 0, nil, nil)
+		mergeGroup[uint16, uint32](s, true)
+	}
+	for s.edges < splicedEdges && (!g.isEmpty() || g.take(&s.stored.Block)) {
+		switch g.format.EdgeBytes() {
+		case 1:
+			mergeGroup[uint8, uint8](s, false)
+		case 2, 4:
+			mergeGroup[uint16, uint16](s, false)
+		case 3:
+			mergeGroup[uint16, uint8](s, false)
+		default:
+			mergeGroup[uint16, uint32](s, false)
+		}
+	}
+	block.Groups = s.out.bytes[start:]
+	if s.outWeights != nil {
+		block.Weights = s.outWeights[:s.edges]
+	}
+}
+
+// A lane is one element of the arrays in a group.
+type lane interface{ uint8 | uint16 | uint32 }
+
+// mergeGroup merges the stored group with the edits up to its last edge or, if ended, with all that are left.
+// It stops early if the Block is full. An edge that the group's format cannot hold gets a group of its own.
+func mergeGroup[M, G lane](s *splicer, ended bool) {
+	g, out := &s.group, &s.out
+	masters, gaps := raw.View[M](g.masters, g.count), raw.View[G](g.gaps, g.count)
+	outGaps := raw.View[G](out.gaps, pendingEdges)
+	shift, apart := g.gapShift&31, g.format.EdgeBytes() > 2
+	greatestGap := uint32(^G(0)) >> shift
+	for s.edges < splicedEdges {
 		word := s.nextWord()
-		neighbor, master := uint32(word>>(16+opBits)), uint16(word>>opBits)
-		if end, last := s.group.before(neighbor, master); end > s.group.next {
-			count := int(end - s.group.next)
-			out.copy(&s.group, end, last)
-			s.takeWeights(edges, count)
-			edges += count
+		end, last := locate(g, masters, gaps, int64(word>>opBits))
+		for g.next < end {
+			first := g.next
+			neighbor := g.previous + uint32(gaps[first])>>shift
+			if neighbor-out.previous > greatestGap {
+				out.addAlone(g.format, g.format.Base+uint16(masters[first])&g.masterMask, neighbor)
+				s.pass(1, neighbor)
+				continue
+			}
+			copy(outGaps[out.count:], gaps[first:end])
+			if apart {
+				copy(raw.View[M](raw.Bytes(out.masters), pendingEdges)[out.count:], masters[first:end])
+			}
+			outGaps[out.count] = gaps[first] + G((g.previous-out.previous)<<shift)
+			out.count += end - first
+			out.previous = last
+			s.pass(end-first, last)
 		}
-		if s.group.isEmpty() && !ended {
-			continue // the edit may belong among the next group
-		}
-		if word == noEdit {
+		if word == noEdit || end == len(gaps) && !ended {
 			break
 		}
-		if Op(word&opMask) != Insert {
-			s.group.next, s.group.previous = s.group.next+1, neighbor
-			s.takeWeights(edges, 1) // which is overwritten
+		neighbor, master, op := uint32(word>>(16+opBits)), uint16(word>>opBits), Op(word&opMask)
+		if op != Insert {
+			s.pass(1, neighbor)
+			s.edges-- // so that its weight is overwritten
 		}
-		if s.outWeights != nil {
-			s.outWeights[edges] = s.weights[s.used%pageEdits]
+		if op != Delete {
+			if out.count >= GroupEdges {
+				out.flush(g.format)
+			}
+			if gap, offset := neighbor-out.previous, master-g.format.Base; gap > greatestGap || offset > g.masterMask {
+				out.addAlone(g.format, master, neighbor)
+			} else {
+				out.masters[out.count], outGaps[out.count] = master, G(gap<<shift|uint32(offset)&(1<<shift-1))
+				out.count++
+				out.previous = neighbor
+			}
+			if s.outWeights != nil {
+				s.outWeights[s.edges] = s.weights[s.used%pageEdits]
+			}
+			s.edges++
 		}
-		if Op(word&opMask) != Delete {
-			out.add(s.group.format, master, neighbor)
-			edges++
-		}
-		s.words = s.words[1:]
 		s.used++
+		if s.used%pageEdits == 0 {
+			s.readEdits()
+		}
 	}
-	out.endGroup()
-	block.Groups = out.bytes[start:]
-	if s.outWeights != nil {
-		block.Weights = s.outWeights[:edges]
-	}
-	if s.keeping && s.isBetweenBlocks() {
-		*s.kept = keptSplice{out.bytes, s.stored.next, s.used, out.previous}
-	}
+	out.flush(g.format)
 }
 
-func (s *splicer) takeWeights(at, count int) {
+// pass moves past some stored edges, the last of which has a neighbour, and copies their weights.
+func (s *splicer) pass(count int, neighbor uint32) {
 	if s.outWeights != nil {
-		copy(s.outWeights[at:], s.stored.Weights[:count])
+		copy(s.outWeights[s.edges:], s.stored.Weights[:count])
 		s.stored.Weights = s.stored.Weights[count:]
 	}
+	s.group.next += count
+	s.group.previous = neighbor
+	s.edges += count
 }
 
-// A groupFormat says how a group packs its edges. Each has a lane in one array, which has its master
-// and perhaps its gap. Otherwise its gap has a lane in a second.
-type groupFormat struct {
-	Group                 // with no count
-	masterBytes, gapBytes uint8
-}
-
-func formatOf(group Group) groupFormat {
-	edgeBytes := uint8(group.EdgeBytes())
-	return groupFormat{Group{0, group.widths, group.Base}, min(edgeBytes, 2), edgeBytes - min(edgeBytes, 2)}
-}
-
-func formatApart(gapBytes int) groupFormat { return formatOf(Group{widths: uint8(2+gapBytes) << 5}) }
-
-// packedEdges is one stored group, of which the edges from next up to end are left.
-type packedEdges struct {
-	format    groupFormat
-	next, end uint32
-	// gaps reaches to the end of its buffer, and is masters if the two share lanes.
+// A storedGroup is the group that a splicer has come to.
+type storedGroup struct {
+	// format has no count, and no Base if masters and gaps lie apart. Otherwise they are the same bytes.
+	format        Group
 	masters, gaps []byte
-	// A gap is a lane of gapWidth bytes, shifted right by gapShift.
-	gapWidth, gapShift uint32
-	// previous is the neighbour that the next gap counts from.
-	previous uint32
+	masterMask    uint16
+	gapShift      uint
+	// The edges from next up to count are left. previous is the neighbour that next's gap counts from.
+	next, count int
+	previous    uint32
+	// No edit that is left comes before the edge at from, whose gap counts from fromPrevious.
+	from         int
+	fromPrevious uint32
 }
 
-func (p *packedEdges) isEmpty() bool { return p.next == p.end }
+func groupApart(gapBytes int) Group { return Group{widths: uint8(2+gapBytes) << 5} }
+
+func (g *storedGroup) isEmpty() bool { return g.next == g.count }
 
 // take takes the next group of a block that nothing else unpacks, and reports whether there is one.
-func (p *packedEdges) take(block *Block) bool {
+func (g *storedGroup) take(block *Block) bool {
 	switch rest := &block.format1; {
 	case len(block.Groups) > 0:
-		var group Group
-		group, p.masters, block.Groups = SplitGroup(block.Groups)
-		p.format, p.end = formatOf(group), uint32(group.Edges())
-		p.gaps = p.masters[p.end*uint32(p.format.masterBytes):]
+		group, edges, others := SplitGroup(block.Groups)
+		block.Groups = others
+		if count := group.Edges(); group.EdgeBytes() > 2 {
+			g.open(groupApart(group.EdgeBytes()-2), count, edges, edges[2*count:])
+		} else {
+			g.open(group, count, edges, edges)
+		}
 	case len(rest.masters) > 0:
-		p.format, p.end = formatApart(rest.gapBytes), uint32(min(len(rest.masters), GroupEdges))
-		p.masters, p.gaps = raw.Bytes(rest.masters), rest.gaps
-		rest.masters, rest.gaps = rest.masters[p.end:], rest.gaps[int(p.end)*rest.gapBytes:]
+		count := min(len(rest.masters), storedGroupEdges)
+		g.open(groupApart(rest.gapBytes), count, raw.Bytes(rest.masters), rest.gaps)
+		rest.masters, rest.gaps = rest.masters[count:], rest.gaps[count*rest.gapBytes:]
 	default:
-		p.format = formatApart(1)
 		return false
 	}
-	p.next, p.gapWidth, p.gapShift = 0, uint32(p.format.gapBytes), 0
-	if p.gapWidth == 0 {
-		p.gaps, p.gapWidth, p.gapShift = p.masters, uint32(p.format.masterBytes), uint32(p.format.MasterBits())
-	}
-	p.gaps = p.gaps[:cap(p.gaps)]
-	// Only a block's first group counts from the block's own Previous, which is never below the last neighbour.
-	p.previous = max(p.previous, block.Previous)
 	return true
 }
 
-func (p *packedEdges) gap(i uint32) uint32 {
-	return uint32(raw.WordAt(p.gaps, i*p.gapWidth)&(1<<(8*p.gapWidth&63)-1)) >> (p.gapShift & 31)
-}
-
-func (p *packedEdges) master(i uint32) uint16 {
-	if p.format.gapBytes > 0 {
-		return little.Uint16(p.masters[2*i:])
+func (g *storedGroup) open(format Group, count int, masters, gaps []byte) {
+	g.format, g.masters, g.gaps = format, masters, gaps
+	g.masterMask, g.gapShift = math.MaxUint16, format.MasterBits()
+	if format.EdgeBytes() <= 2 {
+		g.masterMask = uint16(uint32(1)<<g.gapShift - 1)
 	}
-	return p.format.Base + uint16(raw.WordAt(p.gaps, i*p.gapWidth)&(1<<(p.gapShift&31)-1))
+	g.next, g.count = 0, count
+	g.from, g.fromPrevious = 0, g.previous
 }
 
-// before returns the index of the first edge that does not come before one, and the neighbour before that edge.
-func (p *packedEdges) before(neighbor uint32, master uint16) (i, last uint32) {
-	for i, last = p.skipWords(neighbor, master); i < p.end; i++ {
-		next := last + p.gap(i)
-		if next > neighbor || next == neighbor && p.master(i) >= master {
+// locate returns the index of the first edge whose key, neighbour<<16|master, is not below one, and the
+// neighbour before that edge. It goes eight edges at a time, and has no branch on those of the last step.
+func locate[M, G lane](g *storedGroup, masters []M, gaps []G, key int64) (index int, previous uint32) {
+	shift, mask := g.gapShift&31, int64(g.masterMask)
+	high := ^uint32(0) << shift
+	key -= int64(g.format.Base)
+	index, previous = g.from, g.fromPrevious
+	for ; index+8 <= len(gaps); index += 8 {
+		step := (*[8]G)(gaps[index : index+8])
+		sum := uint32(step[0])&high + uint32(step[1])&high + uint32(step[2])&high + uint32(step[3])&high +
+			uint32(step[4])&high + uint32(step[5])&high + uint32(step[6])&high + uint32(step[7])&high
+		last := previous + sum>>shift
+		if int64(last)<<16|int64(masters[index+7])&mask >= key {
 			break
 		}
-		last = next
+		previous = last
 	}
-	return i, last
+	g.from, g.fromPrevious = index, previous
+	gaps = gaps[index:min(index+8, len(gaps))]
+	masters = masters[index:][:len(gaps)]
+	neighbor := previous
+	for i, packed := range gaps {
+		gap := uint32(packed) >> shift
+		neighbor += gap
+		below := (int64(neighbor)<<16 | int64(masters[i])&mask - key) >> 63 // all ones or all zeros
+		index -= int(below)
+		previous += gap & uint32(below)
+	}
+	return index, previous
 }
 
-// skipWords is a first part of before: it adds up the gaps eight bytes at a time.
-func (p *packedEdges) skipWords(neighbor uint32, master uint16) (i, last uint32) {
-	const everyLane = 0x0001000100010001
-	width, shift, gaps := p.gapWidth, p.gapShift&63, p.gaps
-	if p.isEmpty() || width > 2 || width == 2 && shift < 2 { // or the sum might not fit in 16 bits
-		return p.next, p.previous
-	}
-	low := uint64(1<<(8*width&63)-1) >> shift * everyLane
-	high := low * uint64(2-width)
-	at, end, last := p.next*width, p.end*width, p.previous
-	for ; at < end; at += 8 {
-		word := raw.WordAt(gaps, at)
-		if end-at < 8 {
-			word &= 1<<(8*(end-at)&63) - 1
-		}
-		word >>= shift
-		next := last + uint32((word&low+word>>8&high)*everyLane>>48)
-		if next >= neighbor && (next > neighbor || p.master(min(at+8, end)>>(width-1)-1) >= master) {
-			break
-		}
-		last = next
-	}
-	return min(at, end) >> ((width - 1) & 1), last
-}
-
-// A groupWriter appends groups.
+// A groupWriter appends groups to bytes.
 type groupWriter struct {
 	bytes []byte
+	// count edges wait in the lanes of gaps, and of masters if the two lie apart.
+	count   int
+	masters []uint16
+	gaps    []byte
 	// previous is the neighbour of the last edge.
 	previous uint32
-
-	// The last group is open if it has a count. Its header is at start, and gaps waits to follow its masters.
-	format groupFormat
-	start  int
-	count  uint32
-	gaps   []byte
 }
 
-// open makes a group of a format the open one, with room for count more edges.
-func (w *groupWriter) open(format groupFormat, count uint32) {
-	if w.count == 0 || w.count+count > GroupEdges || w.format != format {
-		w.begin(format)
+// flush writes the edges that wait, which are in a format.
+func (w *groupWriter) flush(format Group) {
+	gapBytes, apart := format.EdgeBytes(), format.EdgeBytes() > 2
+	if apart {
+		gapBytes -= 2
 	}
-	w.count += count
-}
-
-func (w *groupWriter) begin(format groupFormat) {
-	w.endGroup()
-	w.format, w.start = format, len(w.bytes)
-	w.bytes = little.AppendUint32(w.bytes, uint32(format.widths)<<8|uint32(format.Base)<<16)
-}
-
-func (w *groupWriter) endGroup() {
-	if w.count > 0 {
-		w.bytes[w.start] = uint8(w.count - 1)
-		w.count = 0
-	}
-	if len(w.gaps) > 0 {
-		w.bytes = append(w.bytes, w.gaps...)
-		w.gaps = w.gaps[:0]
-	}
-}
-
-// add appends one edge, in a format if it fits that, and else in the widest.
-func (w *groupWriter) add(format groupFormat, master uint16, neighbor uint32) {
-	first, gap := uint64(master), uint64(neighbor-w.previous)
-	fits := gap>>(8*format.gapBytes&63) == 0
-	if format.gapBytes == 0 {
-		offset := uint64(master - format.Base)
-		first = gap<<format.MasterBits() | offset
-		fits = offset>>format.MasterBits()|first>>(8*format.masterBytes&63) == 0
-	}
-	if !fits {
-		format, first = formatApart(4), uint64(master)
-	}
-	w.open(format, 1)
-	w.bytes = little.AppendUint16(w.bytes, uint16(first))[:len(w.bytes)+int(format.masterBytes)]
-	if format.gapBytes > 0 {
-		w.gaps = little.AppendUint32(w.gaps, uint32(gap))[:len(w.gaps)+int(format.gapBytes)]
-	}
-	w.previous = neighbor
-}
-
-// copy moves the edges below an index over. last is the neighbour of the last of them.
-func (w *groupWriter) copy(from *packedEdges, end, last uint32) {
-	format, next := from.format, from.next
-	if from.previous != w.previous { // so the first gap changes
-		w.add(format, from.master(next), from.previous+from.gap(next))
-		next++
-	}
-	if next < end {
-		w.open(format, end-next)
-		w.bytes = append(w.bytes, from.masters[next*uint32(format.masterBytes):end*uint32(format.masterBytes)]...)
-		if format.gapBytes > 0 {
-			w.gaps = append(w.gaps, from.gaps[next*from.gapWidth:end*from.gapWidth]...)
+	for first := 0; first < w.count; first += GroupEdges {
+		end := min(first+GroupEdges, w.count)
+		w.bytes = little.AppendUint32(w.bytes, uint32(end-first-1)|uint32(format.widths)<<8|uint32(format.Base)<<16)
+		if apart {
+			w.bytes = append(w.bytes, raw.Bytes(w.masters[first:end])...)
 		}
+		w.bytes = append(w.bytes, w.gaps[first*gapBytes:end*gapBytes]...)
 	}
-	from.next, from.previous, w.previous = end, last, last
+	w.count = 0
+}
+
+// addAlone flushes the edges that wait in a format, and then writes a group of one edge.
+func (w *groupWriter) addAlone(format Group, master uint16, neighbor uint32) {
+	w.flush(format)
+	gap, alone := neighbor-w.previous, groupApart(4)
+	if gap <= math.MaxUint8 {
+		alone = groupApart(1)
+	}
+	w.masters[0] = master
+	little.PutUint32(w.gaps, gap)
+	w.count, w.previous = 1, neighbor
+	w.flush(alone)
 }

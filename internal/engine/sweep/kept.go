@@ -24,8 +24,8 @@ func NewKept(memory []byte) *Kept { return &Kept{memory, map[half]*shards.Kept{}
 // reserve finds room for the blocks that a sweep will read, as far as there is any.
 func (k *Kept) reserve(run *exec.Run, sides []shards.Side, weighted bool) {
 	for _, side := range sides {
-		for shard := run.Own.First; shard < run.Own.End && len(k.free) > 0; shard++ {
-			if k.halves[half{side, shard}] != nil {
+		for _, shard := range run.Graph.KeepOrder(side, run.Own.First, run.Own.End) {
+			if len(k.free) == 0 || k.halves[half{side, shard}] != nil {
 				continue
 			}
 			bytes := run.Graph.BlockBytes(side, shard)
