@@ -1,6 +1,10 @@
 package shards
 
-import "github.com/ooc/ooc/internal/raw"
+import (
+	"math"
+
+	"github.com/ooc/ooc/internal/raw"
+)
 
 const (
 	// BlockEdges is the most edges in a block.
@@ -172,4 +176,126 @@ func (b *Block) Take() (masters []uint16, neighbors []uint32, weights []float64)
 	}
 	b.Consume(len(masters))
 	return masters, neighbors, weights
+}
+
+// A storedGroup is the group that a splicer has come to.
+type storedGroup struct {
+	// format has no count, and no Base if masters and gaps lie apart. Otherwise they are the same bytes.
+	format        Group
+	masters, gaps []byte
+	masterMask    uint16
+	gapShift      uint
+	// The edges from next up to count are left. previous is the neighbour that next's gap counts from.
+	next, count int
+	previous    uint32
+	// No edit that is left comes before the edge at from, whose gap counts from fromPrevious.
+	from         int
+	fromPrevious uint32
+}
+
+func groupApart(gapBytes int) Group { return Group{widths: uint8(2+gapBytes) << 5} }
+
+func (g *storedGroup) isEmpty() bool { return g.next == g.count }
+
+// take takes the next group of a block that nothing else unpacks, and reports whether there is one.
+func (g *storedGroup) take(block *Block) bool {
+	switch rest := &block.format1; {
+	case len(block.Groups) > 0:
+		group, edges, others := SplitGroup(block.Groups)
+		block.Groups = others
+		if count := group.Edges(); group.EdgeBytes() > 2 {
+			g.open(groupApart(group.EdgeBytes()-2), count, edges, edges[2*count:])
+		} else {
+			g.open(group, count, edges, edges)
+		}
+	case len(rest.masters) > 0:
+		count := min(len(rest.masters), storedGroupEdges)
+		g.open(groupApart(rest.gapBytes), count, raw.Bytes(rest.masters), rest.gaps)
+		rest.masters, rest.gaps = rest.masters[count:], rest.gaps[count*rest.gapBytes:]
+	default:
+		return false
+	}
+	return true
+}
+
+func (g *storedGroup) open(format Group, count int, masters, gaps []byte) {
+	g.format, g.masters, g.gaps = format, masters, gaps
+	g.masterMask, g.gapShift = math.MaxUint16, format.MasterBits()
+	if format.EdgeBytes() <= 2 {
+		g.masterMask = uint16(uint32(1)<<g.gapShift - 1)
+	}
+	g.next, g.count = 0, count
+	g.from, g.fromPrevious = 0, g.previous
+}
+
+// locate returns the index of the first edge whose key, neighbour<<16|master, is not below one, and the
+// neighbour before that edge. It goes eight edges at a time, and has no branch on those of the last step.
+func locate[M, G lane](g *storedGroup, masters []M, gaps []G, key int64) (index int, previous uint32) {
+	shift, mask := g.gapShift&31, int64(g.masterMask)
+	high := ^uint32(0) << shift
+	key -= int64(g.format.Base)
+	index, previous = g.from, g.fromPrevious
+	for ; index+8 <= len(gaps); index += 8 {
+		step := (*[8]G)(gaps[index : index+8])
+		sum := uint32(step[0])&high + uint32(step[1])&high + uint32(step[2])&high + uint32(step[3])&high +
+			uint32(step[4])&high + uint32(step[5])&high + uint32(step[6])&high + uint32(step[7])&high
+		last := previous + sum>>shift
+		if int64(last)<<16|int64(masters[index+7])&mask >= key {
+			break
+		}
+		previous = last
+	}
+	g.from, g.fromPrevious = index, previous
+	gaps = gaps[index:min(index+8, len(gaps))]
+	masters = masters[index:][:len(gaps)]
+	neighbor := previous
+	for i, packed := range gaps {
+		gap := uint32(packed) >> shift
+		neighbor += gap
+		below := (int64(neighbor)<<16 | int64(masters[i])&mask - key) >> 63 // all ones or all zeros
+		index -= int(below)
+		previous += gap & uint32(below)
+	}
+	return index, previous
+}
+
+// A groupWriter appends groups to bytes.
+type groupWriter struct {
+	bytes []byte
+	// count edges wait in the lanes of gaps, and of masters if the two lie apart.
+	count   int
+	masters []uint16
+	gaps    []byte
+	// previous is the neighbour of the last edge.
+	previous uint32
+}
+
+// flush writes the edges that wait, which are in a format.
+func (w *groupWriter) flush(format Group) {
+	gapBytes, apart := format.EdgeBytes(), format.EdgeBytes() > 2
+	if apart {
+		gapBytes -= 2
+	}
+	for first := 0; first < w.count; first += GroupEdges {
+		end := min(first+GroupEdges, w.count)
+		w.bytes = little.AppendUint32(w.bytes, uint32(end-first-1)|uint32(format.widths)<<8|uint32(format.Base)<<16)
+		if apart {
+			w.bytes = append(w.bytes, raw.Bytes(w.masters[first:end])...)
+		}
+		w.bytes = append(w.bytes, w.gaps[first*gapBytes:end*gapBytes]...)
+	}
+	w.count = 0
+}
+
+// addAlone flushes the edges that wait in a format, and then writes a group of one edge.
+func (w *groupWriter) addAlone(format Group, master uint16, neighbor uint32) {
+	w.flush(format)
+	gap, alone := neighbor-w.previous, groupApart(4)
+	if gap <= math.MaxUint8 {
+		alone = groupApart(1)
+	}
+	w.masters[0] = master
+	little.PutUint32(w.gaps, gap)
+	w.count, w.previous = 1, neighbor
+	w.flush(alone)
 }

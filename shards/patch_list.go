@@ -1,7 +1,6 @@
 package shards
 
 import (
-	"iter"
 	"slices"
 	"sort"
 
@@ -109,12 +108,10 @@ func (c *editCursor) master() uint32   { return c.patch.lo + uint32(c.word>>(32+
 func (c *editCursor) neighbor() uint32 { return uint32(c.word >> opBits) }
 func (c *editCursor) op() Op           { return Op(c.word & opMask) }
 
-// weight returns one weight of the edit at an index.
-func (c *editCursor) weight(index int64, rule Rule) float64 {
-	var weight [1]float64
+// readWeights reads those of the edits from an index on, up to the end of their page at most.
+func (c *editCursor) readWeights(index int64, rule Rule, into []float64) {
 	page := c.reader.pins.Page(c.side.editWeights.firstKey + c.patch.firstWeights + uint64(index/pageEditWeights))
-	readWeights(page, rule, int(index%pageEditWeights), weight[:])
-	return weight[0]
+	readWeights(page, rule, int(index%pageEditWeights), into)
 }
 
 // repeat returns the Repeat of the edit at an index, if it has one.
@@ -122,27 +119,62 @@ func (c *editCursor) repeat(index int64) []Repeat {
 	return c.repeats.between(c.reader, &c.patch.Repeats, index, 1)
 }
 
-// Edits yields those of a half's Patch, if it has one, in order of master and then of neighbour.
-func (r *Reader) Edits(s Side, shard int) iter.Seq[Edit] {
-	return func(yield func(Edit) bool) {
-		side, c := r.graph.sides[s], editCursor{reader: r}
-		p := side.halves[shard].patch
-		if p == nil {
-			return
-		}
-		for c.seek(side, p, p.lo); c.word != noEdit; c.advance() {
-			edit := Edit{Master: c.master(), Neighbor: c.neighbor(), Op: c.op()}
-			if r.graph.Weighted {
-				edit.Weight = Weight{c.weight(c.index, Least), c.weight(c.index, Greatest), c.weight(c.index, Sum)}
-			}
-			for _, repeat := range c.repeat(c.index) {
-				edit.Extra, edit.Rest = repeat.Extra, repeat.Rest
-			}
-			if !yield(edit) {
-				return
-			}
-		}
+// An EditReader goes through the edits of a half's Patch, in order of master and then of neighbour.
+type EditReader struct {
+	// Edit is the present one. Past the last, its Master is NoNeighbor.
+	Edit
+	cursor editCursor
+	// weights are those of the present edit's page, for each Rule.
+	weights [3][pageEditWeights]float64
+}
+
+// Open moves to the first edit of a half, which need not have a patch.
+func (e *EditReader) Open(r *Reader, s Side, shard int) {
+	side := r.graph.sides[s]
+	e.cursor = editCursor{reader: r, cachedEdit: cachedEdit{word: noEdit}}
+	if p := side.halves[shard].patch; p != nil {
+		e.cursor.seek(side, p, p.lo)
 	}
+	e.read()
+}
+
+// Advance moves to the next edit.
+func (e *EditReader) Advance() {
+	e.cursor.advance()
+	e.read()
+}
+
+func (e *EditReader) read() {
+	c := &e.cursor
+	if c.word == noEdit {
+		e.Master = NoNeighbor
+		return
+	}
+	e.Edit = Edit{Master: c.master(), Neighbor: c.neighbor(), Op: c.op()}
+	if c.reader.graph.Weighted {
+		at := c.index % pageEditWeights
+		for rule := Least; at == 0 && rule <= Sum; rule++ {
+			c.readWeights(c.index, rule, e.weights[rule][:])
+		}
+		e.Weight = Weight{e.weights[Least][at], e.weights[Greatest][at], e.weights[Sum][at]}
+	}
+	for _, repeat := range c.repeat(c.index) {
+		e.Extra, e.Rest = repeat.Extra, repeat.Rest
+	}
+}
+
+// CountBelow returns how many of some ascending neighbours are below a limit. Its search has no
+// branch on them, since those of a merge cannot be predicted.
+func CountBelow(neighbors []uint32, limit uint32) int {
+	if len(neighbors) == 0 || neighbors[0] >= limit {
+		return 0
+	}
+	last := 0 // of those known to be below
+	for left := len(neighbors); left > 1; left -= left / 2 {
+		below := (int64(neighbors[last+left/2]) - int64(limit)) >> 63 // all ones or all zeros
+		last += left / 2 & int(below)
+	}
+	return last + 1
 }
 
 // A listMerger makes the pieces of a List whose master has edits, from those of its stored list.
@@ -214,7 +246,7 @@ func (m *listMerger) merge(master uint32, piece []uint32) []uint32 {
 	for {
 		kept, edited := len(m.rest), m.edits.isAt(master)
 		if edited {
-			kept, _ = slices.BinarySearch(m.rest, m.edits.neighbor())
+			kept = CountBelow(m.rest, m.edits.neighbor())
 		}
 		kept = min(kept, PieceEdges-len(piece))
 		if kept > 0 {
@@ -240,7 +272,8 @@ func (m *listMerger) weights(rule Rule, into []float64) {
 	var stored []float64
 	for _, from := range m.spans {
 		if from.count == 0 {
-			into[0], into = m.edits.weight(from.first, rule), into[1:]
+			m.edits.readWeights(from.first, rule, into[:1])
+			into = into[1:]
 			continue
 		}
 		if stored == nil {

@@ -138,6 +138,20 @@ func (v *vertexIndex) locate(recent *shift, rank uint32) (uint32, *Vertex) {
 	return 0, &v.Added[index]
 }
 
+// Numbers is Number for a rank and for some that follow it. They are valid until the Reader is next used.
+func (r *Reader) Numbers(rank uint32) []uint64 {
+	stored, added := r.locate(rank)
+	if added != nil {
+		return raw.View[uint64](raw.BytesOf(&added.Number), 1)
+	}
+	page := r.pins.Page(r.graph.ids.firstKey + uint64(stored/floatsPerPage))
+	numbers := raw.View[uint64](page, len(page)/8)[stored%floatsPerPage:]
+	if r.graph.vertices != nil {
+		return numbers[:min(uint32(len(numbers)), r.shift.first+r.shift.count-rank)]
+	}
+	return numbers
+}
+
 // loadPatchedRanks makes a page of the graph's ranks from the stored one, which may be longer, shorter or absent.
 func (r *Reader) loadPatchedRanks(number uint32, frame []byte) ([]byte, error) {
 	g, first := r.graph, number*wordsPerPage

@@ -25,7 +25,7 @@ type vertexColumns struct {
 func (p *placer) settleColumns() (vertexColumns, *shards.Graph) {
 	base := p.catalog
 	columns := vertexColumns{base.Columns, base.Vertices, base.Layers}
-	rewrite := p.info.Labelled != p.base.Labelled || p.leaving()[base.LayerOf(base.Columns.Ranks.Refs[0])]
+	rewrite := p.info.Labelled != p.base.Labelled || p.layerStates()[base.LayerOf(base.Columns.Ranks.Refs[0])] != staying
 	if !rewrite && p.arrivalBytes == 0 && p.holes.size() == 0 {
 		return columns, p.base
 	}

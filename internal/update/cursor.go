@@ -50,8 +50,7 @@ func (c *listCursor) nextRun(limit uint32) bool {
 	if rest := c.piece[c.start:]; len(rest) > 0 && rest[len(rest)-1] < limit {
 		c.end = len(c.piece)
 	} else {
-		count, _ := slices.BinarySearch(rest, limit)
-		c.end += count
+		c.end += shards.CountBelow(rest, limit)
 	}
 	return c.end > c.start
 }

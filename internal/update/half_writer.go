@@ -65,6 +65,7 @@ func newHalfWriter[P payload](u *updater, sortBytes int64) *halfWriter[P] {
 	records := max(int(sortBytes/2)/raw.Size[extsort.Record[P]](), extsort.LeastSorter[P]())
 	w.sorter = extsort.NewSorter(scratch.Make[extsort.Record[P]](&w.owner, records), w.tempFile())
 	w.turned = extsort.NewCollector[P](sortBytes/2, func() (extsort.File, error) { return unclosed{w.tempFile()}, nil })
+	w.turned.InOrder = math.MaxUint32 // edits come in order of master
 	w.patcher = patcher[P]{halfWriter: w, out: shards.NewPatchWriter(w.tables, u.base.Weighted)}
 	w.rewriter = newRewriter(w)
 	return w
@@ -135,10 +136,10 @@ func (w *halfWriter[P]) merge(t task, sink listSink) {
 	m.endMaster()
 }
 
-// turn keeps an edit for the blocks, unless it changes nothing that they hold.
-func (w *halfWriter[P]) turn(t task, edit shards.Edit) {
+// turn keeps an edit for the blocks, unless it changes nothing that they hold. lo starts its shard.
+func (w *halfWriter[P]) turn(lo uint32, edit shards.Edit) {
 	if edit.Op != shards.Replace || w.base.Weighted {
-		key := uint64(edit.Neighbor)<<32 | uint64(edit.Master-t.lo)<<16 | uint64(edit.Op)
+		key := uint64(edit.Neighbor)<<32 | uint64(edit.Master-lo)<<16 | uint64(edit.Op)
 		w.turned.Add(extsort.Record[P]{Key: key, Value: payloadOf[P](edit.Value)})
 	}
 }

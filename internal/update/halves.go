@@ -1,7 +1,6 @@
 package update
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -30,62 +29,6 @@ const (
 type writtenHalf struct {
 	Bucket int
 	Half   shards.Half
-}
-
-// A task is one half of the new graph that differs from the base's, or must leave its layer.
-type task struct {
-	bucket int
-	side   shards.Side
-	lo, hi uint32
-	// old is the base's half that starts at lo, in oldShard, or nil if its shards are cut otherwise.
-	old      *shards.Half
-	oldShard int
-	rewrite  bool
-}
-
-// leaving says for each layer of the base whether what is live in it is to be written again, so that
-// it can be deleted: because two thirds of it are dead, or because there are too many layers.
-func (u *updater) leaving() []bool {
-	layers, live := u.catalog.Layers, u.catalog.Live()
-	leaving, staying := make([]bool, len(layers)), []int{}
-	for i, layer := range layers {
-		leaving[i] = 3*live[i] < layer.Size
-		if !leaving[i] && live[i] > 0 {
-			staying = append(staying, i)
-		}
-	}
-	slices.SortStableFunc(staying, func(a, b int) int { return cmp.Compare(live[b], live[a]) })
-	for _, i := range staying[min(len(staying), u.mostLayers):] {
-		leaving[i] = true
-	}
-	return leaving
-}
-
-// tasks lists the halves to write, but for those that are done.
-func (u *updater) tasks() (tasks []task) {
-	layout, old, leaving := shards.NewLayout(u.state.Placed.Starts), u.base.Layout, u.leaving()
-	done := u.writtenHalves()
-	for bucket, changes := range u.state.Spill.Buckets {
-		shard := bucket % layout.Count()
-		t := task{bucket: bucket, side: shards.Side(bucket / layout.Count()), oldShard: shard, rewrite: true}
-		t.lo, t.hi = layout.Range(shard)
-		needed := true
-		if layout.Span() == old.Span() && shard < old.Count() {
-			t.old = &u.catalog.Halves[t.side][shard]
-			edits, patch := changes.Count, t.old.Patch
-			if patch != nil {
-				edits += patch.Edits
-			}
-			// Halves grow alike, so their limits differ, or all would be written again on one day.
-			limit := t.old.Lists.Edges / u.patchShare * int64(8+bucket*5%8) / 8
-			t.rewrite = t.hi != old.Starts[shard+1] || edits > limit || leaving[u.catalog.LayerOf(t.old.Lists.Adjacency.Refs[0])]
-			needed = t.rewrite || changes.Count > 0 || patch != nil && leaving[u.catalog.LayerOf(patch.Lists.Refs[0])]
-		}
-		if _, isDone := done[bucket]; needed && !isDone {
-			tasks = append(tasks, t)
-		}
-	}
-	return tasks
 }
 
 func (u *updater) writtenHalves() map[int]shards.Half {

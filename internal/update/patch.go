@@ -1,8 +1,6 @@
 package update
 
 import (
-	"iter"
-
 	"github.com/ooc/ooc/shards"
 )
 
@@ -12,10 +10,8 @@ type patcher[P payload] struct {
 	out  *shards.PatchWriter
 	task task
 
-	// old is the next edit of the last patch, if hasOld is set.
-	old     shards.Edit
-	hasOld  bool
-	nextOld func() (shards.Edit, bool)
+	// old stands at the next edit of the last patch.
+	old shards.EditReader
 
 	counts shards.Counts
 	totals shards.Totals
@@ -25,11 +21,10 @@ type patcher[P payload] struct {
 
 // write returns the half with its next patch, or reports that it has to be written again after all.
 func (p *patcher[P]) write(t task) (_ shards.Half, rewrite bool) {
-	var stop func()
-	p.nextOld, stop = iter.Pull(p.reader.Edits(t.side, t.oldShard))
-	defer stop()
-	p.old, p.hasOld = p.nextOld()
-	p.task, p.counts, p.lostNegative = t, t.old.Counts(), false
+	p.old.Open(p.reader, t.side, t.oldShard)
+	p.task = t
+	p.counts = t.old.Counts()
+	p.lostNegative = false
 
 	p.out.Begin(t.lo, t.hi)
 	p.merge(t, p)
@@ -48,20 +43,20 @@ func (p *patcher[P]) write(t task) (_ shards.Half, rewrite bool) {
 
 func (p *patcher[P]) emit(edit shards.Edit) {
 	p.out.AddToLists(edit)
-	p.turn(p.task, edit)
+	p.turn(p.task.lo, edit)
 }
 
 // copyOld copies the old edits of a master whose neighbours are below limit.
 func (p *patcher[P]) copyOld(master, limit uint32) {
-	for p.hasOld && p.old.Master == master && p.old.Neighbor < limit {
-		p.emit(p.old)
-		p.old, p.hasOld = p.nextOld()
+	for p.old.Master == master && p.old.Neighbor < limit {
+		p.emit(p.old.Edit)
+		p.old.Advance()
 	}
 }
 
 // beginMaster first copies the masters before it, which have old edits and no change.
 func (p *patcher[P]) beginMaster(master uint32) {
-	for p.hasOld && p.old.Master < master {
+	for p.old.Master < master {
 		unchanged := p.old.Master
 		p.copyOld(unchanged, noNeighbor)
 		p.out.SetTotals(unchanged, p.reader.Totals(p.task.side, unchanged))
@@ -87,9 +82,9 @@ func (p *patcher[P]) count(first uint32, edges int) {
 func (p *patcher[P]) change(master, neighbor uint32, before, after edge) {
 	p.copyOld(master, neighbor)
 	stored := before.present
-	if p.hasOld && p.old.Master == master && p.old.Neighbor == neighbor {
+	if p.old.Master == master && p.old.Neighbor == neighbor {
 		stored = p.old.Op != shards.Insert
-		p.old, p.hasOld = p.nextOld()
+		p.old.Advance()
 	}
 	if stored || after.present {
 		p.emit(editOf(master, neighbor, stored, after))

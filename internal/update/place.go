@@ -29,6 +29,9 @@ type placer struct {
 	// vertex with its position in the base, or nowhere. arrivalBytes is their room in a VertexPatch.
 	arrivals     scratch.File
 	arrivalBytes int64
+
+	// lastShifted is count ranks of the base that stay consecutive. Ranks are mostly shifted in order.
+	lastShifted struct{ from, to, count uint32 }
 }
 
 // place settles the vertices, maps the staged graphs to them, and deals the edges of those that go or move.
@@ -220,7 +223,14 @@ func (p *placer) moved(position uint32) uint32 {
 }
 
 // shifted returns the new rank of a vertex of the base that is not erased.
-func (p *placer) shifted(rank uint32) uint32 { return p.gained.other(rank - p.lost.below(rank)) }
+func (p *placer) shifted(rank uint32) uint32 {
+	run := &p.lastShifted
+	if rank-run.from >= run.count {
+		run.from, run.to = rank, p.gained.other(rank-p.lost.below(rank))
+		run.count = min(p.lost.gapAt(run.from), p.gained.gapAt(run.to))
+	}
+	return run.to + rank - run.from
+}
 
 // rankAt returns the rank of the vertex at a position of the new graph.
 func (p *placer) rankAt(position uint32) uint32 {

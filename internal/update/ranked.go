@@ -50,6 +50,17 @@ func (s rankedSet) below(number uint32) uint32 {
 	return members + uint32(bits.OnesCount64(s.words[last]&(1<<(number%64)-1)))
 }
 
+// gapAt returns how many numbers from one on are not members, up to the end of its group of words at most.
+func (s rankedSet) gapAt(number uint32) uint32 {
+	index := number / 64
+	word := s.words[index] >> (number % 64) << (number % 64)
+	for word == 0 && (index+1)%groupWords != 0 {
+		index++
+		word = s.words[index]
+	}
+	return index*64 + uint32(bits.TrailingZeros64(word)) - number
+}
+
 // member returns the member that has so many before it.
 func (s rankedSet) member(place uint32) uint32 {
 	group := sort.Search(len(s.before), func(i int) bool { return s.before[i] > place }) - 1

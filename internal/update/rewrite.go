@@ -114,7 +114,7 @@ func (r *rewriter[P]) keep(master uint32) {
 
 func (r *rewriter[P]) change(master, neighbor uint32, before, after edge) {
 	if inBlocks := before.present && r.task.old != nil; inBlocks || after.present {
-		r.turn(r.task, editOf(master, neighbor, inBlocks, after))
+		r.turn(r.task.lo, editOf(master, neighbor, inBlocks, after))
 	}
 	if !after.present {
 		return

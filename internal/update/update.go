@@ -4,8 +4,8 @@
 // stage.go ingests each input as a small graph of its own, and spelling.go holds its ids against the
 // base's. place.go finds their vertices in the base, and gives new ones positions; columns.go records
 // the outcome. deal.go sends each changed edge to the shards of its ends. halves.go then gives each
-// half that changed a patch (patch.go) or, once that has grown too large, writes the half again
-// (rewrite.go). The state is saved between units of work, so a stopped update carries on.
+// half that changed a patch (patch.go) or, if tasks.go says that its turn has come, writes the half
+// again (rewrite.go). The state is saved between units of work, so a stopped update carries on.
 //
 // The package knows neither files nor the store's directory. It may import derive, ingest and what lies below them.
 package update
@@ -92,8 +92,9 @@ func Compact(ctx context.Context, baseDir string, config ingest.Config) (ingest.
 
 // tuning holds the limits that tests change, so that small graphs take every path.
 type tuning struct {
-	// A half is written again once its patch would pass a share of it: between 1/patchShare and twice that.
-	patchShare int64
+	// A half is due to be written again once its patch would pass 1/patchShare of it. For each entry of
+	// a list that it changes, an update writes about rewriteRate of such halves again.
+	patchShare, rewriteRate int64
 	// The columns are written again once their patch would pass these bytes, or a quarter byte a vertex.
 	leastVertexPatch, mostVertexPatch int64
 	// A graph shares the tables of at most mostLayers others.
@@ -107,7 +108,8 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	patchShare: 40, leastVertexPatch: 64 * budget.KiB, mostVertexPatch: 4 * budget.MiB, mostLayers: 12, driftShare: 2,
+	patchShare: 50, rewriteRate: 20, mostLayers: 12, driftShare: 2,
+	leastVertexPatch: 64 * budget.KiB, mostVertexPatch: 4 * budget.MiB,
 	mostWindow: shards.MaxVertices, saveEvery: 250 * time.Millisecond, round: time.Second,
 }
 

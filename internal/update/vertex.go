@@ -80,6 +80,9 @@ type finder struct {
 // seek returns how many of the graph's ids come before one of the same kind, and whether the next is that one.
 // It gallops, so that its cost follows the distance from the id before.
 func (f *finder) seek(v *vertex) (rank uint32, found bool) {
+	if f.seekNearby(v) {
+		return f.from, f.probe.number == v.number
+	}
 	order := func(offset int) int {
 		f.probe.readID(f.reader, f.graph, f.from+uint32(offset))
 		return v.compare(&f.probe)
@@ -93,6 +96,25 @@ func (f *finder) seek(v *vertex) (rank uint32, found bool) {
 	offset, found := sort.Find(min(step, left), order)
 	f.from += uint32(offset)
 	return f.from, found
+}
+
+// nearbyIDs is how many integer ids are quicker to go through than to search.
+const nearbyIDs = 32
+
+// seekNearby moves to the first of the next few integer ids that is not below one, if there is such, and reads it.
+func (f *finder) seekNearby(v *vertex) bool {
+	if f.graph.TextIDs || v.negative || f.from < f.graph.NegativeIDs || f.from == f.graph.Vertices {
+		return false
+	}
+	numbers := f.reader.Numbers(f.from)
+	for i, number := range numbers[:min(len(numbers), nearbyIDs)] {
+		if number >= v.number {
+			f.from += uint32(i)
+			f.probe.number = number
+			return true
+		}
+	}
+	return false
 }
 
 // find returns the rank here of a vertex of another graph. If the kinds of id differ, so do their orders.
