@@ -60,6 +60,7 @@ func (b *bench) setUp() (err error) {
 type answer struct {
 	Vertices, Edges     int64
 	Supersteps, Updates int64
+	GraphBytes          int64 `json:"graph_bytes"`
 	Stats               engine.Stats
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/ooc/ooc/bench/internal/measure"
@@ -13,12 +14,11 @@ import (
 	"github.com/ooc/ooc/internal/human"
 )
 
-const updateDays = 10
-
 // updates shows that an update costs what it changes: the same changes go to two graphs, one ten
-// times the other. The larger then gets a scattered 1% a day.
+// times the other. Each then gets a scattered 1% a day: the smaller for a hundred days, the larger for ten.
 func (b *bench) updates() error {
 	var lines [][]string
+	var graphs []*updated
 	for i, spec := range []generate.Spec{{Scale: b.Scale, Degree: workload.RMATDegree}, {Scale: b.Scale + 3, Degree: workload.RMATDegree * 5 / 4}} {
 		spec.Kind, spec.Seed = generate.RMAT, 1
 		d := b.RMAT(spec.Scale, spec.Degree, false)
@@ -33,12 +33,13 @@ func (b *bench) updates() error {
 			s := b.race("update", measure.Contender{Who: oocName, Method: updateMethod, Run: func() (measure.Sample, error) { return u.tryAdding(count) }}).Samples[0]
 			lines = append(lines, []string{d.Title + ": update", human.Int(count), timeOf(s), figure(s.Seconds / ingest.Seconds), human.Bytes(s.Disk), mebibytes(s.RSS)})
 		}
-		if i == 1 {
-			b.printTable("In "+human.Bytes(b.Memory)+".", []string{"", "Edges", "Seconds", "Of the ingest", "Disk added", "Peak RSS, MiB"}, lines)
-			return u.days()
-		}
+		graphs = append(graphs, u)
 	}
-	return nil
+	b.printTable("In "+human.Bytes(b.Memory)+".", []string{"", "Edges", "Seconds", "Of the ingest", "Disk added", "Peak RSS, MiB"}, lines)
+	if err := graphs[0].days("smaller", 100); err != nil {
+		return err
+	}
+	return graphs[1].days("larger", 10)
 }
 
 const updateMethod = "ooc: the whole command, with the store in the OS cache. An update adds edges that the graph's generator would have drawn next, " +
@@ -85,10 +86,13 @@ func (u *updated) tryAdding(count int64) (measure.Sample, error) {
 }
 
 // days times daily updates, and then PageRank: as the graph lies, from the ranks of the day before, and compacted.
-func (u *updated) days() error {
+// Each line of its table is a tenth of the days.
+func (u *updated) days(which string, days int) error {
 	var lines [][]string
-	for day := 1; day <= updateDays; day++ {
-		if day == updateDays {
+	var seconds []float64
+	var largest int64
+	for day := 1; day <= days; day++ {
+		if day == days {
 			if _, _, err := u.call("run", "pagerank", u.store, "--engine", "sync", "--name", "yesterday"); err != nil {
 				return err
 			}
@@ -97,14 +101,25 @@ func (u *updated) days() error {
 		if err != nil {
 			return err
 		}
-		lines = append(lines, []string{fmt.Sprint("Day ", day), timeOf(s), human.Bytes(u.size())})
+		seconds = append(seconds, s.Seconds)
+		largest = max(largest, u.size())
+		if len(seconds) == days/10 {
+			slices.Sort(seconds)
+			lines = append(lines, []string{fmt.Sprint("To day ", day), figure(seconds[len(seconds)/2]), figure(slices.Max(seconds)), human.Bytes(largest)})
+			seconds, largest = nil, 0
+		}
 	}
+	few, err := u.tryAdding(100)
+	if err != nil {
+		return err
+	}
+	lines = append(lines, []string{"Then 100 edges", timeOf(few), "", ""})
 	compaction, graph, err := u.call("compact", u.store)
 	if err != nil {
 		return err
 	}
-	lines = append(lines, []string{"Compaction", timeOf(compaction), human.Bytes(u.size())})
-	u.printTable("The larger graph, with a scattered 1% each day.", []string{"", "Seconds", "Store"}, lines)
+	lines = append(lines, []string{"Compaction", timeOf(compaction), "", human.Bytes(graph.GraphBytes)})
+	u.printTable("The "+which+" graph, with a scattered 1% each day. A compaction's store is the new version alone.", []string{"", "Median seconds", "Most", "Store, at most"}, lines)
 
 	ranking := func(who string, version int, flags ...string) measure.Contender {
 		return measure.Contender{Who: who, Method: updateMethod, Run: func() (measure.Sample, error) {
@@ -124,8 +139,8 @@ func (u *updated) days() error {
 	lines = nil
 	fixed := []string{"--iterations", strconv.Itoa(workload.Iterations)}
 	for _, s := range u.race("PageRank",
-		ranking("Updated", 1+updateDays, fixed...), ranking("Compacted", 2+updateDays, fixed...),
-		ranking("Updated, to the tolerance", 1+updateDays), ranking("The same, from the ranks of the day before", 1+updateDays, "--start-from", "yesterday"),
+		ranking("Updated", 1+days, fixed...), ranking("Compacted", 2+days, fixed...),
+		ranking("Updated, to the tolerance", 1+days), ranking("The same, from the ranks of the day before", 1+days, "--start-from", "yesterday"),
 	).Samples {
 		lines = append(lines, []string{s.Who, human.Int(s.Supersteps), u.timeCell(s)})
 	}

@@ -32,6 +32,8 @@ type history struct {
 	repeats int64
 	// stopEvery, if set, stops each attempt at that report of progress.
 	stopEvery int
+	// trusting skips the reading of each new graph.
+	trusting bool
 }
 
 func newHistory(t *testing.T, shape edgeio.Shape, name func(int) string, first func(*history) []edgeio.Edge) *history {
@@ -94,11 +96,19 @@ func (h *history) update(erase [][2]string, remove, add []edgeio.Edge, list [][2
 		}
 	}
 	h.dir, h.repeats = "/"+outcome.Graph, outcome.Summary.Repeats
+	if !h.trusting {
+		graph := must(shards.Open(h.fs, h.dir))
+		defer graph.Close()
+		h.check(h.T, graph)
+		must(0, graph.Verify(h.Context(), func(int, int) {}))
+	}
+	return outcome
+}
+
+func (h *history) readCatalog() *shards.Catalog {
 	graph := must(shards.Open(h.fs, h.dir))
 	defer graph.Close()
-	h.check(h.T, graph)
-	must(0, graph.Verify(h.Context(), func(int, int) {}))
-	return outcome
+	return must(graph.Catalog())
 }
 
 func (h *history) buildDespiteStops(change Change) Outcome {
@@ -126,9 +136,7 @@ func (h *history) buildDespiteStops(change Change) Outcome {
 
 // patched returns how many halves have a patch, and whether the vertices have one.
 func (h *history) patched() (halves int, vertices bool) {
-	graph := must(shards.Open(h.fs, h.dir))
-	defer graph.Close()
-	catalog := must(graph.Catalog())
+	catalog := h.readCatalog()
 	for _, half := range slices.Concat(catalog.Halves[:]...) {
 		if half.Patch != nil {
 			halves++
@@ -235,4 +243,44 @@ func TestAStoppedUpdateCarriesOn(t *testing.T) {
 	h := newHistory(t, edgeio.Shape{Weighted: true}, words, func(h *history) []edgeio.Edge { return h.draw(3000, 900) })
 	h.patchShare, h.mostWindow, h.round, h.stopEvery = 3, 128, 0, 14
 	h.update(h.sampleIDs(9, 900), h.sampleEdges(200), h.draw(500, 1200), h.sampleIDs(5, 1200))
+}
+
+// Each day changes about 1% of the edges, or on every fifth just one. The work and the store are counted in entries.
+func TestAHundredDaysNeedNoCare(t *testing.T) {
+	t.Parallel()
+	const edges, ids = 20_000, 1500
+	var rows []edgeio.Edge
+	h := newHistory(t, edgeio.Shape{}, signed, func(h *history) []edgeio.Edge {
+		rows = h.draw(edges, ids)
+		return rows
+	})
+	compactions := 0
+	for day := 1; day <= 100; day++ {
+		h.trusting = day%50 != 0
+		size, mostWritten := edges/100, 0.45
+		if day%5 == 0 {
+			size, mostWritten = 1, 0.25
+		}
+		outcome := h.update(nil, rows[:size/4], h.draw(size-size/4, ids), nil)
+		rows = rows[size/4:]
+		catalog := h.readCatalog()
+		var stored, edits float64
+		for _, layer := range catalog.Layers {
+			stored += float64(layer.Size)
+		}
+		for _, half := range slices.Concat(catalog.Halves[:]...) {
+			if half.Patch != nil {
+				edits += float64(half.Patch.Edits)
+			}
+		}
+		whole, written := float64(2*catalog.Info.Edges+3*ids), float64(catalog.Layers[len(catalog.Layers)-1].Size)
+		if outcome.Compacted {
+			compactions++
+		} else if written > mostWritten*whole || stored > 2.3*whole || edits > 0.04*whole || len(catalog.Layers) > h.mostLayers+2 {
+			t.Errorf("day %d wrote %.2f of the graph, and left %.2f in %d layers, with edits to %.3f", day, written/whole, stored/whole, len(catalog.Layers), edits/whole)
+		}
+	}
+	if compactions != 1 {
+		t.Errorf("there were %d compactions", compactions)
+	}
 }
