@@ -18,6 +18,7 @@ import (
 
 	"github.com/ooc/ooc/bench/internal/measure"
 	"github.com/ooc/ooc/bench/internal/peer"
+	"github.com/ooc/ooc/bench/internal/workload"
 )
 
 // A suite is one question about ooc's speed.
@@ -49,7 +50,7 @@ var suites = []suite{
 		name: "growth", about: "time an edge and peak RSS at ten times the edges", run: (*bench).growth,
 		jobs: []string{"ingest", "pagerank"}, scale: 20, runs: 2,
 	},
-	{name: "billion", about: "one large graph, from a pipe to exported ranks", run: (*bench).billion, scale: 26, runs: 1},
+	{name: "billion", about: "one large graph, from a pipe to exported ranks and components", run: (*bench).billion, scale: 26, runs: 1},
 	{
 		name: "engines", about: "every engine and scheduler, on R-MAT and on a grid", run: (*bench).engines,
 		jobs: []string{"sssp", "bfs", "wcc", "pagerank"}, scale: 18, runs: 3, timeout: 10 * time.Second,
@@ -76,6 +77,9 @@ type bench struct {
 	runs         int
 	jobs, shapes []string
 	onceOver     time.Duration
+	// kind and degree describe the graph of the billion suite.
+	kind   string
+	degree int
 
 	out, log io.Writer
 	// stores is the directory of the stores that this very build of ooc has made.
@@ -117,6 +121,8 @@ func (b *bench) parse(args []string) error {
 	flags.StringVar(&b.Python, "python", "", "a Python `binary` that can import igraph and NetworKit")
 	flags.StringVarP(&b.output, "output", "o", "performance.svg", "the .svg or .png `file` that chart writes")
 	flags.IntVar(&b.Scale, "scale", 0, "the log2 of the range of ids (default: the suite's)")
+	flags.StringVar(&b.kind, "kind", "rmat", "what billion has ooc generate: rmat, uniform, grid or path")
+	flags.IntVar(&b.degree, "degree", workload.RMATDegree, "the edges that billion draws for each id")
 	flags.IntVar(&b.runs, "runs", 0, "take the best of `N` runs (default: the suite's)")
 	flags.IntVar(&b.Threads, "threads", 2, "the threads of each contender")
 	flags.StringVar(&b.Crawl, "crawl", "", "the edge list of a real web crawl, as a `file` of page numbers, perhaps gzipped")

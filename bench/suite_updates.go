@@ -133,7 +133,7 @@ func (u *updated) days(which string, days int) error {
 			if err != nil {
 				return s, err
 			}
-			return s, u.checkInvariants(ranks, graph.Vertices)
+			return s, u.checkRanks(ranks, graph.Vertices)
 		}}
 	}
 	lines = nil
