@@ -1,6 +1,8 @@
 package edgeio
 
 import (
+	"github.com/zeebo/xxh3"
+
 	"github.com/ooc/ooc/internal/budget"
 )
 
@@ -129,6 +131,21 @@ func (b *Batch) spellNumbers() {
 		b.Text.AppendInteger(number, i < len(b.Negative) && b.Negative[i])
 	}
 	b.Numbers, b.Negative = b.Numbers[:0], b.Negative[:0]
+}
+
+// HashText moves the ids to Numbers, for a caller that will only count those that are not integers.
+// Each of those becomes a hash that no id can equal, being marked as negative with its top bit clear.
+func (b *Batch) HashText() {
+	text := b.Text
+	b.Text.Reset()
+	b.FirstText = TextID{}
+	for i := range text.Len() {
+		number, negative, ok := ParseInteger(text.At(i))
+		if !ok {
+			number, negative = xxh3.Hash(text.At(i))>>1, true
+		}
+		b.AddNumber(number, negative)
+	}
 }
 
 // noteText follows each added row, and remembers the one that moved the ids to Text.

@@ -1,7 +1,7 @@
 // Package edgeio is what passes from a reader of edges to ingest. A Reader cuts one part of a Source
 // into Chunks, serially and cheaply, and any number of goroutines parse those into Batches.
 //
-// It knows no file format, and imports only budget and fault.
+// It knows no file format, and of ooc it imports only budget and fault.
 package edgeio
 
 import "github.com/ooc/ooc/internal/budget"
@@ -36,6 +36,8 @@ type Part struct {
 	Size int64
 	// Once marks standard input and pipes, which can be opened only once.
 	Once bool
+	// Listed marks a part of the list of vertices.
+	Listed bool
 	// Memory is what to set aside for an open Reader of the part, and LeastMemory what it cannot do without.
 	Memory, LeastMemory int64
 }

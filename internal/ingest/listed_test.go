@@ -18,7 +18,7 @@ func listedIDs(rows []row) map[string]bool {
 }
 
 func TestUnlistedIDsAreCountedOrDropped(t *testing.T) {
-	for i, kind := range []string{"dense", "signed", "hosts", "late text"} {
+	for i, kind := range []string{"dense", "signed", "hosts", "late text", "unlisted text"} {
 		name := idKinds[kind]
 		if name == nil {
 			name = idKinds["dense"]
@@ -26,6 +26,9 @@ func TestUnlistedIDsAreCountedOrDropped(t *testing.T) {
 		source := randomSource(uint64(i), edgeio.Shape{HasList: true, Weighted: i%2 == 0, Labelled: i < 2}, name, 800, 2000)
 		if kind == "late text" {
 			source.parts = append(source.parts, []row{{source: "x"}})
+		}
+		if kind == "unlisted text" {
+			source.parts[1][7].source, source.parts[1][8].target, source.parts[2][0].source = "x", "x", "007"
 		}
 		rows := slices.Concat(source.parts...)
 		listed := listedIDs(rows)

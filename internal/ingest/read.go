@@ -22,7 +22,8 @@ const (
 // reading is what the workers that parse the input share.
 type reading struct {
 	*builder
-	feed *feed
+	feed      *feed
+	dropsText bool
 	// text is set once any id is not an integer.
 	text atomic.Bool
 	// expectedRows is a guess at the rows of the input, from its size.
@@ -44,14 +45,26 @@ func (b *builder) checkDecodingFits() {
 	}
 }
 
-// read parses the parts into segments.
+// read parses the parts into segments. If only listed ids are kept, the list alone decides whether ids
+// are text, so it is read first.
 func (b *builder) read() {
-	unread, readerBytes := b.unreadParts()
-	if len(unread) == 0 {
+	if !slices.ContainsFunc(b.state.Parts, func(part partState) bool { return !part.Done }) {
 		return
 	}
 	b.checkDecodingFits()
 	b.journal.checkRecent() // else a long read might be built on lost files
+	if b.shape.OnlyListed {
+		b.readParts(func(part edgeio.Part) bool { return part.Listed }, false)
+	}
+	b.readParts(func(edgeio.Part) bool { return true }, b.shape.OnlyListed && !b.state.Info.TextIDs)
+}
+
+// readParts reads those of the parts that are left and wanted. dropsText says that no text id is kept.
+func (b *builder) readParts(wanted func(edgeio.Part) bool, dropsText bool) {
+	unread, readerBytes := b.unreadParts(wanted)
+	if len(unread) == 0 {
+		return
+	}
 	laneBytes := readerBytes + edgeio.ChunkBytes
 	lanes := b.workers(b.usable()/2, laneBytes, len(unread))
 	memory := b.usable() - int64(lanes)*laneBytes
@@ -60,7 +73,8 @@ func (b *builder) read() {
 	ahead := min(2*int64(workers), memory/16/edgeio.ChunkBytes)
 	tableBytes := max((memory-ahead*edgeio.ChunkBytes)/int64(workers)-edgeio.ChunkBytes, budget.MiB)
 
-	r := &reading{builder: b, feed: startFeed(b.source, unread, lanes, lanes+workers+int(ahead)), serials: make([]int, len(b.state.Parts))}
+	r := &reading{builder: b, dropsText: dropsText, serials: make([]int, len(b.state.Parts))}
+	r.feed = startFeed(b.source, unread, lanes, lanes+workers+int(ahead))
 	defer r.feed.stop()
 	r.text.Store(b.state.Info.TextIDs)
 	for _, part := range b.source.Parts() {
@@ -77,10 +91,10 @@ func (b *builder) read() {
 }
 
 // unreadParts also returns the most that a reader of one holds, and begins the phase.
-func (b *builder) unreadParts() (unread []unreadPart, readerBytes int64) {
+func (b *builder) unreadParts(wanted func(edgeio.Part) bool) (unread []unreadPart, readerBytes int64) {
 	progress, known := Progress{Phase: "reading", Unit: "bytes"}, true
 	for i, part := range b.source.Parts() {
-		if saved := &b.state.Parts[i]; !saved.Done {
+		if saved := &b.state.Parts[i]; !saved.Done && wanted(part) {
 			unread = append(unread, unreadPart{i, saved.Place})
 			readerBytes = max(readerBytes, part.Memory)
 			if !saved.Place.Seekable {
@@ -133,6 +147,9 @@ func (p *parser) parseNext() bool {
 	if next.err == nil {
 		bytes = next.chunk.Bytes
 		next.err = next.chunk.Parse(&p.batch)
+	}
+	if p.dropsText && p.batch.IsText() {
+		p.batch.HashText()
 	}
 	var rows int64
 	p.update(func(s *state) {

@@ -33,7 +33,7 @@ func (s *memorySource) Shape() edgeio.Shape { return s.shape }
 
 func (s *memorySource) Parts() (parts []edgeio.Part) {
 	for i, rows := range s.parts {
-		parts = append(parts, edgeio.Part{Name: fmt.Sprint("part", i), Size: int64(len(rows)), Once: s.once})
+		parts = append(parts, edgeio.Part{Name: fmt.Sprint("part", i), Size: int64(len(rows)), Once: s.once, Listed: len(listedIDs(rows)) > 0})
 	}
 	return parts
 }

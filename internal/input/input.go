@@ -71,8 +71,8 @@ func OpenAfter(earlier *Description, inputs []string, options Options, stdin io.
 	if err := in.settle(inputs, options, stdin); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
-	in.group(in.edges)
-	in.group(in.vertices)
+	in.group(in.edges, false)
+	in.group(in.vertices, true)
 	return in, nil
 }
 

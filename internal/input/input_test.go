@@ -41,6 +41,21 @@ func TestParts(t *testing.T) {
 	}
 }
 
+func TestAnOddPartAmongManyIsNoticed(t *testing.T) {
+	rows := lines(2*glanceLines, func(i int) string { return fmt.Sprint(i, " ", i+1) })
+	parts := files{"z/weights": strings.ReplaceAll(rows, "\n", " 5\n"), "z/late": rows + "1 2 3\n", "z/commented": "# more\n" + rows}
+	for i := range manyAlike + 2 {
+		parts[fmt.Sprint("parts/", i)] = rows
+	}
+	parts.enter(t)
+	_, o, err := readAll(Options{}, nil, "parts", "z/commented", "z/late")
+	must(t, err)
+	if len(o.rows) != (manyAlike+4)*2*glanceLines || o.skipped != 1 {
+		t.Errorf("%d rows, and the bad rows %v", len(o.rows), o.bad)
+	}
+	expect(t, "!disagree.*weights", Options{}, "parts", "z/weights")
+}
+
 func TestVertices(t *testing.T) {
 	files{
 		"words.csv": "src,dst\na,b\n", "numbers.txt": "1 2\n", "records.csv": "unique_id,name\nalone,A\n7,\n",

@@ -22,9 +22,9 @@ import (
 // for each part, so where there are more files, a part is several of them.
 const mostParts = 1024
 
-func (in *Input) group(files []file) {
+func (in *Input) group(files []file, listed bool) {
 	for group := range slices.Chunk(files, max(1, (len(files)+mostParts-1)/mostParts)) {
-		part := edgeio.Part{Name: group[0].path}
+		part := edgeio.Part{Name: group[0].path, Listed: listed}
 		for _, f := range group {
 			part.Size += f.size
 			part.Once = part.Once || f.pipe != nil

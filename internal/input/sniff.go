@@ -29,6 +29,9 @@ const (
 	textReaderBytes = 2 * stream.ChunkBytes
 	// recentPlans is how many plans a file may share.
 	recentPlans = 16
+	// Once manyAlike files in a row have had one plan, it is enough that the first glanceLines of the next do.
+	manyAlike   = 64
+	glanceLines = 12
 )
 
 // A sniffer settles the plans of the files of edges, or of vertices, from their first bytes.
@@ -45,6 +48,8 @@ type sniffer struct {
 	profile      record.Profile
 	profiled     int // Parquet files
 	recent       []*plan
+	last         *plan
+	alike        int    // how many files in a row had the last plan
 	head         []byte // room for that of each file
 }
 
@@ -159,11 +164,42 @@ func (s *sniffer) sniff(f *file, header Header) error {
 	if p.format == Parquet && (f.pipe != nil || opened.Memory > 0 || p.member != "") {
 		return fault.Invalid("%s: Parquet is read from its end, so it must be a plain file, and not a pipe, compressed whole or in an archive", f.name())
 	}
+	if s.alike >= manyAlike && s.startsLikeTheLast(*p, h, header) {
+		f.plan = s.last
+		return nil
+	}
 	if err := s.sniffFormat(p, h, header); err != nil {
 		return err
 	}
 	f.plan = s.share(p)
+	if f.plan != s.last {
+		s.last = f.plan
+		s.alike = 0
+	}
+	s.alike++
 	return nil
+}
+
+// startsLikeTheLast reports whether the first few lines of a table have the plan of the last file.
+// A full look at a small part takes longer than reading it.
+func (s *sniffer) startsLikeTheLast(p plan, h head, header Header) bool {
+	if p.format != "" && p.format != EdgeList && p.format != CSV {
+		return false
+	}
+	end := 0
+	for range glanceLines {
+		end += bytes.IndexByte(h.text[end:], '\n') + 1
+	}
+	if end == 0 || end == len(h.text) {
+		return false
+	}
+	h.text, h.ended = h.text[:end], false
+	profile := s.profile
+	if s.sniffTable(&p, h, header) == nil && reflect.DeepEqual(&p, s.last) {
+		return true
+	}
+	s.profile = profile
+	return false
 }
 
 func (s *sniffer) sniffFormat(p *plan, h head, header Header) error {

@@ -62,7 +62,7 @@ func (s *sniffer) sniffTable(p *plan, h head, header Header) error {
 	if text.Names == nil && (s.SourceColumn == "" || s.TargetColumn == "") {
 		p.targets = contentOf(ends[0], ends[1])
 	}
-	return cmp.Or(s.followComments(p, h), s.refuseBareMatrix(h, text))
+	return cmp.Or(s.followComments(p, h), s.refuseBareMatrix(h, text), s.refuseCounts(h, text))
 }
 
 func (s *sniffer) hint(h head, header Header) sample.Hint {
@@ -152,35 +152,4 @@ func (s *sniffer) followComments(p *plan, h head) error {
 			"for every edge that was ever there, use %s", option.NoWeights)
 	}
 	return nil
-}
-
-// refuseBareMatrix notices a Matrix Market file that has lost its banner, whose size line would be an edge.
-func (s *sniffer) refuseBareMatrix(h head, text sample.Text) error {
-	// A few edges may fit a size line by chance, unless that is square.
-	const fewest, fewestIfOblong = 2, 10
-	first := text.First()
-	if text.Names != nil || s.Header == HeaderNo || len(first) != 3 || len(text.Rows) <= fewest {
-		return nil
-	}
-	size, err := sized.ReadSize("", 0, first[0], first[1], first[2])
-	entries := int64(len(text.Rows) - 1)
-	whole := h.ended && text.Whole
-	fits := entries == size.Entries && (size.Rows == size.Columns || entries >= fewestIfOblong)
-	if !whole {
-		fits = entries <= size.Entries && size.Rows == size.Columns
-	}
-	if err != nil || !fits {
-		return nil //nolint:nilerr // it is no size line
-	}
-	for column, count := range []int64{size.Rows, size.Columns} {
-		isOutside := func(id string) bool {
-			_, err := delimited.VertexNumber([]byte(id), count)
-			return err != nil
-		}
-		if slices.ContainsFunc(text.Rows.Column(column), isOutside) {
-			return nil
-		}
-	}
-	return edgeio.InvalidAt(h.name(), text.Start.Lines+1, "the row looks like the size line of a matrix with no banner: %s; if it is an edge, use %s",
-		sized.BannerAdvice, option.NoHeader)
 }

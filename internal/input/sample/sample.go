@@ -30,6 +30,7 @@ type row struct {
 
 func take(head []byte, from edgeio.Place, d delimited.Dialect, count int) (rows Rows) {
 	var split delimited.Row
+	rows = make(Rows, 0, min(count, bytes.Count(head[from.Offset:], []byte{'\n'})+1))
 	for at, rest := from, head[from.Offset:]; len(rest) > 0 && len(rows) < count; {
 		start := at
 		line := firstLine(rest)
