@@ -26,7 +26,7 @@ type Info struct {
 	// TextIDs says that ids sort as bytes. Otherwise they are integers, NegativeIDs of them below zero.
 	TextIDs     bool   `json:"text_ids"`
 	NegativeIDs uint32 `json:"negative_ids"`
-	// FirstText is the first id of the ingest that is not a plain integer. Later versions have none.
+	// FirstText is the first id of the ingest that is not a plain integer. Later versions keep none.
 	FirstText TextID `json:"first_text_id,omitzero"`
 
 	// Repeats counts the rows that gave an edge again.

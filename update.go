@@ -66,6 +66,7 @@ type Updated struct {
 	// Compacted says that the graph was laid out afresh, as happens by itself when that is needed.
 	Compacted bool `json:"compacted"`
 	// Reordered says that the ids have turned from integers to text, or back, and so sort otherwise.
+	// FirstText is then the id that turned them to text.
 	Reordered bool `json:"reordered,omitempty"`
 
 	AddedVertices   int64 `json:"added_vertices"`
@@ -132,6 +133,9 @@ func applyUpdate(ctx context.Context, dir string, options UpdateOptions, open fu
 	}
 	info, err := describeNewest(editor)
 	info.Resumed = info.Resumed && !unchanged
+	if info.TextIDs && !hadTextIDs {
+		info.FirstText = outcome.FirstText
+	}
 	return Updated{
 		Dir: dir, Info: info, Unchanged: unchanged, Empty: empty, Compacted: outcome.Compacted, Reordered: info.TextIDs != hadTextIDs,
 		AddedVertices: outcome.AddedVertices, RemovedVertices: outcome.RemovedVertices, MissingVertices: outcome.MissingVertices,

@@ -95,3 +95,33 @@ func TestAnUpdateKeepsTheSidesOfABipartiteGraph(t *testing.T) {
 	must(t, err)
 	equal(t, updated.AddedVertices == 1 && updated.Repeats == 1, true)
 }
+
+func TestFilesThatBelieTheIngestsFlagsAreRefused(t *testing.T) {
+	for _, c := range []struct {
+		ingest      ooc.ReadOptions
+		add, naming string
+	}{
+		{ooc.ReadOptions{Header: "yes"}, "8,9\n9,10\n", "may be an edge"},
+		{ooc.ReadOptions{Header: "no"}, "source,target\n8,9\n", "looks like a header"},
+		{ooc.ReadOptions{Separator: ","}, "8;9\n", "the ingest's Files.Separator"},
+		{ooc.ReadOptions{Format: "csv"}, "PAR1\x00\x00", "the ingest's Files.Format"},
+		{ooc.ReadOptions{Header: "yes"}, "1,0\n9,8\n", ""},
+		{ooc.ReadOptions{Header: "yes"}, "from,to\n8,9\n", ""},
+		{ooc.ReadOptions{Header: "no"}, "source,8\n", ""},
+	} {
+		first := file(t, "first.csv", "0,1\n5,6\n")
+		first.Options = c.ingest
+		updated, err := ooc.Update(t.Context(), closed(t, first), ooc.Change{Add: file(t, "add.csv", c.add).Paths}, ooc.UpdateOptions{})
+		if c.naming != "" {
+			refused(t, err, ooc.ErrInvalid, c.naming)
+			continue
+		}
+		must(t, err)
+		equal(t, updated.AddedEdges, 1)
+	}
+}
+
+func TestAnUpdateNamesTheIDThatTurnsIDsToText(t *testing.T) {
+	first := add(t, closed(t, file(t, "first.txt", "1 2\n")), "2 3\n3 x\n").FirstText
+	equal(t, first.ID == "x" && first.Line == 2, true)
+}

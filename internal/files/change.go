@@ -69,10 +69,16 @@ func OpenChange(ctx context.Context, change Change, g *catalog.Generation, work 
 		}
 		var in *Opened
 		if in, err = openFiles(ctx, Files{paths, change.Stdin, options}, &earlier); err != nil {
+			if len(paths) > 0 {
+				err = blameInherited(err, change.Options, options)
+			}
 			return nil
 		}
 		c.files = append(c.files, in)
 		err = in.Identify(ctx, nil, work)
+		if err == nil {
+			err = in.checkInheritedHeader(change.Options, earlier)
+		}
 		*print = in.Print
 		return in.Input
 	}

@@ -70,6 +70,8 @@ type Outcome struct {
 	Shared []string
 	// Compacted says that it was laid out afresh.
 	Compacted bool
+	// FirstText is the first id to add that is not an integer. It is no part of the Summary, which is stored.
+	FirstText edgeio.TextID
 }
 
 // Build makes the graph that a change makes of the one in baseDir, which had so many Repeats. It
@@ -193,7 +195,10 @@ func (u *updater) finish(repeats int64) Outcome {
 	outcome.Summary.Repeats, outcome.Summary.Resumed = repeats+s.Repeats, u.journal.resumed
 	outcome.Summary.Unlisted = s.Unlisted
 	outcome.Summary.UnlistedRows = s.UnlistedRows
-	for _, staged := range s.Staged {
+	for source, staged := range s.Staged {
+		if staged != nil && source >= added {
+			outcome.FirstText = cmp.Or(outcome.FirstText, staged.FirstText)
+		}
 		if staged != nil {
 			outcome.Summary.Skipped += staged.Skipped
 			outcome.Summary.Passed += staged.Passed

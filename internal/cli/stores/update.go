@@ -1,6 +1,7 @@
 package stores
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -102,7 +103,11 @@ func describeUpdate(page *app.Page, updated ooc.Updated) {
 	tell("There already, and now repeated", 0, updated.RepeatedEdges)
 	describeLeftOut(page.Line, updated.Info)
 	if updated.Reordered && updated.TextIDs {
-		page.Line("Some new id is not an integer, so all ids are now text, and sort as bytes. If that is a mistake: ooc rollback")
+		culprit := "Some new id"
+		if first := updated.FirstText; first.File != "" {
+			culprit = fmt.Sprintf("The id %q, at %s:%d,", first.ID, first.File, first.Line)
+		}
+		page.Line("%s is not an integer, so all ids are now text, and sort as bytes. If that is a mistake: ooc rollback", culprit)
 	} else if updated.Reordered {
 		page.Line("All ids are now integers, and sort as numbers.")
 	}
