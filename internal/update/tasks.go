@@ -59,16 +59,17 @@ func (u *updater) layerStates() []layerState {
 func (u *updater) tasks() []task {
 	layout, layers := shards.NewLayout(u.state.Placed.Starts), u.layerStates()
 	var tasks []task
-	var allowance int64
+	var allowances [2]int64 // for each side
 	for bucket, changes := range u.state.Spill.Buckets {
-		tasks = append(tasks, u.taskFor(bucket, layout, layers))
-		allowance += u.rewriteRate * changes.Count
+		t := u.taskFor(bucket, layout, layers)
+		tasks = append(tasks, t)
+		allowances[t.side] += u.rewriteRate * changes.Count
 	}
 	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(b.urgency, a.urgency) })
 	for i := range tasks {
-		if t := &tasks[i]; !t.rewrite && t.urgency > 0 && allowance > 0 {
+		if t := &tasks[i]; !t.rewrite && t.urgency > 0 && allowances[t.side] > 0 {
 			t.rewrite = true
-			allowance -= t.size
+			allowances[t.side] -= t.size
 		}
 	}
 	done := u.writtenHalves()

@@ -110,7 +110,7 @@ type tuning struct {
 }
 
 var tuned = tuning{
-	patchShare: 50, rewriteRate: 20, mostLayers: 12, driftShare: 2,
+	patchShare: 50, rewriteRate: 25, mostLayers: 12, driftShare: 2,
 	leastVertexPatch: 64 * budget.KiB, mostVertexPatch: 4 * budget.MiB,
 	mostWindow: shards.MaxVertices, saveEvery: 250 * time.Millisecond, round: time.Second,
 }
