@@ -80,19 +80,24 @@ func matchByID(graph, other *shards.Graph, yield func(position, there uint32)) {
 	}
 	from, to := readers[0], readers[1]
 	var id, otherID []byte
+	isSame := func(rank, otherRank uint32) bool {
+		if !graph.TextIDs && !other.TextIDs {
+			return from.Number(rank) == to.Number(otherRank) && (rank < graph.NegativeIDs) == (otherRank < other.NegativeIDs)
+		}
+		id, otherID = from.AppendID(id[:0], rank), to.AppendID(otherID[:0], otherRank)
+		return bytes.Equal(id, otherID)
+	}
 	// Between versions, nearly every vertex keeps its position, or follows the one that it followed.
 	next := uint32(0)
 	for position := range graph.Vertices {
-		id = from.AppendID(id[:0], from.Rank(position))
-		if next < other.Vertices {
-			otherID = to.AppendID(otherID[:0], to.Rank(next))
-		}
-		if next == other.Vertices || !bytes.Equal(id, otherID) {
-			rank, found := to.Find(string(id))
+		rank := from.Rank(position)
+		if next == other.Vertices || !isSame(rank, to.Rank(next)) {
+			id = from.AppendID(id[:0], rank)
+			otherRank, found := to.Find(string(id))
 			if !found {
 				continue
 			}
-			next = to.Position(rank)
+			next = to.Position(otherRank)
 		}
 		yield(position, next)
 		next++

@@ -57,7 +57,7 @@ var suites = []suite{
 	},
 	{name: "cold", about: "a PageRank pass with the store dropped from the OS cache", run: (*bench).cold, scale: 22, runs: 3},
 	{name: "checkpoints", about: "what a checkpoint costs", run: (*bench).checkpoints, scale: 22, runs: 3},
-	{name: "updates", about: "the cost of an update at ten times the graph, and of ten days of them", run: (*bench).updates, scale: 19, runs: 3},
+	{name: "updates", about: "the cost of an update at ten times the graph, and of a hundred days of them", run: (*bench).updates, scale: 19, runs: 3},
 	{
 		name: "questions", about: "paths and neighbours beside info, a matrix beside igraph, derive beside ingest", run: (*bench).questions,
 		jobs: []string{"lookups", "matrix", "derive"}, scale: 22, runs: 3, timeout: peerTimeout,
