@@ -33,11 +33,12 @@ func dealSegments[W Weight](b *builder, segments []int, dense bool) {
 	s, scope := b.state, scratch.Scope{Dir: b.scratch}
 	defer scope.Clear()
 	var densePositions *dictionary.DenseMap
-	memory, slots := b.usable(), 0
+	memory := b.usable()
 	if dense {
 		densePositions = dictionary.NewDenseMap(&scope, s.Runs[s.Dense.Runs[0]].SortedRun, s.Dense.Bound)
 		memory -= dictionary.DenseMapBytes(s.Dense.Bound)
 	}
+	slots := 0
 	for _, index := range segments {
 		slots = max(slots, s.Segments[index].Slots)
 	}

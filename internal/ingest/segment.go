@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// segmentEdges ends a segment whose table never fills, well before a degree overflows.
+	// segmentEdges ends a segment whose table never fills, before a degree can overflow.
 	segmentEdges = 1 << 30
 	// sliceRows is how many rows are looked up or dealt at a time.
 	sliceRows = dictionary.ItemEdges
@@ -77,7 +77,7 @@ type segmentWriter struct {
 	tableScope scratch.Scope
 
 	// Workers whose tables fill at the same moment would all stop to sort, and leave the reader waiting.
-	// So once it is known how many ids fill one, the next table of each round ends at a share of that.
+	// So each has its own share of the ids that fill a table, and ends one table of each round at that.
 	share     float64
 	full      int
 	staggered bool

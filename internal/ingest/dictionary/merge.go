@@ -82,7 +82,9 @@ func Merge(scope *scratch.Scope, runs []SortedRun, within Range, tick func()) So
 	for read := 0; !t.over() && (within.until == nil || compareIDs(t.leader(), within.until) < 0); {
 		id, first := t.winner, t.leader()
 		merged.Negative, merged.Number = first.Negative, first.Number
-		merged.Degree, merged.Label, merged.Listed = 0, merged.Label[:0], false
+		merged.Degree = 0
+		merged.Label = merged.Label[:0]
+		merged.Listed = false
 		if t.text {
 			merged.Text = append(merged.Text[:0], first.Text...)
 		}
@@ -123,11 +125,12 @@ func Join(pieces []SortedRun) SortedRun {
 // PassDown gives each of the runs that were merged into r the positions of its own ids.
 // It calls tick for every TickEntries of r.
 func (r SortedRun) PassDown(scope *scratch.Scope, runs int, tick func()) []scratch.File {
-	positions, read := scope.Open(r.Positions), 0
+	positions := scope.Open(r.Positions)
 	out := make([]*scratch.Writer, runs)
 	for i := range out {
 		out[i] = scope.Create()
 	}
+	read := 0
 	for _, file := range r.Trail {
 		for trail := scope.Open(file); trail.More(); {
 			for _, holders := range raw.All[uint32](trail.Block()) {

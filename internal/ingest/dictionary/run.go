@@ -95,7 +95,8 @@ func (w *RunWriter) Add(entry *Entry) {
 	if len(room) == scratch.BlockBytes {
 		w.last.Number, w.last.Text = 0, w.last.Text[:0]
 	}
-	flags, at := 0, 1+binary.PutUvarint(room[1:], entry.Degree)
+	flags := 0
+	at := 1 + binary.PutUvarint(room[1:], entry.Degree)
 	if w.run.Text {
 		shared := sharedPrefix(w.last.Text, entry.Text)
 		at += binary.PutUvarint(room[at:], uint64(shared))

@@ -111,7 +111,7 @@ func (t *Table) Write(scope *scratch.Scope) SortedRun { return t.write(scope, ni
 func (t *Table) write(scope *scratch.Scope, renamed []uint32) SortedRun {
 	entries, slots := NewRunWriter(scope, t.text), scope.Create()
 	t.ids.drain(func(entry *Entry, slot uint32) {
-		if t.marks.any {
+		if t.marks.used {
 			entry.Listed, entry.Label = t.marks.isListed(slot), t.marks.labelOf(slot)
 		}
 		entries.Add(entry)
@@ -128,7 +128,7 @@ func (t *Table) write(scope *scratch.Scope, renamed []uint32) SortedRun {
 
 // marks holds what a list of vertices says of the id in each slot.
 type marks struct {
-	any    bool
+	used   bool
 	listed []uint8 // a bit for each slot
 	// labels has, if there are labels, an offset for each slot. A length and so many bytes lie there in texts.
 	labels []uint32
@@ -140,14 +140,14 @@ const labelBytes = 2 + edgeio.MaxIDBytes
 
 // MarkListed records that the id in a slot is in the list of vertices.
 func (t *Table) MarkListed(slot uint32) {
-	t.marks.any = true
+	t.marks.used = true
 	t.marks.listed[slot/8] |= 1 << (slot % 8)
 }
 
 // Label offers a label for the id in a slot.
 func (t *Table) Label(slot uint32, label []byte) {
 	if m := &t.marks; prefers(label, m.labelOf(slot)) {
-		m.any = true
+		m.used = true
 		m.labels[slot] = uint32(len(m.texts))
 		m.texts = append(binary.LittleEndian.AppendUint16(m.texts, uint16(len(label))), label...)
 	}
@@ -164,11 +164,11 @@ func (m *marks) labelOf(slot uint32) []byte {
 }
 
 func (m *marks) reset(slots int) {
-	if m.any {
+	if m.used {
 		clear(m.listed[:(slots+7)/8])
 		clear(m.labels[:min(slots, len(m.labels))])
 		m.texts = m.texts[:min(1, len(m.texts))]
-		m.any = false
+		m.used = false
 	}
 }
 
