@@ -17,7 +17,7 @@ func TestNarrowKeysInRunsComeBackSorted(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, runLength := range []int{2, 100, 40_000} {
 		spill := NewSpill[uint64](file, 1)
-		spill.Buckets[0].KeyBytes = 5
+		spill.KeyBytes = 5
 		spill.Aligned = runLength > 2
 		writer := spill.Writer(make([]Record[uint64], 1000))
 		want := make([]uint64, 40_000)

@@ -54,9 +54,7 @@ func (s *Sorter[V]) sort(spill *Spill[V], bucket Bucket, free int64, yield func(
 	parts := NewSpill[V](s.scratch, 1<<splitBits)
 	parts.End = free
 	parts.Aligned = spill.Aligned
-	for i := range parts.Buckets {
-		parts.Buckets[i].KeyBytes = bucket.KeyBytes
-	}
+	parts.KeyBytes = spill.KeyBytes
 	shift, writer := max(0, bits.Len64(greatest-least)-splitBits), parts.Writer(s.back)
 	err := spill.Scan(bucket, s.front, func(batch []Record[V]) error {
 		for _, record := range batch {

@@ -41,16 +41,13 @@ type Link struct {
 
 const linkBytes = 16
 
-// A Bucket is a chain of chunks, and the number of records in it.
+// A Bucket is a chain of chunks, and the number of records in it. Checkpoints hold its fields as they lie.
 type Bucket struct {
 	Last  Link
 	Count int64
-	// KeyBytes, if it is not 0, is how many low bytes of a key are stored, from LeastKeyBytes to 8. The
-	// others must be zero. A chunk then has more records, so a buffer for reading needs twice the least.
-	KeyBytes uint8 `json:",omitempty"`
 }
 
-// LeastKeyBytes is the least KeyBytes of a Bucket.
+// LeastKeyBytes is the least KeyBytes of a Spill.
 const LeastKeyBytes = 4
 
 // State is all that a Spill keeps in memory. Saved while no Writer is at work, it reopens the Spill
@@ -63,6 +60,9 @@ type State struct {
 // A Spill is a set of buckets on a Device.
 type Spill[V any] struct {
 	State
+	// KeyBytes, if it is not 0, is how many low bytes of a key are stored. The others must be zero.
+	// A chunk then has more records, so a buffer for reading needs twice the least.
+	KeyBytes int
 	// Aligned gives full chunks a size that is a power of two, and puts them at multiples of it.
 	// A file system takes those in half the time. The Device must allow holes.
 	Aligned bool
@@ -81,13 +81,8 @@ func (s *Spill[V]) Reset() {
 	clear(s.Buckets)
 }
 
-// storedSize returns the bytes that a record of a bucket takes on the Device.
-func (s *Spill[V]) storedSize(bucket int) int { return storedSize[V](s.Buckets[bucket].KeyBytes) }
-
-// A key is the end of its record, so its high bytes can be cut off.
-func storedSize[V any](keyBytes uint8) int {
-	return raw.Size[Record[V]]() - 8 + int(cmp.Or(keyBytes, 8))
-}
+// storedSize returns the bytes that a record takes on the Device. It ends in its key, whose high bytes are cut off.
+func storedSize[V any](keyBytes int) int { return raw.Size[Record[V]]() - 8 + cmp.Or(keyBytes, 8) }
 
 // widen makes whole records, in place, of those whose keys were cut.
 func widen[V any](bytes []byte, count, stored int) {
@@ -137,7 +132,7 @@ func (s *Spill[V]) Scan(bucket Bucket, buffer []Record[V], yield func([]Record[V
 		return nil
 	}
 	// The chain runs backwards, so fill from the end. Each Link lands where the next read will go.
-	bytes, size, stored := raw.Bytes(buffer), raw.Size[Record[V]](), storedSize[V](bucket.KeyBytes)
+	bytes, size, stored := raw.Bytes(buffer), raw.Size[Record[V]](), storedSize[V](s.KeyBytes)
 	for link, end := bucket.Last, lead+int(bucket.Count); end > lead; {
 		start := end - int(link.Count)
 		if start < lead || start == end {
@@ -168,7 +163,7 @@ func (s *Spill[V]) divide(bucket Bucket, room int64) ([]Bucket, error) {
 			return nil, errDamaged
 		}
 		if len(batches) == 0 || batches[len(batches)-1].Count+count > room {
-			batches = append(batches, Bucket{Last: link, KeyBytes: bucket.KeyBytes})
+			batches = append(batches, Bucket{Last: link})
 		}
 		batches[len(batches)-1].Count += count
 		left -= count

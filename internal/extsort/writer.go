@@ -56,11 +56,16 @@ func NewWriter[V any](buffer []Record[V], spills ...*Spill[V]) *Writer[V] {
 		w.stride = min(room, w.chunk+stagger)
 	}
 	for i := range w.slots {
-		spill, bucket := w.owner(i)
 		start := i * w.stride
-		w.slots[i] = slot{uint32(start + linkBytes), uint32(start + w.chunk - size), uint32(spill.storedSize(bucket))}
+		w.slots[i] = slot{uint32(start + linkBytes), uint32(start + w.chunk - size), uint32(storedSize[V](spills[0].KeyBytes))}
 	}
 	return w
+}
+
+// SetKeyBytes takes the place of the first Spill's KeyBytes for one bucket, before any record is added.
+// Whoever reads that bucket must use the same.
+func (w *Writer[V]) SetKeyBytes(bucket, keyBytes int) {
+	w.slots[bucket].size = uint32(storedSize[V](keyBytes))
 }
 
 // owner returns the Spill that has one of the Writer's buckets, and its index there.

@@ -137,6 +137,7 @@ func (e *encoder[W]) step() bool {
 	scope := scratch.Scope{Dir: e.scratch}
 	defer scope.Clear()
 	from, bucket := openSpillFile[W](e.device(&scope, e.spill.fileOf(shard).Name), 0), e.spill.bucket(shard)
+	from.KeyBytes = keyBytes(e.layout, shard)
 	lo, hi := e.layout.Range(shard)
 	blocks, byMaster := e.writeBlocks(from, bucket, shard)
 	lists := e.writeLists(byMaster, lo, hi)

@@ -42,6 +42,12 @@ func (k keying) split(key uint64) (master, neighbor uint32) {
 	return uint32(key) & (1<<(k.masterBits&31) - 1), uint32(key >> (k.masterBits & 31))
 }
 
+// keyBytes returns how much of each key the spill stores for a shard.
+func keyBytes(layout *shards.Layout, shard int) int {
+	keyBits := bits.Len32(layout.Starts[layout.Count()]-1) + int(keyingOf(layout, shard).masterBits)
+	return max(extsort.LeastKeyBytes, (keyBits+7)/8)
+}
+
 // A spill has a bucket for each shard. It is spread over several files, so that the space of each
 // goes back as soon as its halves are written.
 type spill struct {
@@ -56,15 +62,10 @@ type spillFile struct {
 	*extsort.State
 }
 
-func newSpill(layout *shards.Layout) spill {
-	buckets := make([]extsort.Bucket, layout.Count())
-	neighborBits := bits.Len32(layout.Starts[len(buckets)] - 1)
-	for shard := range buckets {
-		buckets[shard].KeyBytes = uint8(max(extsort.LeastKeyBytes, (neighborBits+int(keyingOf(layout, shard).masterBits)+7)/8))
-	}
-	s := spill{Bits: uint(bits.Len(uint(len(buckets)-1) / mostSpillFiles)), Encoded: make([]bool, len(buckets))}
-	for some := range slices.Chunk(buckets, 1<<s.Bits) {
-		s.Files = append(s.Files, spillFile{scratch.NewFile(), &extsort.State{Buckets: some}})
+func newSpill(buckets int) spill {
+	s := spill{Bits: uint(bits.Len(uint(buckets-1) / mostSpillFiles)), Encoded: make([]bool, buckets)}
+	for some := range slices.Chunk(s.Encoded, 1<<s.Bits) {
+		s.Files = append(s.Files, spillFile{scratch.NewFile(), &extsort.State{Buckets: make([]extsort.Bucket, len(some))}})
 	}
 	return s
 }
@@ -109,7 +110,7 @@ type openSpill[W Weight] struct {
 func fillSpill[W Weight](b *builder, scope *scratch.Scope, side shards.Side) *openSpill[W] {
 	layout, spill := shards.NewLayout(b.state.Starts), &b.state.Spills[side]
 	if spill.Files == nil {
-		*spill = newSpill(layout)
+		*spill = newSpill(layout.Count())
 	}
 	s := &openSpill[W]{layout: layout}
 	for shard := range layout.Count() {
@@ -138,7 +139,11 @@ const madeRecords = 512
 func (s *openSpill[W]) newWriter(scope *scratch.Scope, bytes, records int64) *spillWriter[W] {
 	size := int64(raw.Size[extsort.Record[W]]())
 	each := int(max(3, min(bytes/int64(s.layout.Count())/size, mostBucketBytes/size, records+3)))
-	return &spillWriter[W]{openSpill: s, writer: extsort.NewWriter(scratch.Make[extsort.Record[W]](scope, each*s.layout.Count()), s.files...)}
+	writer := extsort.NewWriter(scratch.Make[extsort.Record[W]](scope, each*s.layout.Count()), s.files...)
+	for shard := range s.layout.Count() {
+		writer.SetKeyBytes(shard, keyBytes(s.layout, shard))
+	}
+	return &spillWriter[W]{openSpill: s, writer: writer}
 }
 
 // add gives edges, as pairs of positions, to the shards of their targets.
