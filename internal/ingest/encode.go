@@ -86,13 +86,14 @@ func encodeSide[W Weight](b *builder, side shards.Side) {
 	}
 	workers := b.workers(b.usable(), encoderBytes+leastSortBytes+buckets*leastBucketBytes, len(s.waiting.tasks))
 	memory := b.usable()/int64(workers) - encoderBytes
-	s.outBytes = min(buckets*mostBucketBytes, max(memory/8, min(memory/2, buckets*leastBucketBytes)))
 	least, largest := 2*int64(extsort.LeastSorter[W]()), int64(0) // twice, as the keys are cut
 	for _, shard := range s.waiting.tasks {
 		largest = max(largest, s.spill.bucket(shard).Count)
 	}
-	records := min(memory-s.outBytes, b.mostSortBytes) / int64(raw.Size[extsort.Record[W]]())
-	s.records = int(max(least, min(records, 2*largest+least)))
+	size := int64(raw.Size[extsort.Record[W]]())
+	sortBytes := min((2*largest+least)*size, b.mostSortBytes)
+	s.outBytes = min(buckets*mostBucketBytes, max(memory-sortBytes, memory/8, min(memory/2, buckets*leastBucketBytes)))
+	s.records = int(max(least, min(memory-s.outBytes, sortBytes)/size))
 	b.work(workers, func() worker {
 		tables := b.newTableWriter()
 		return &encoder[W]{
