@@ -15,7 +15,7 @@ func dealEdges[W Weight](b *builder) {
 	tabled, dense := s.segmentsLeft(false), s.segmentsLeft(true)
 	if len(tabled)+len(dense) > 0 || s.Spills[shards.In].Files == nil {
 		b.beginPhase(Progress{Phase: "dealing edges", Done: s.Rows - s.edgesLeft(tabled) - s.edgesLeft(dense), Total: s.Rows, Unit: "edges"})
-		b.freeDiskEvery(s.Rows)
+		b.freeDiskEvery(s.Rows / 6)
 		// A graph with no edges needs a spill too.
 		if len(tabled) > 0 || len(dense) == 0 {
 			dealSegments[W](b, tabled, false)

@@ -51,8 +51,9 @@ func encodeHalves[W Weight](b *builder) {
 		b.beginPhase(progress)
 	}
 	for _, side := range sides {
-		// Side Out fills no spill as it empties its own, so it can free the disk half as often.
-		b.freeDiskEvery(int64(1+side) * progress.Total / int64(len(sides)))
+		// The disk is fullest as side In ends. Side Out fills no spill as it empties its own.
+		rounds := [...]int64{shards.In: 12, shards.Out: 3}[side]
+		b.freeDiskEvery(progress.Total / int64(len(sides)) / rounds)
 		encodeSide[W](b, side)
 	}
 }

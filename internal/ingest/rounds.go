@@ -46,10 +46,10 @@ func (b *builder) workers(memory, each int64, tasks int) int {
 	return min(budget.Workers(b.Threads, memory, each), mostWorkers, tasks)
 }
 
-// freeDiskEvery ends the rounds of this phase after a sixth of so many edges at most. Scratch files
+// freeDiskEvery ends the rounds of this phase after about so many edges. Scratch files
 // go only between rounds, so that bounds the disk that holds an edge twice.
 func (b *builder) freeDiskEvery(edges int64) {
-	b.roundLimit = max(edges/6, b.leastFreed/usualEdgeBytes)
+	b.roundLimit = max(edges, b.leastFreed/usualEdgeBytes)
 }
 
 // work runs workers in rounds until all are done. The state is saved between rounds, at rest.
