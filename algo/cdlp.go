@@ -3,6 +3,7 @@ package algo
 import (
 	"fmt"
 
+	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/engine"
 )
 
@@ -73,29 +74,44 @@ func (p *poll) add(part poll) {
 }
 
 func takeCommonestLabel(v *voter, list *engine.List[engine.Rank]) {
+	if hasMajority(v, list) {
+		return
+	}
 	winner, most := v.Value, 0.0
-	list.SumByKey(func(label engine.Rank) uint32 { return uint32(label) }, func(label engine.Rank, votes float64) {
-		if votes > most || votes == most && label < winner {
-			winner, most = label, votes
+	for list.NextSums() {
+		for _, votes := range list.Sums {
+			if votes.Weight > most || votes.Weight == most && votes.Value < winner {
+				winner, most = votes.Value, votes.Weight
+			}
 		}
-	})
+	}
 	if winner != v.Value {
 		v.Value = winner
 		v.Tally.changes++
 	}
 }
 
-func countInside(v *voter, list *engine.List[engine.Rank]) {
+// hasMajority reports whether a vertex's label has most of the votes, even if two are from a self-loop.
+// That is far quicker to tell than which label has the most.
+func hasMajority(v *voter, list *engine.List[engine.Rank]) bool {
+	same, all := countLabel(list, v.Value)
+	return 2*same > all+2
+}
+
+func countLabel(list *engine.List[engine.Rank], wanted engine.Rank) (same, all int64) {
 	for list.Next() {
-		own, same := v.Value, int64(0)
 		for _, label := range list.Values {
-			if label == own {
-				same++
-			}
+			same += int64(bitmap.Bit(label == wanted))
 		}
-		v.Tally.inside += same
-		v.Tally.ends += int64(len(list.Values))
+		all += int64(len(list.Values))
 	}
+	return same, all
+}
+
+func countInside(v *voter, list *engine.List[engine.Rank]) {
+	same, all := countLabel(list, v.Value)
+	v.Tally.inside += same
+	v.Tally.ends += all
 }
 
 // sendDegree has one vertex for each label add up the degrees in its community.

@@ -184,13 +184,16 @@ func (l level) moving() engine.Job {
 	move := func(v *vertex, list *engine.List[offer]) {
 		m := &v.Value
 		stay, best, most := l.gain(m, 0, m.others), m.community, math.Inf(-1)
-		list.SumByKey(func(o offer) uint32 { return o.community }, func(o offer, weight float64) {
-			if o.community == m.community {
-				stay = l.gain(m, weight, m.others)
-			} else if gain := l.gain(m, weight, o.volume); gain > most {
-				best, most = o.community, gain
+		for list.NextSums() {
+			for _, sum := range list.Sums {
+				o, weight := sum.Value, sum.Weight
+				if o.community == m.community {
+					stay = l.gain(m, weight, m.others)
+				} else if gain := l.gain(m, weight, o.volume); gain > most {
+					best, most = o.community, gain
+				}
 			}
-		})
+		}
 		if most > stay {
 			m.community = best
 			v.Tally.pass += 2 * (most - stay)
@@ -253,15 +256,18 @@ func (l level) refining(moved engine.Outcome) engine.Job {
 		if m.others > 0 {
 			return
 		}
-		list.SumByKey(func(o offer) uint32 { return uint32(o.group) }, func(o offer, weight float64) {
-			switch gain := l.gain(m, weight, o.volume); {
-			case o.community != m.community || !(gain > most):
-			case l.turn(o.group, l.pass(now)) == now:
-				blocked = true
-			default:
-				m.Group, most = o.group, gain
+		for list.NextSums() {
+			for _, sum := range list.Sums {
+				o, weight := sum.Value, sum.Weight
+				switch gain := l.gain(m, weight, o.volume); {
+				case o.community != m.community || !(gain > most):
+				case l.turn(o.group, l.pass(now)) == now:
+					blocked = true
+				default:
+					m.Group, most = o.group, gain
+				}
 			}
-		})
+		}
 		if most > 0 {
 			*v.Tally++
 		} else if blocked {

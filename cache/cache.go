@@ -180,6 +180,20 @@ func (p *Pins) Page(key uint64) []byte {
 	return set[0].data
 }
 
+// Held returns the page of key if p holds it, and else nil. It lets go of none.
+func (p *Pins) Held(key uint64) []byte {
+	set := &p.sets[key&uint64(len(p.sets)-1)]
+	way := 0
+	if set[1].key == key {
+		way = 1
+	}
+	if set[way].key != key {
+		return nil
+	}
+	p.Hits++
+	return set[way].data
+}
+
 func (p *Pins) fill(slot *pin, key uint64) {
 	p.cache.release(slot.page)
 	*slot = pin{key: noKey}

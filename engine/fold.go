@@ -66,3 +66,5 @@ func (f Fold[M]) InAnyOrder() Fold[M] {
 }
 
 func (f *Fold[M]) isSet() bool { return f.fold.Combine != nil }
+
+func (f *Fold[M]) isWeighted() bool { return f.fold.Along != nil }

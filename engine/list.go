@@ -24,6 +24,8 @@ type List[M any] struct {
 	Neighbors []Position
 	Values    []M
 	Weights   []float64
+	// Sums is the piece that NextSums found.
+	Sums []KeySum[M]
 
 	reader *lists.Reader[M]
 	sums   lists.Sums[M]
@@ -42,13 +44,28 @@ func (l *List[M]) Next() bool {
 }
 
 // Rewind goes back to the start of the list.
-func (l *List[M]) Rewind() { l.reader.Rewind() }
+func (l *List[M]) Rewind() {
+	l.reader.Rewind()
+	l.sums.Reset()
+}
 
-// SumByKey reads the whole list, less any self-loop, and adds up the weights of the values that have
-// the same key. Without Program.Weights each weighs 1. It calls visit for each key, with one of
-// the values that have it. Neither function may use the list. Memory does not grow with the number of keys.
-func (l *List[M]) SumByKey(key func(value M) uint32, visit func(value M, weight float64)) {
-	l.sums.Each(l.reader, key, visit)
+// A KeySum is one of the values in a list that have the same key, and the weight of them all.
+type KeySum[M any] struct {
+	Value  M
+	Weight float64
+}
+
+// NextSums adds up the weights of the whole list by key, less any self-loop. Without Program.Weights each
+// weighs 1. A key is the value itself or its first field, and must be an integer of 32 bits. The sums
+// come in pieces, as the values do, so memory does not grow with the number of keys:
+//
+//	for list.NextSums() {
+//		for _, sum := range list.Sums { … }
+//	}
+func (l *List[M]) NextSums() bool {
+	sums := l.sums.Next(l.reader)
+	l.Sums = raw.View[KeySum[M]](raw.Bytes(sums), len(sums))
+	return len(sums) > 0
 }
 
 // gatherList calls a Gather.List on the visited vertex.
@@ -67,25 +84,47 @@ func (v *Vertex[V, M, A]) ValuesOf(direction Direction) *List[V] {
 }
 
 func (l *List[M]) open(worker *program.Worker, vertex uint32, direction Direction, from *paged.Cursor) *List[M] {
-	if l.reader == nil {
-		l.reader = lists.NewReader[M](worker)
-	}
-	l.reader.Open(vertex, walk.Direction(direction), from)
+	l.readerOf(worker).Open(vertex, walk.Direction(direction), from)
+	l.sums.Reset()
 	return l
 }
 
-func (r *runner[V, M, A]) GatherLists(batch *program.Batch) {
-	gather := &r.instance.phases[batch.Phase].Gather
+func (l *List[M]) readerOf(worker *program.Worker) *lists.Reader[M] {
+	if l.reader == nil {
+		l.reader = lists.NewReader[M](worker)
+	}
+	return l.reader
+}
+
+func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Cursor) {
+	gather, reader := &r.instance.phases[batch.Phase].Gather, r.list.readerOf(r.worker)
+	reader.Expect(batch.Lo, batch.Members)
+	defer reader.Expect(0, nil)
 	if gather.List == nil {
-		r.gatherEach(batch, func(uint32) M { return r.gather(gather, r.worker.Mirrors) })
+		r.gatherEach(batch, func(uint32) M { return r.gather(gather, mirrors) })
 		return
 	}
+	v, direction := &r.vertex, walk.Direction(gather.Edges)
+	v.call = inList
+	v.Signalled = false
+	v.Message, v.Gathered = *new(M), *new(M)
+	var values []V
+	var first uint32
 	for _, member := range batch.Members {
-		position := batch.Lo + member
-		value := raw.First[V](r.worker.Values.Write(int(position)))
-		r.visit(position, batch.Merged && batch.Signalled != nil && batch.Signalled.Has(member))
-		r.gatherList(gather)
-		*value = r.vertex.Value
+		v.position = batch.Lo + member
+		if member-first >= uint32(len(values)) {
+			first = member
+			values = raw.All[V](r.worker.Values.Write(int(v.position)))
+		}
+		v.Value = values[member-first]
+		if batch.Signalled != nil {
+			r.receive(batch.Merged && batch.Signalled.Has(member))
+		}
+		reader.Open(v.position, direction, mirrors)
+		r.list.sums.Reset()
+		gather.List(v, &r.list)
+		reader.Finish()
+		values[member-first] = v.Value
 	}
 }
 

@@ -137,7 +137,11 @@ func TestSumByKeyTakesMoreKeysThanItsTableHolds(t *testing.T) {
 		Name: "keys", Weights: engine.TotalWeight,
 		Init: func(v *vertex) { v.Emit(bulky{Word: uint64(v.Rank()) / 3}) },
 		Gather: engine.Gather[uint64, bulky, engine.None]{Edges: engine.All, List: func(v *vertex, list *engine.List[bulky]) {
-			list.SumByKey(func(b bulky) uint32 { return uint32(b.Word) }, func(b bulky, weight float64) { v.Value += mix(b.Word, uint64(weight)) })
+			for list.NextSums() {
+				for _, sum := range list.Sums {
+					v.Value += mix(sum.Value.Word, uint64(sum.Weight))
+				}
+			}
 		}},
 		Apply: func(*vertex) {},
 	}, want)

@@ -143,9 +143,14 @@ func (r *runner[V, M, A]) visit(position uint32, signalled bool) {
 	v.position = position
 	v.Value = *raw.First[V](r.worker.Values.Read(int(position)))
 	v.Gathered = *new(M)
+	r.receive(signalled)
+}
+
+func (r *runner[V, M, A]) receive(signalled bool) {
+	v := &r.vertex
 	v.Signalled = signalled
 	if signalled {
-		v.Message = *raw.First[M](r.worker.Inbox.Read(int(position)))
+		v.Message = *raw.First[M](r.worker.Inbox.Read(int(v.position)))
 	} else {
 		v.Message = *new(M)
 	}

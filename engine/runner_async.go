@@ -6,7 +6,6 @@ import (
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
-	"github.com/ooc/ooc/shards"
 )
 
 // An updater is the part of a runner that only the async engines use. It works on a batch of
@@ -20,7 +19,7 @@ type updater[V, M, A any] struct {
 
 	batchValues   []V
 	batchMessages []M
-	batchLists    *shards.Batch
+	batchLists    *walk.Batch
 	// senders are the vertices of the batch that scatter a value as it is, and carried has those values.
 	senders []uint32
 	carried []M
@@ -38,7 +37,7 @@ func (r *runner[V, M, A]) Attach(port *scheduler.Port) {
 	if r.batchLists == nil {
 		most := program.BatchVertices(raw.Size[V](), raw.Size[M]())
 		r.batchValues, r.batchMessages = make([]V, most), make([]M, most)
-		r.batchLists = r.worker.Reader.NewBatch()
+		r.batchLists = r.worker.Walker.NewBatch(walk.BatchEdges)
 		r.signaller = newSignaller[V, M](r.worker.Graph.Layout)
 	}
 }
@@ -114,8 +113,8 @@ func (r *runner[V, M, A]) applyBatch(positions []uint32, values []V, signalled u
 	values, messages := values[:len(positions)], r.batchMessages[:len(positions)]
 	gathers := gather.Edges != 0 || gather.Func != nil
 	gathered, mirrors := flat[M](how.Gathered), flat[M](r.worker.FlatMirrors)
-	// starts bounds those of the lists that are yet to be folded.
-	var starts []uint32
+	// The lists of the positions from readFrom up to readTo have been read.
+	var readFrom, readTo int
 	v.Gathered = *new(M)
 	for i, position := range positions {
 		v.position = position
@@ -125,15 +124,16 @@ func (r *runner[V, M, A]) applyBatch(positions []uint32, values []V, signalled u
 		if v.Signalled {
 			v.Message = messages[i]
 		}
-		if gathers && gathered == nil && mirrors != nil && len(starts) < 2 {
-			starts = r.readAhead(positions[i:], gather)
+		if gathers && gathered == nil && mirrors != nil && gather.Func == nil && i >= readTo {
+			readFrom = i
+			readTo = i + lists.Read(positions[i:], walk.Direction(gather.Edges), gather.Fold.isWeighted())
 		}
 		switch {
 		case !gathers:
-		case len(starts) >= 2:
+		case i < readTo:
 			fold := &gather.Fold.fold
-			v.Gathered = fold.Declared.FoldList(fold.Empty, lists.Neighbors[starts[0]:starts[1]], lists.Weights[starts[0]:], mirrors)
-			starts = starts[1:]
+			neighbors, weights := lists.Of(i - readFrom)
+			v.Gathered = fold.Declared.FoldList(fold.Empty, neighbors, weights, mirrors)
 		case gathered != nil:
 			v.Gathered = gathered[position-r.port.Lo]
 		default:
@@ -159,20 +159,6 @@ func flat[M any](bytes []byte) []M {
 	return raw.All[M](bytes)
 }
 
-// readAhead reads the lists that the first few of some positions fold, and returns their bounds.
-func (r *runner[V, M, A]) readAhead(positions []uint32, gather *Gather[V, M, A]) []uint32 {
-	direction := walk.Direction(gather.Edges)
-	sides := direction.Sides(r.worker.Graph.Directed)
-	if direction == 0 || direction == walk.Neighbors || len(sides) > 1 {
-		return nil
-	}
-	count := r.batchLists.Read(sides[0], positions, r.ruleOf(&gather.Fold))
-	if count == 0 {
-		return nil
-	}
-	return r.batchLists.Starts[:count+1]
-}
-
 // gatherAlone does any gather for the current vertex.
 func (r *runner[V, M, A]) gatherAlone(gather *Gather[V, M, A], mirrors []M) {
 	v, fold := &r.vertex, &gather.Fold.fold
@@ -188,16 +174,8 @@ func (r *runner[V, M, A]) gatherAlone(gather *Gather[V, M, A], mirrors []M) {
 	r.worker.Walker.Close()
 }
 
-// ruleOf returns the rule for the weights that a fold reads, or nil if it reads none.
-func (r *runner[V, M, A]) ruleOf(fold *Fold[M]) *shards.Rule {
-	if fold.fold.Along == nil {
-		return nil
-	}
-	return r.worker.Weights
-}
-
 func weightsFor[M any](fold *Fold[M], edges *walk.Walk) []float64 {
-	if fold.fold.Along == nil {
+	if !fold.isWeighted() {
 		return nil
 	}
 	return edges.Weights()

@@ -42,37 +42,21 @@ func (r *runner[V, M, A]) signal(to uint32, message M) {
 
 // scatterCarried sends what the senders of a batch gave Vertex.Scatter.
 func (r *runner[V, M, A]) scatterCarried(direction walk.Direction) {
-	if direction == walk.Neighbors {
-		for i, sender := range r.senders {
-			r.scatterList(sender, r.carried[i], direction)
-		}
-	} else {
-		for _, side := range direction.Sides(r.worker.Graph.Directed) {
-			r.scatterSide(side)
-		}
-	}
-	r.senders, r.carried = r.senders[:0], r.carried[:0]
-}
-
-func (r *runner[V, M, A]) scatterSide(side shards.Side) {
-	lists, rule := r.batchLists, r.ruleOf(r.merge)
+	lists := r.batchLists
 	for senders, carried := r.senders, r.carried; len(senders) > 0; {
-		count := lists.Read(side, senders, rule)
+		count := lists.Read(senders, direction, r.merge.isWeighted())
 		for i, value := range carried[:count] {
-			from, to := lists.Starts[i], lists.Starts[i+1]
-			var weights []float64
-			if rule != nil {
-				weights = lists.Weights[from:to]
-			}
 			r.vertex.position = senders[i]
-			r.signalEach(lists.Neighbors[from:to], value, weights)
+			neighbors, weights := lists.Of(i)
+			r.signalEach(neighbors, value, weights)
 		}
 		if count == 0 {
-			r.scatterList(senders[0], carried[0], walk.In+walk.Direction(side))
+			r.scatterList(senders[0], carried[0], direction)
 			count = 1
 		}
 		senders, carried = senders[count:], carried[count:]
 	}
+	r.senders, r.carried = r.senders[:0], r.carried[:0]
 }
 
 func (r *runner[V, M, A]) scatterList(sender uint32, value M, direction walk.Direction) {

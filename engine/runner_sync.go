@@ -24,11 +24,11 @@ func (r *runner[V, M, A]) gatherEach(batch *program.Batch, gather func(member ui
 	}
 }
 
-func (r *runner[V, M, A]) Gather(batch *program.Batch, mirrors *paged.Cursor) {
+func (r *runner[V, M, A]) GatherByFunc(batch *program.Batch) {
 	gather := &r.instance.phases[batch.Phase].Gather
 	r.gatherEach(batch, func(member uint32) M {
 		r.visit(batch.Lo+member, batch.Merged && batch.Signalled != nil && batch.Signalled.Has(member))
-		return r.gather(gather, mirrors)
+		return r.gather(gather, nil)
 	})
 }
 

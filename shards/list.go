@@ -39,7 +39,7 @@ type recentLists struct {
 	changes int64 // of the pins, when it was valid
 	header  listHeader
 	entries []listEntry
-	lists   []byte
+	page    *raw.Page
 	// whole counts the masters after the first whose lists end in the page. The first's may not start there.
 	whole uint32
 }
@@ -116,7 +116,7 @@ func (l *List) remember(page []byte) {
 	recent.changes = l.reader.pins.Changes
 	recent.header = *raw.First[listHeader](page)
 	recent.entries = raw.View[listEntry](page[listHeaderBytes:], int(recent.header.Masters)+1)
-	recent.lists = page[listHeaderBytes+listEntryBytes*len(recent.entries) : cap(page)]
+	recent.page = wholePage(page)
 	recent.whole = uint32(max(0, int(recent.header.Masters)-1-int(recent.header.Continues)))
 }
 
@@ -126,15 +126,20 @@ func (l *List) decode() {
 	index := l.master - page.header.First
 	start, end := page.entries[index], page.entries[index+1]
 	l.firstEdge = page.header.FirstEdge + uint64(start.Edge)
-	if count := int(end.Edge - start.Edge); count <= cap(l.Neighbors) {
-		l.Neighbors = l.Neighbors[:count]
-	} else {
-		l.Neighbors = resized(l.Neighbors, count)
+	count := int(end.Edge - start.Edge)
+	if count+packing.Overrun > cap(l.Neighbors) {
+		l.Neighbors = resized(l.Neighbors, count+packing.Overrun)
 	}
-	if len(l.Neighbors) > 0 {
-		packing.UnpackList(page.lists, uint32(start.Byte), l.Neighbors)
-	}
+	l.Neighbors = l.Neighbors[:count]
+	stored := packing.StoredList{Page: page.page, At: listsStart(page.entries) + uint32(start.Byte), Count: uint32(count)}
+	packing.UnpackLists([]packing.StoredList{stored}, l.Neighbors[:cap(l.Neighbors)])
 }
+
+// wholePage extends a page of the cache into the rest of its frame.
+func wholePage(page []byte) *raw.Page { return (*raw.Page)(page[:len(raw.Page{})]) }
+
+// listsStart returns the byte of a page at which its lists start.
+func listsStart(entries []listEntry) uint32 { return listHeaderBytes + listEntryBytes*uint32(len(entries)) }
 
 // Weights returns the weights of the piece's edges, in a graph that is Weighted.
 func (l *List) Weights(rule Rule) []float64 {
@@ -189,95 +194,144 @@ func (l *List) Slot(i int, search *List) int64 {
 	panic("shards: an edge is missing from one of its ends")
 }
 
-// WarmLists brings the starts of some vertices' lists into the processor's cache, as far as their
-// pages are loaded. The vertices are lo plus each of up to 64 ascending members.
-func (r *Reader) WarmLists(s Side, lo uint32, members []uint32) {
-	side := r.graph.sides[s]
-	if side.patched {
-		return
-	}
-	var pages [64][]byte
-	var list List
-	changes := r.pins.Changes
-	for i, member := range members {
-		list.openStored(side, lo+member)
-		pages[i] = r.pins.Page(list.page)
-	}
-	if r.pins.Changes != changes { // some of the pages may have gone
-		return
-	}
-	// Three short loops, because each load waits for the one before it on its page.
-	var entries [64]int
-	for i, member := range members {
-		entries[i] = listHeaderBytes + listEntryBytes*int(lo+member-raw.First[listHeader](pages[i]).First)
-	}
-	for i := range members {
-		entries[i] = int(raw.First[listEntry](pages[i][entries[i]:]).Byte)
-	}
-	for i := range members {
-		start := listHeaderBytes + listEntryBytes*(int(raw.First[listHeader](pages[i]).Masters)+1) + entries[i]
-		r.warmed += pages[i][min(start, len(pages[i])-1)]
-	}
-}
-
-// batchEdges keeps a Batch in the processor's first cache.
-const batchEdges = 2048
-
-// A Batch reads the short lists of many vertices in one call, which costs about half of what
-// opening a List on each does.
+// A Batch reads the short lists of many vertices in one call. It finds them all before it decodes
+// any, so that the processor's cache misses overlap.
 type Batch struct {
 	// Neighbors holds the lists that Read found, one after another, and Weights their weights if a
-	// rule was given. The i-th list is from Starts[i] up to Starts[i+1].
+	// rule was given. Each master has a list for each side. The i-th is from Starts[i] up to Starts[i+1].
 	Neighbors []uint32
 	Weights   []float64
 	Starts    []uint32
 
 	reader *Reader
+	list   *List
+	// found has the lists in the order of Starts.
+	found [2 * BatchMasters]packing.StoredList
+	// firstEdges counts the edges before each in its Half.
+	firstEdges [2 * BatchMasters]uint64
+	// warmed keeps the compiler from dropping the reads that bring the lists into the processor's cache.
+	warmed uint64
 }
 
-// NewBatch returns a Batch.
-func (r *Reader) NewBatch() *Batch {
-	return &Batch{reader: r, Neighbors: make([]uint32, batchEdges), Weights: make([]float64, batchEdges)}
+// BatchMasters is the most masters that a Batch reads at once.
+const BatchMasters = 128
+
+// NewBatch returns a Batch with room for so many edges.
+func (r *Reader) NewBatch(edges int) *Batch {
+	return &Batch{reader: r, list: r.NewList(), Neighbors: make([]uint32, edges, edges+packing.Overrun)}
 }
 
 // Read reads the lists of some of the first masters, and returns how many. If that is none, the first
 // must be read with a List. weights is nil if none are wanted.
-func (b *Batch) Read(s Side, masters []uint32, weights *Rule) int {
-	side := b.reader.graph.sides[s]
-	if side.patched {
-		return 0
+func (b *Batch) Read(sides []Side, masters []uint32, weights *Rule) int {
+	masters = masters[:min(len(masters), BatchMasters)]
+	b.Starts = resized(b.Starts, len(sides)*len(masters)+1)
+	if weights != nil {
+		b.Weights = resized(b.Weights, len(b.Neighbors))
 	}
-	b.Starts = resized(b.Starts, len(masters)+1)
-	starts := b.Starts[1:]
-	var page []byte
-	var header listHeader
-	var edges uint32
-	var changes int64
-	for i, master := range masters {
-		// The list of a page's first master may start on the page before.
-		if master <= header.First || master-header.First >= uint32(header.Masters) {
-			page = b.reader.pins.Page(side.pageOf(master))
-			header = *raw.First[listHeader](page)
-			changes = b.reader.pins.Changes
-		}
-		index := master - header.First
-		entries := raw.First[[2]listEntry](page[listHeaderBytes+listEntryBytes*index:])
-		end := edges + uint32(entries[1].Edge-entries[0].Edge)
-		if end > batchEdges || header.Continues != 0 && index+1 == uint32(header.Masters) {
+	graph := b.reader.graph
+	if graph.sides[In].patched || graph.sides[Out].patched {
+		return b.readEach(sides, masters, weights)
+	}
+	// Only these pages are loaded, since loading another might drop one on which a list was found.
+	for _, s := range sides {
+		b.reader.pins.Page(graph.sides[s].pageOf(masters[0]))
+	}
+	for i, s := range sides {
+		masters = masters[:b.find(graph.sides[s], masters, i, len(sides))]
+	}
+	count := b.decode(b.found[:len(sides)*len(masters)]) / len(sides)
+	for i := 0; weights != nil && i < len(sides); i++ {
+		b.readWeights(sides, i, masters[:count], *weights)
+	}
+	return count
+}
+
+// find returns how many of the first masters have their whole lists on pages that the reader holds.
+// It fills every stride-th entry of found, from at on.
+func (b *Batch) find(side *side, masters []uint32, at, stride int) int {
+	for i := 0; i < len(masters); {
+		page := b.reader.pins.Held(side.pageOf(masters[i]))
+		if page == nil {
 			return i
 		}
-		if end > edges {
-			start := listHeaderBytes + listEntryBytes*(uint32(header.Masters)+1) + uint32(entries[0].Byte)
-			packing.UnpackList(page[:cap(page)], start, b.Neighbors[edges:end])
+		found := b.findOnPage(page, masters[i:], at+i*stride, stride)
+		if found == 0 {
+			return i
 		}
-		if weights != nil {
-			side.readWeights(b.reader, master, header.FirstEdge+uint64(entries[0].Edge), *weights, b.Weights[edges:end])
-			if b.reader.pins.Changes != changes { // the page may have been let go
-				header.Masters = 0
+		i += found
+	}
+	return len(masters)
+}
+
+// findOnPage is find for the page on which the first master's list starts.
+func (b *Batch) findOnPage(bytes []byte, masters []uint32, at, stride int) int {
+	page, header := wholePage(bytes), raw.First[listHeader](bytes)
+	entries := raw.View[listEntry](bytes[listHeaderBytes:], int(header.Masters)+1)
+	lists := listsStart(entries)
+	entries = entries[:len(entries)-int(header.Continues)]
+	for i, master := range masters {
+		// The list of a page's first master may start on the page before.
+		index := uint(master - header.First)
+		if index+1 >= uint(len(entries)) || index == 0 && i > 0 {
+			return i
+		}
+		start, slot := &entries[index], uint(at+i*stride)%uint(len(b.found))
+		list := &b.found[slot]
+		list.Page = page
+		list.At = lists + uint32(start.Byte)
+		list.Count = uint32(entries[index+1].Edge - start.Edge)
+		b.firstEdges[slot] = header.FirstEdge + uint64(start.Edge)
+		b.warmed = page.WordAtBit(8 * uint(list.At))
+	}
+	return len(masters)
+}
+
+// decode returns how many of the lists it had room for.
+func (b *Batch) decode(found []packing.StoredList) int {
+	starts, edges := b.Starts[1:][:len(found)], uint32(0)
+	for i := range found {
+		edges += found[i].Count
+		starts[i] = edges
+		if int(edges) > len(b.Neighbors) {
+			found = found[:i]
+			break
+		}
+	}
+	packing.UnpackLists(found, b.Neighbors[:cap(b.Neighbors)])
+	return len(found)
+}
+
+// readWeights reads those of one of the sides, and those of adjacent lists together.
+func (b *Batch) readWeights(sides []Side, number int, masters []uint32, rule Rule) {
+	side := b.reader.graph.sides[sides[number]]
+	for i := 0; i < len(masters); {
+		first := i
+		i++
+		for len(sides) == 1 && i < len(masters) && masters[i] == masters[i-1]+1 {
+			i++
+		}
+		from, to := b.Starts[first*len(sides)+number], b.Starts[(i-1)*len(sides)+number+1]
+		side.readWeights(b.reader, masters[first], b.firstEdges[first*len(sides)+number], rule, b.Weights[from:to])
+	}
+}
+
+// readEach is Read through a List, which merges patches.
+func (b *Batch) readEach(sides []Side, masters []uint32, weights *Rule) int {
+	edges := 0
+	for i, master := range masters {
+		for number, s := range sides {
+			if edges+int(b.reader.Degree(s, master)) > len(b.Neighbors) {
+				return i
 			}
+			for b.list.Open(s, master); b.list.Next(); {
+				if weights != nil {
+					copy(b.Weights[edges:], b.list.Weights(*weights))
+				}
+				edges += copy(b.Neighbors[edges:], b.list.Neighbors)
+			}
+			b.Starts[i*len(sides)+number+1] = uint32(edges)
 		}
-		starts[i] = end
-		edges = end
 	}
 	return len(masters)
 }
@@ -285,6 +339,12 @@ func (b *Batch) Read(s Side, masters []uint32, weights *Rule) int {
 // pageOf returns the key of the page on which a master's list starts.
 func (s *side) pageOf(master uint32) uint64 {
 	lo, hi := s.pageNear[master>>nearBits], s.pageNear[master>>nearBits+1]
+	if lo+1 >= hi { // as is usual, and then there is no branch to mispredict
+		if s.adjacency.Last[lo] < master {
+			lo++
+		}
+		return s.adjacency.firstKey + uint64(lo)
+	}
 	for lo < hi {
 		if middle := (lo + hi) / 2; s.adjacency.Last[middle] < master {
 			lo = middle + 1

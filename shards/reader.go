@@ -30,8 +30,6 @@ type Reader struct {
 	listed         listedNeighbors
 	// shift is the last that took a rank to the stored columns.
 	shift shift
-	// warmed keeps the compiler from dropping the reads of WarmLists.
-	warmed byte
 	// BytesRead counts what came from the disk, for this Reader and its Sweeps.
 	BytesRead int64
 }

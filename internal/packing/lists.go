@@ -43,65 +43,73 @@ func AppendGaps(out []byte, neighbors []uint32, previous uint32) []byte {
 	return appendBits(out[:len(out)-4+flagBytes], kept, 0, uint(width))
 }
 
-// UnpackList decodes the list that starts at a byte of a page.
-func UnpackList(page []byte, at uint32, neighbors []uint32) {
-	previous := uint32(raw.WordAt(page, at))
-	neighbors[0] = previous
-	at += 4
-	for rest := neighbors[1:]; len(rest) > 0; {
-		group := rest[:min(len(rest), GroupGaps)]
-		rest = rest[len(group):]
-		switch width := uint32(page[at]); {
-		case width >= skipsZeros:
-			at = unpackSomeGaps(page, at+1, width-skipsZeros, previous, group)
-		case len(group) == GroupGaps && width <= widestPacked/4:
-			at = unpackNarrowGaps(page, at+1, width, previous, (*[GroupGaps]uint32)(group))
-		default:
-			at = unpackAllGaps(page, at+1, width, previous, group)
+// Overrun is how many numbers UnpackLists may write past the end of the last list.
+const Overrun = 3
+
+// A StoredList is a list of Count neighbours that starts at a byte of a page.
+type StoredList struct {
+	Page      *raw.Page
+	At, Count uint32
+}
+
+// UnpackLists decodes lists one after another, into room for them and for Overrun more. It takes four
+// gaps at a time, so that most short lists take the same branches.
+func UnpackLists(lists []StoredList, into []uint32) {
+	next := 0
+	for i := range lists {
+		if lists[i].Count == 0 {
+			continue
 		}
-		previous = group[len(group)-1]
+		page, bit, end := lists[i].Page, 8*uint(lists[i].At), next+int(lists[i].Count)
+		previous := uint32(page.WordAtBit(bit))
+		into[next] = previous
+		bit += 32
+		for next++; next < end; next = min(next+GroupGaps, end) {
+			width := uint(uint8(page.WordAtBit(bit)))
+			bit += 8
+			groupEnd := min(next+GroupGaps, end)
+			if width >= skipsZeros {
+				bit, previous = unpackSomeGaps(page, bit, width-skipsZeros, previous, into[next:groupEnd])
+				continue
+			}
+			mask := uint32(uint64(1)<<(width&63) - 1)
+			for at := next; at < groupEnd; at += 4 {
+				four := (*[4]uint32)(into[at : at+4])
+				// One load holds two gaps, unless they are of the widest.
+				low, high := page.WordAtBit(bit), page.WordAtBit(bit+2*width)
+				second, fourth := low>>(width&63), high>>(width&63)
+				if width > widestPacked/2 {
+					second, fourth = page.WordAtBit(bit+width), page.WordAtBit(bit+3*width)
+				}
+				four[0] = previous + uint32(low)&mask + 1
+				four[1] = four[0] + uint32(second)&mask + 1
+				four[2] = four[1] + uint32(high)&mask + 1
+				previous = four[2] + uint32(fourth)&mask + 1
+				four[3] = previous
+				bit += 4 * width
+			}
+		}
 	}
 }
 
-// unpackAllGaps decodes one group, and returns the byte after it.
-func unpackAllGaps(page []byte, at, width, previous uint32, neighbors []uint32) uint32 {
-	bit, mask := 8*at, uint32(uint64(1)<<(width&63)-1)
-	for i := range neighbors {
-		previous += uint32(raw.WordAt(page, bit/8)>>(bit%8))&mask + 1
-		neighbors[i] = previous
+// unpackSomeGaps decodes a group that skips zeros. If that is a full one, it returns the first bit of the
+// next, and its last neighbour.
+func unpackSomeGaps(page *raw.Page, bit, width uint, previous uint32, neighbors []uint32) (uint, uint32) {
+	count := uint(len(neighbors))
+	flags, mask := page.WordAtBit(bit)&(1<<(count&63)-1), uint32(uint64(1)<<(width&63)-1)
+	bit += (count + 7) &^ 7
+	var gaps [GroupGaps]uint32
+	for ; flags != 0; flags &= flags - 1 {
+		gaps[bits.TrailingZeros64(flags)%GroupGaps] = uint32(page.WordAtBit(bit)) & mask
 		bit += width
 	}
-	return (bit + 7) / 8
-}
-
-// unpackNarrowGaps is unpackAllGaps for a full group of which one load holds four gaps.
-func unpackNarrowGaps(page []byte, at, width, previous uint32, neighbors *[GroupGaps]uint32) uint32 {
-	width &= 15
-	bit, mask := 8*at, uint32(1)<<width-1
-	for i := 0; i < GroupGaps; i += 4 {
-		word := raw.WordAt(page, bit/8) >> (bit % 8)
-		first := previous + uint32(word)&mask + 1
-		word >>= width
-		second := first + uint32(word)&mask + 1
-		word >>= width
-		third := second + uint32(word)&mask + 1
-		previous = third + uint32(word>>width)&mask + 1
-		neighbors[i], neighbors[i+1], neighbors[i+2], neighbors[i+3] = first, second, third, previous
-		bit += 4 * width
+	for at := uint(0); at < count; at += 4 {
+		from, four := (*[4]uint32)(gaps[at&(GroupGaps-4):]), (*[4]uint32)(neighbors[at:at+4])
+		first := previous + from[0] + 1
+		second := first + from[1] + 1
+		third := second + from[2] + 1
+		previous = third + from[3] + 1
+		four[0], four[1], four[2], four[3] = first, second, third, previous
 	}
-	return bit / 8
-}
-
-// unpackSomeGaps is unpackAllGaps for a group that skips zeros. It has no branch on the flags.
-func unpackSomeGaps(page []byte, at, width, previous uint32, neighbors []uint32) uint32 {
-	flags := uint32(raw.WordAt(page, at))
-	bit, mask := 8*at+uint32(len(neighbors)+7)&^7, uint32(uint64(1)<<(width&63)-1)
-	for i := range neighbors {
-		stored := -(flags & 1)
-		previous += uint32(raw.WordAt(page, bit/8)>>(bit%8))&mask&stored + 1
-		neighbors[i] = previous
-		bit += width & stored
-		flags >>= 1
-	}
-	return (bit + 7) / 8
+	return (bit + 7) &^ 7, previous
 }

@@ -44,6 +44,15 @@ func WordAt(data []byte, offset uint32) uint64 {
 	return *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), offset))
 }
 
+// A Page is 16 KiB, and room for a word that starts at its last byte.
+type Page [16<<10 + 8]byte
+
+// WordAtBit is WordAt for an offset in bits, of which 57 or more are then valid. The offset wraps
+// round, so it needs no bounds check.
+func (p *Page) WordAtBit(bit uint) uint64 {
+	return *(*uint64)(unsafe.Add(unsafe.Pointer(p), bit/8%(16<<10))) >> (bit % 8)
+}
+
 // Carve takes count values from the front of *space, and leaves the rest aligned to a cache line.
 func Carve[T any](space *[]byte, count int) []T {
 	values := View[T](*space, count)

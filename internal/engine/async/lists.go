@@ -40,7 +40,7 @@ func (e *Engine) streamLists() {
 			return edges
 		},
 		Use: func(w *exec.Worker, shard int) {
-			w.Runner.GatherLists(&program.Batch{Phase: run.Step.Phase, Lo: run.Layout.Starts[shard], Members: members(w, shard)})
+			w.Runner.GatherLists(&program.Batch{Phase: run.Step.Phase, Lo: run.Layout.Starts[shard], Members: members(w, shard)}, w.Mirrors)
 			e.workers[w.Number].applyGathered(shard, nothing)
 		},
 	}

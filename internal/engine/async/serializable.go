@@ -51,16 +51,17 @@ func (w *worker) mayRun(entry *locks.Entry) bool {
 	if table.IsStillBlocked(entry) {
 		return false
 	}
-	// A walker keeps the lists that it read last, so the gather need not decode them again.
-	walker := cmp.Or(w.ListWalker, w.Walker)
-	if walker.Depth() > 0 {
-		walker.Close()
+	// The gather then finds the list read.
+	if lists := w.ShortLists; lists != nil {
+		if from, to, _, isShort := lists.Find(entry.Vertex, walk.All); isShort {
+			return table.Clears(entry, lists.Neighbors[from:to])
+		}
 	}
-	edges, cleared := walker.Open(entry.Vertex, walk.All), true
+	edges, cleared := w.Walker.Open(entry.Vertex, walk.All), true
 	for cleared && edges.Next() {
 		cleared = table.Clears(entry, edges.Neighbors)
 	}
-	walker.Close()
+	w.Walker.Close()
 	return cleared
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/lists"
 	"github.com/ooc/ooc/internal/engine/program"
+	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
 	"github.com/ooc/ooc/storage"
@@ -58,7 +59,7 @@ func NewDemand(job *Job) Demand {
 	d := Demand{
 		vertices: int64(graph.Vertices),
 		Fixed:    graph.Resident() + 2*storage.WriterBytes + int64(job.Sources.GetSizeInBytes()),
-		Heap:     shards.ReaderBytes + 4*int64(graph.Layout.Span()),
+		Heap:     shards.ReaderBytes + 2*walk.BatchBytes + 4*int64(graph.Layout.Span()),
 	}
 	d.Columns += d.Column(d.vertices, spec.ValueSize())
 	if spec.Emits() {

@@ -5,8 +5,6 @@
 package lists
 
 import (
-	"slices"
-
 	"github.com/ooc/ooc/internal/budget"
 	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/program"
@@ -16,14 +14,14 @@ import (
 	"github.com/ooc/ooc/shards"
 )
 
-// pieceBytes bounds the neighbours, values and weights of a piece together.
-const pieceBytes = 256 * budget.KiB
+// pieceBytes bounds the values of a piece.
+const pieceBytes = 128 * budget.KiB
 
 // ReaderBytes is what a Reader takes of the Go heap.
-const ReaderBytes = pieceBytes + shards.ReaderBytes/4
+const ReaderBytes = pieceBytes + walk.BatchBytes + shards.ReaderBytes/4
 
-// A Reader reads one vertex's list after another. It joins the pieces of a walk, so that most lists
-// are one piece, and are decoded once however often they are read.
+// A Reader reads one vertex's list after another. A short list is one piece, and is read with those of
+// the vertices that follow it. A long one comes from a walk.
 type Reader[M any] struct {
 	// Neighbors, Values and Weights are the piece that Next found. Weights is nil if none are read.
 	Neighbors []uint32
@@ -31,16 +29,20 @@ type Reader[M any] struct {
 	Weights   []float64
 
 	worker    *program.Worker
-	walker    *walk.Walker
 	from      *paged.Cursor
 	vertex    uint32
 	direction walk.Direction
 	state     state
+	// room is for the values of a piece or, while isExpecting, for those of all the lists in short.
+	room        []M
+	short       *walk.ReadAhead
+	isExpecting bool
 
-	edges *walk.Walk
+	walker *walk.Walker
+	edges  *walk.Walk
 	// pending is what is left of the walk's own piece.
 	pending []uint32
-	// starts has the place of the list in each far stream, and passed says that those are past its end.
+	// starts has the place of a long list in each far stream, and passed says that those are past its end.
 	starts []int
 	passed bool
 }
@@ -49,36 +51,36 @@ type state uint8
 
 const (
 	unread state = iota
-	inMiddle
-	atEnd
-	// wholeUnread and wholeRead: the piece is the whole list.
-	wholeUnread
-	wholeRead
+	shortUnread
+	shortRead
+	longUnread
+	inLong
 )
 
 // NewReader returns a worker's Reader.
 func NewReader[M any](worker *program.Worker) *Reader[M] {
-	length := pieceBytes / (4 + raw.Size[M]() + 8)
-	r := &Reader[M]{worker: worker, walker: worker.Walker.Twin(), Neighbors: make([]uint32, length), Values: make([]M, length)}
-	worker.ListWalker = r.walker
-	if r.walker.HasWeights() {
-		r.Weights = make([]float64, length)
-	}
+	length := min(pieceBytes/max(raw.Size[M](), 1), walk.BatchEdges)
+	r := &Reader[M]{worker: worker, walker: worker.Walker.Twin(), room: make([]M, length)}
+	r.short = r.walker.NewReadAhead(length, r.walker.HasWeights())
+	worker.ShortLists = r.short
 	return r
 }
 
+// Expect says that the lists to come are those of lo plus each of some ascending members, in one direction,
+// and that their values do not change meanwhile. With nil it takes that back.
+func (r *Reader[M]) Expect(lo uint32, members []uint32) {
+	r.short.Expect(lo, members)
+	r.isExpecting = members != nil
+}
+
 // Open starts on a vertex's list, whose values are in from unless the worker has fetched them.
-// If it has, Finish must follow.
+// If it has, the vertex must be expected, and Finish must follow.
 func (r *Reader[M]) Open(vertex uint32, direction walk.Direction, from *paged.Cursor) {
 	r.vertex = vertex
 	r.from = from
 	r.direction = direction
 	r.state = unread
-	r.starts = r.starts[:0]
-	for _, stream := range r.worker.Fetched.Far {
-		r.starts = append(r.starts, stream.Next)
-	}
-	r.passed = len(r.starts) == 0
+	r.passed = len(r.worker.Fetched.Far) == 0
 }
 
 // Finish moves the far streams past the list, however much of it was read.
@@ -90,39 +92,57 @@ func (r *Reader[M]) Finish() {
 
 // Rewind goes back to the start of the list.
 func (r *Reader[M]) Rewind() {
-	if r.state >= wholeUnread {
-		r.state = wholeUnread
-	} else {
-		r.state = unread
+	if r.state == shortRead || r.state == inLong {
+		r.state--
 	}
 }
 
 // Next moves to the next piece, and reports whether there is one. If not, it rewinds.
 func (r *Reader[M]) Next() bool {
+	if r.state == unread {
+		r.find()
+	}
 	switch r.state {
-	case unread:
-		r.begin()
-		r.state = inMiddle
-		if r.fill() {
-			r.state = wholeRead
+	case shortUnread:
+		if len(r.Neighbors) == 0 {
+			return false
 		}
-	case inMiddle:
-		if r.fill() {
-			r.state = atEnd
-		}
-	case wholeUnread:
-		r.state = wholeRead
-	default:
-		r.Rewind()
+		r.state = shortRead
+		return true
+	case shortRead:
+		r.state = shortUnread
 		return false
+	case longUnread:
+		r.beginWalk()
 	}
-	if len(r.Neighbors) == 0 {
-		r.Rewind()
-	}
-	return len(r.Neighbors) > 0
+	return r.nextOfWalk()
 }
 
-func (r *Reader[M]) begin() {
+// find makes a short list the piece, or notes where a long one starts.
+func (r *Reader[M]) find() {
+	from, to, isNew, isShort := r.short.Find(r.vertex, r.direction)
+	if !isShort {
+		r.starts = r.starts[:0]
+		for _, stream := range r.worker.Fetched.Far {
+			r.starts = append(r.starts, stream.Next)
+		}
+		r.state = longUnread
+		return
+	}
+	r.Neighbors, r.Values = r.short.Neighbors[from:to], r.room[from:to]
+	if r.short.Weights != nil {
+		r.Weights = r.short.Weights[from:to]
+	}
+	if !r.isExpecting {
+		r.fetch(r.Neighbors, r.Values)
+	} else if isNew {
+		r.fetch(r.short.Neighbors, r.room)
+	}
+	r.state = shortUnread
+	r.passed = true
+}
+
+func (r *Reader[M]) beginWalk() {
 	if r.walker.Depth() > 0 {
 		r.walker.Close()
 	}
@@ -132,82 +152,57 @@ func (r *Reader[M]) begin() {
 		r.worker.Fetched.Far[i].Next = start
 	}
 	r.passed = len(r.starts) == 0
+	r.state = inLong
 }
 
-// fill reads a piece, and reports whether the list ends with it.
-func (r *Reader[M]) fill() (ended bool) {
-	neighbors, values := r.Neighbors[:cap(r.Neighbors)], r.Values[:cap(r.Values)]
-	count := 0
-	for count < len(neighbors) {
-		if len(r.pending) == 0 {
-			if !r.edges.Next() {
-				ended = true
-				r.passed = true
-				break
-			}
-			r.pending = r.edges.Neighbors
+func (r *Reader[M]) nextOfWalk() bool {
+	if len(r.pending) == 0 {
+		if !r.edges.Next() {
+			r.passed = true
+			r.state = longUnread
+			return false
 		}
-		taken := copy(neighbors[count:], r.pending)
-		r.fetch(r.pending[:taken], values[count:count+taken])
-		if r.Weights != nil {
-			copy(r.Weights[count:count+taken], r.edges.Weights()[len(r.edges.Neighbors)-len(r.pending):])
-		}
-		r.pending = r.pending[taken:]
-		count += taken
+		r.pending = r.edges.Neighbors
 	}
-	r.Neighbors = neighbors[:count]
-	r.Values = values[:count]
-	if r.Weights != nil {
-		r.Weights = r.Weights[:count]
+	count := min(len(r.pending), len(r.room))
+	r.Neighbors, r.Values = r.pending[:count], r.room[:count]
+	if r.walker.HasWeights() {
+		r.Weights = r.edges.Weights()[len(r.edges.Neighbors)-len(r.pending):][:count]
 	}
-	return ended
+	r.pending = r.pending[count:]
+	r.fetch(r.Neighbors, r.Values)
+	return true
 }
 
-// fetch finds the values of neighbours, which ascend.
+// fetch finds the values of some neighbours.
 func (r *Reader[M]) fetch(neighbors []uint32, values []M) {
-	fetched := &r.worker.Fetched
-	values = values[:len(neighbors)]
-	if fetched.Window == 0 && r.worker.Guard == nil {
+	switch fetched := &r.worker.Fetched; {
+	case fetched.Window > 0:
+		near := raw.View[M](fetched.Near, int(fetched.Window))
+		for done := pickNear(near, neighbors, values); done < len(neighbors); {
+			values[done] = *raw.First[M](fetched.Far[neighbors[done]/fetched.Window-1].Take())
+			done++
+			done += pickNear(near, neighbors[done:], values[done:])
+		}
+	case r.worker.Guard == nil:
 		paged.Pick(r.from, neighbors, values)
-		return
-	}
-	if fetched.Window == 0 {
+	default:
 		for i, neighbor := range neighbors {
 			values[i] = program.Load[M](r.from, int(neighbor), r.worker.Guard)
 		}
-		return
 	}
-	near := raw.View[M](fetched.Near, int(fetched.Window))
+}
+
+// pickNear returns how many values it copied before one that is far.
+func pickNear[M any](near []M, neighbors []uint32, into []M) int {
+	into = into[:len(neighbors)]
 	for i, neighbor := range neighbors {
 		if uint(neighbor) >= uint(len(near)) {
-			readFar(fetched, neighbors[i:], raw.Bytes(values[i:]), raw.Size[M]())
-			return
+			return i
 		}
-		values[i] = near[neighbor]
+		into[i] = near[neighbor]
 	}
-}
-
-func readFar(fetched *program.Fetched, neighbors []uint32, into []byte, size int) {
-	for len(neighbors) > 0 {
-		window := neighbors[0] / fetched.Window
-		count := len(Within(neighbors, window*fetched.Window, fetched.Window))
-		fetched.Far[window-1].Read(into[:count*size], size)
-		neighbors = neighbors[count:]
-		into = into[count*size:]
-	}
-}
-
-// Within returns those of some ascending neighbours that are among count positions from first on.
-func Within(neighbors []uint32, first, count uint32) []uint32 {
-	if neighbors[len(neighbors)-1] < first {
-		return nil
-	}
-	start, _ := slices.BinarySearch(neighbors, first)
-	end := start
-	for end < len(neighbors) && neighbors[end]-first < count {
-		end++
-	}
-	return neighbors[start:end]
+	return len(neighbors)
 }
 
 // Fold folds the list, and finishes it. A declared fold starts from Empty, as it does in a sweep, so

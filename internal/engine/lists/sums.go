@@ -3,157 +3,139 @@ package lists
 import (
 	"math"
 	"math/bits"
+	"reflect"
 
-	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/budget"
+	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/raw"
 )
 
 // SumsBytes returns the most that a Sums takes of the Go heap. It grows with the graph, so that no list
 // is read more than a few hundred times, and does not depend on the budget, so that no order does.
-func SumsBytes(vertices uint32) int { return tableBytes(vertices) + 2*pieceBytes }
-
-func tableBytes(vertices uint32) int {
-	return max(int(vertices)/8, min(64*int(vertices), 3*budget.MiB/2), 64*budget.KiB)
+func SumsBytes(vertices uint32) int {
+	return max(int(vertices)/8, min(64*int(vertices), 2*budget.MiB), 64*budget.KiB)
 }
 
-// keyBytes covers a sum, and the two to four slots that it has.
-func keyBytes(size int) int { return 4*4 + 8 + (4+size+7)&^7 }
+// A Sum is an engine.KeySum.
+type Sum[M any] struct {
+	Value  M
+	Weight float64
+}
 
 // Sums is a flat hash table that adds up the weights of a list by key. If the keys outgrow it, the
 // list is read once for each range of their hashes. The zero value is ready to use.
 type Sums[M any] struct {
 	// slots holds one more than an index of sums, or 0.
 	slots []uint32
-	sums  []sum[M]
-	// keys and streaks have room for those of a piece.
-	keys    []uint32
-	streaks []streak
-}
-
-type sum[M any] struct {
-	weight float64
-	key    uint32
-	value  M
+	sums  []Sum[M]
+	// Once it has begun on a list, the next pass takes the keys whose hashes are from first to first+span.
+	hasBegun    bool
+	first, span uint32
 }
 
 // Two odd multipliers, so that the keys of one range still spread over the slots.
 const slotHash, rangeHash = 0x9e3779b1, 0x85ebca6b
 
-// Each is engine.List.SumByKey.
-func (s *Sums[M]) Each(list *Reader[M], key func(M) uint32, visit func(M, float64)) {
-	if s.sums == nil {
-		most := tableBytes(list.worker.Graph.Vertices) / keyBytes(raw.Size[M]())
-		s.sums = make([]sum[M], most)
-		s.slots = make([]uint32, 2<<bits.Len(uint(most)))
-		s.keys = make([]uint32, cap(list.Neighbors))
-		s.streaks = make([]streak, cap(list.Neighbors))
+func keyOf[M any](value *M) uint32 { return *raw.First[uint32](raw.BytesOf(value)) }
+
+// Reset makes Next begin on a list.
+func (s *Sums[M]) Reset() { s.hasBegun = false }
+
+// Next returns more sums of a list. At the end it returns none, and resets.
+func (s *Sums[M]) Next(list *Reader[M]) []Sum[M] {
+	if !s.hasBegun {
+		s.first, s.span = 0, math.MaxUint32
 	}
-	// A pass takes the keys whose hashes are from first to first+span.
-	for first, span := uint32(0), uint32(math.MaxUint32); ; {
-		sums, fits := s.add(list, key, first, span)
-		if !fits {
-			span /= 2
+	for !s.hasBegun || s.first != 0 {
+		if !s.pass(list) {
+			s.span /= 2
 			continue
 		}
-		for i := range sums {
-			visit(sums[i].value, sums[i].weight)
-		}
-		first += span + 1
-		if first == 0 {
-			return
+		s.hasBegun = true
+		s.first += s.span + 1
+		if len(s.sums) > 0 {
+			return s.sums
 		}
 	}
+	s.Reset()
+	return nil
 }
 
-// add makes one pass over the list.
-func (s *Sums[M]) add(list *Reader[M], key func(M) uint32, first, span uint32) (_ []sum[M], fits bool) {
+func (s *Sums[M]) allocate(vertices uint32) {
+	key := reflect.TypeFor[M]()
+	if key.Kind() == reflect.Struct && key.NumField() > 0 {
+		key = key.Field(0).Type
+	}
+	if key.Kind() != reflect.Uint32 && key.Kind() != reflect.Int32 {
+		panic("NextSums needs values that are integers of 32 bits, or structs that start with one")
+	}
+	most := SumsBytes(vertices) / (raw.Size[Sum[M]]() + 4*4) // each has two to four slots
+	s.sums = make([]Sum[M], most)
+	s.slots = make([]uint32, 2<<bits.Len(uint(most)))
+}
+
+// pass reads the list once, and reports whether the keys in the range fitted.
+func (s *Sums[M]) pass(list *Reader[M]) bool {
+	if s.slots == nil {
+		s.allocate(list.worker.Graph.Vertices)
+	}
+	s.sums = s.sums[:0]
 	list.Rewind()
 	if !list.Next() {
-		return nil, true
+		return true
 	}
-	expected := len(s.sums)
-	if list.state == wholeRead {
-		expected = min(expected, len(list.Values))
+	edges := len(list.Values)
+	if list.state == inLong {
+		edges = list.walker.Count(list.vertex, min(list.direction, walk.All))
 	}
-	slots, count := s.slots[:2<<bits.Len(uint(expected))], uint32(0)
+	slots := s.slots[:min(4<<bits.Len(uint(edges)), len(s.slots))]
 	clear(slots)
 	for more := true; more; more = list.Next() {
-		keys := s.keys[:len(list.Values)]
-		findKeys(keys, list.Values, key)
-		for _, streak := range findStreaks(s.streaks, keys, list.Neighbors, list.Weights, list.vertex) {
-			if streak.key*rangeHash-first > span {
-				continue
-			}
-			at := int(uint64(streak.key*slotHash) * uint64(len(slots)) >> 32)
-			for slots[at] != 0 && s.sums[slots[at]-1].key != streak.key {
-				at = (at + 1) & (len(slots) - 1)
-			}
-			switch {
-			case slots[at] != 0:
-				s.sums[slots[at]-1].weight += streak.weight
-			case int(count) == len(s.sums):
-				return nil, false
-			default:
-				s.sums[count] = sum[M]{streak.weight, streak.key, list.Values[streak.index]}
-				count++
-				slots[at] = count
-			}
+		if !s.add(list, slots) {
+			return false
 		}
 	}
-	return s.sums[:count], true
+	return true
 }
 
-// findKeys is not inlined, so that there is little to save and restore around each call of key.
-//
-//go:noinline
-func findKeys[M any](keys []uint32, values []M, key func(M) uint32) {
-	for i := range keys {
-		keys[i] = key(values[i])
-	}
-}
-
-// A streak is consecutive entries of a piece that have one key. index is that of one of them.
-type streak struct {
-	weight     float64
-	key, index uint32
-}
-
-// findStreaks leaves out the entries for the vertex itself. Neighbours mostly agree, so there are far
-// fewer streaks to look up than entries.
-func findStreaks(room []streak, keys, neighbors []uint32, weights []float64, vertex uint32) []streak {
-	neighbors, room = neighbors[:len(keys)], room[:len(keys)]
-	if weights != nil {
-		return findWeightedStreaks(room, keys, neighbors, weights, vertex)
-	}
-	// With no branch, since streaks end at random. Until the next loop, key counts the entries so far.
-	at, counted, previous := 0, 0, keys[0]
-	for i, key := range keys {
-		at += bitmap.Bit(key != previous)
-		counted += bitmap.Bit(neighbors[i] != vertex)
-		room[at].key = uint32(counted)
-		room[at].index = uint32(i)
-		previous = key
-	}
-	kept, before := 0, uint32(0)
-	for _, found := range room[:at+1] {
-		room[kept] = streak{float64(found.key - before), keys[found.index], found.index}
-		kept += bitmap.Bit(found.key != before)
-		before = found.key
-	}
-	return room[:kept]
-}
-
-func findWeightedStreaks(room []streak, keys, neighbors []uint32, weights []float64, vertex uint32) []streak {
-	room = room[:0]
-	for i, key := range keys {
-		switch weight := weights[i]; {
-		case neighbors[i] == vertex:
-		case len(room) > 0 && room[len(room)-1].key == key:
-			room[len(room)-1].weight += weight
+// add adds a piece. Neighbours mostly agree, so it looks up a key once for all that repeat it in a row.
+func (s *Sums[M]) add(list *Reader[M], slots []uint32) bool {
+	values, neighbors, vertex := list.Values, list.Neighbors[:len(list.Values)], list.vertex
+	for end := 0; end < len(values); {
+		start, key := end, keyOf(&values[end])
+		end++
+		if neighbors[start] == vertex || key*rangeHash-s.first > s.span {
+			continue
+		}
+		for end < len(values) && keyOf(&values[end]) == key && neighbors[end] != vertex {
+			end++
+		}
+		weight := float64(end - start)
+		if list.Weights != nil {
+			weight = total(list.Weights[start:end])
+		}
+		at := int(uint64(key*slotHash) * uint64(len(slots)) >> 32)
+		for slots[at] != 0 && keyOf(&s.sums[slots[at]-1].Value) != key {
+			at = (at + 1) & (len(slots) - 1)
+		}
+		switch count := len(s.sums); {
+		case slots[at] != 0:
+			s.sums[slots[at]-1].Weight += weight
+		case count == cap(s.sums):
+			return false
 		default:
-			room = append(room, streak{weight, key, uint32(i)})
+			s.sums = s.sums[:count+1]
+			s.sums[count].Value = values[start]
+			s.sums[count].Weight = weight
+			slots[at] = uint32(count + 1)
 		}
 	}
-	return room
+	return true
+}
+
+func total(weights []float64) (sum float64) {
+	for _, weight := range weights {
+		sum += weight
+	}
+	return sum
 }

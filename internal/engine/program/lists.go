@@ -32,6 +32,12 @@ func (s *Stream) Read(into []byte, size int) {
 	}
 }
 
+// Take returns the next value, which is valid until the next call.
+func (s *Stream) Take() []byte {
+	s.Next++
+	return s.Cursor.Read(s.Next - 1)
+}
+
 // Append adds one value.
 func (s *Stream) Append(value []byte) {
 	copy(s.Cursor.Write(s.Next), value)

@@ -48,11 +48,11 @@ type Runner interface {
 
 	// Messages returns the worker's access to the logs of supersteps.
 	Messages() msglog.Client
-	// Gather does a gather through the members' adjacency lists, into the column of what is
-	// gathered. A fold reads the neighbours' entries in mirrors.
-	Gather(batch *Batch, mirrors *paged.Cursor)
-	// GatherLists does a gather that ReadsLists, through the worker's Fetched.
-	GatherLists(batch *Batch)
+	// GatherByFunc calls Gather.Func, and stores its results in the column of what is gathered.
+	GatherByFunc(batch *Batch)
+	// GatherLists calls Gather.List, or folds each list into that column. The neighbours' values are
+	// in mirrors, unless the worker has Fetched them.
+	GatherLists(batch *Batch, mirrors *paged.Cursor)
 	// GatherTriangles and GatherComponents do the same from a figure for each vertex of the shard.
 	GatherTriangles(batch *Batch, counts []Triangles)
 	GatherComponents(batch *Batch, least []uint32)

@@ -41,9 +41,8 @@ type Worker struct {
 	*Shared
 	Reader *shards.Reader
 	Walker *walk.Walker
-	// ListWalker is the one that reads a list at a time, once there is one. Between two vertices it may
-	// have a walk open that is no longer needed.
-	ListWalker *walk.Walker
+	// ShortLists is what reads a list at a time, once something does.
+	ShortLists *walk.ReadAhead
 	// Mirrors and EdgeData are nil if the program has none.
 	Values, Inbox, Mirrors, EdgeData *paged.Cursor
 	Fetched                          Fetched

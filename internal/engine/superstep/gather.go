@@ -59,11 +59,14 @@ func (e *Engine) gatherFromLists() {
 	pass := e.overEdges(e.current, walk.All)
 	pass.Tallies = true
 	e.forShards(pass, func(w *worker, shard int) {
-		mirrors := w.Mirrors
-		if e.saved.HasOldMirrors {
-			mirrors = w.oldMirrors
+		switch batch := e.signalledBatch(shard, w); {
+		case e.run.Phase().Gather.Kind == program.FuncGather:
+			w.Runner.GatherByFunc(batch)
+		case e.saved.HasOldMirrors:
+			w.Runner.GatherLists(batch, w.oldMirrors)
+		default:
+			w.Runner.GatherLists(batch, w.Mirrors)
 		}
-		w.Runner.Gather(e.signalledBatch(shard, w), mirrors)
 		w.signalled.Reset()
 	})
 }

@@ -21,7 +21,7 @@ func (e *Engine) gatherLists(direction walk.Direction) {
 	pass.Flush = func(w *exec.Worker) { fault.Throw(e.alarms.flush(w.Number)) }
 	use := func(worker *exec.Worker, shard int) {
 		w := e.workers[worker.Number]
-		w.Runner.GatherLists(e.signalledBatch(shard, w))
+		w.Runner.GatherLists(e.signalledBatch(shard, w), w.Mirrors)
 		w.signalled.Reset()
 	}
 	if !e.windowsPay(direction) {

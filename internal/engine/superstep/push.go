@@ -10,6 +10,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/msglog"
+	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/internal/raw"
 )
@@ -24,11 +25,12 @@ func (e *Engine) PushToLog(retired bitmap.Dense) {
 		skipped = nil // a walk that skips has no weights
 	}
 	e.forShards(pass, func(w *worker, shard int) {
-		w.Walker.Each(e.layout.Starts[shard], e.membersOf(e.Scattering, shard, w), direction, func(sender uint32) {
+		for _, member := range e.membersOf(e.Scattering, shard, w) {
+			sender := e.layout.Starts[shard] + member
 			*w.Runner.Current() = sender
 			w.messages.Push(w.Walker.OpenWithout(sender, direction, skipped), sender, w.Outbox.Read(int(sender)))
 			w.Walker.Close()
-		})
+		}
 	})
 }
 
@@ -151,13 +153,25 @@ func (e *Engine) pushDirectly(use loanUse) {
 		case e.uniform != nil:
 			w.Walker.Targets(lo, senders, phase.ScatterEdges, e.retired, func(targets []uint32) { phase.Merge.Push(targets, e.uniform, &w.pushed) })
 		default:
-			w.Walker.Each(lo, senders, phase.ScatterEdges, func(sender uint32) {
-				for edges := w.Walker.OpenWithout(sender, phase.ScatterEdges, e.retired); edges.Next(); {
-					phase.Merge.Push(edges.Neighbors, w.Outbox.Read(int(sender)), &w.pushed)
-				}
-				w.Walker.Close()
-			})
+			e.pushEach(w, lo, senders)
 		}
+	})
+}
+
+// pushEach pushes what each sender has in the outbox.
+func (e *Engine) pushEach(w *worker, lo uint32, senders []uint32) {
+	direction, merge := e.Sender().ScatterEdges, e.Sender().Merge
+	short := func(senders []uint32, edges *walk.Batch) {
+		for i, sender := range senders {
+			neighbors, _ := edges.Of(i)
+			merge.Push(walk.Without(neighbors, e.retired), w.Outbox.Read(int(sender)), &w.pushed)
+		}
+	}
+	w.Walker.Batches(lo, senders, direction, false, short, func(sender uint32) {
+		for edges := w.Walker.OpenWithout(sender, direction, e.retired); edges.Next(); {
+			merge.Push(edges.Neighbors, w.Outbox.Read(int(sender)), &w.pushed)
+		}
+		w.Walker.Close()
 	})
 }
 

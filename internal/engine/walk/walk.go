@@ -51,9 +51,9 @@ type Walker struct {
 	walks []*Walk
 	depth int
 
-	// These are the buffers of Targets.
-	batches        [2]*shards.Batch
-	targets, spare []uint32
+	// batch is for Batches, and counted for Count.
+	batch   *Batch
+	counted *ReadAhead
 }
 
 // New returns a Walker. rule picks the weight of a repeated edge, and is nil if none is read.
@@ -115,6 +115,12 @@ func (w *Walker) Count(vertex uint32, direction Direction) (count int) {
 			count += int(w.reader.Degree(side, vertex))
 		}
 		return count
+	}
+	if w.counted == nil {
+		w.counted = w.NewReadAhead(BatchEdges, false)
+	}
+	if from, to, _, isShort := w.counted.Find(vertex, direction); isShort {
+		return int(to - from)
 	}
 	for edges := w.Open(vertex, direction); edges.Next(); {
 		count += len(edges.Neighbors)

@@ -13,7 +13,6 @@ import (
 	"math"
 
 	"github.com/ooc/ooc/internal/engine/exec"
-	"github.com/ooc/ooc/internal/engine/lists"
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/fault"
@@ -166,15 +165,13 @@ func (g *Gather) prefetch() {
 
 // copyWanted appends the values in the loaded window that a shard's frontier will ask for.
 func (g *Gather) copyWanted(w *exec.Worker, shard int, first uint32, to *program.Stream) {
-	lo := g.Run.Layout.Starts[shard]
-	for _, member := range g.Members(w, shard) {
-		for edges := w.Walker.Open(lo+member, g.Direction); edges.Next(); {
-			for _, neighbor := range lists.Within(edges.Neighbors, first, g.length) {
+	w.Walker.Targets(g.Run.Layout.Starts[shard], g.Members(w, shard), g.Direction, nil, func(neighbors []uint32) {
+		for _, neighbor := range neighbors {
+			if neighbor-first < g.length {
 				to.Append(g.space[int(neighbor-first)*g.size:][:g.size])
 			}
 		}
-		w.Walker.Close()
-	}
+	})
 }
 
 func (g *Gather) use(w *exec.Worker, shard int) {
