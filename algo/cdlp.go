@@ -17,6 +17,13 @@ func CDLP(iterations int) engine.Job {
 	if iterations < 1 {
 		return engine.Refuse(fmt.Errorf("cdlp cannot make %d iterations", iterations))
 	}
+	return engine.OnCluster(labelPropagation(iterations, true), labelPropagation(iterations, false))
+}
+
+// labelPropagation may skip votes. Labels that never settle mostly swing between two, and a vertex whose
+// neighbours have their labels of two iterations ago takes its own of then. So between iterations it
+// emits its label, and its value is the one before.
+func labelPropagation(iterations int, maySkip bool) engine.Job {
 	const voting, measuring, squaring = 0, 1, 2
 	type gather = engine.Gather[engine.Rank, engine.Rank, poll]
 	return engine.Program[engine.Rank, engine.Rank, poll]{
@@ -26,26 +33,30 @@ func CDLP(iterations int) engine.Job {
 			v.Value = v.Rank()
 			v.Emit(v.Value)
 		},
-		Gather:    gather{Edges: engine.All, List: takeCommonestLabel},
-		ApplyPage: func(p *engine.Page[engine.Rank, engine.Rank, poll]) { copy(p.Emitted(), p.Values) },
+		Gather: gather{Edges: engine.All, List: takeCommonestLabel}, ApplyPage: swapLabels,
+		Scatter: engine.Scatter[engine.Rank, engine.Rank, poll]{Edges: engine.All}, Merge: engine.Max[engine.Rank](),
 		Phases: []engine.Phase[engine.Rank, engine.Rank, poll]{
 			{Gather: gather{Edges: engine.Neighbors, List: countInside}, Apply: sendDegree},
 			{Apply: squareVolume},
 		},
 		Reduce: (*poll).add,
 		Between: func(step *engine.Step[poll]) {
+			global := &step.Global
 			if step.Phase != voting {
-				step.Global.add(step.Total)
+				global.add(step.Total)
 				step.Phase = squaring
 				if step.Quiet {
-					step.Stop(step.Global.changes == 0)
+					step.Stop(global.changes == 0)
 				}
 				return
 			}
 			step.WakeAll()
 			step.Change, step.Done = float64(step.Total.changes), float64(step.Number)/float64(iterations)
+			global.skips = global.signals
+			global.signals = maySkip && step.Number > 0 && step.Number+1 < int64(iterations) && step.Total.news*2 < step.Vertices
+			println("DBG", step.Number, step.Total.news, step.Total.changes)
 			if step.Number > 0 && step.Total.changes == 0 || step.Number == int64(iterations) {
-				step.Global = step.Total
+				global.changes = step.Total.changes
 				step.Phase = measuring
 			}
 		},
@@ -59,22 +70,25 @@ func CDLP(iterations int) engine.Job {
 
 type voter = engine.Vertex[engine.Rank, engine.Rank, poll]
 
-// A poll counts the labels that changed. At the end it counts the ends of edges, and those inside a
-// community, and adds up the square of each community's ends.
+// A poll counts the labels that changed, and as news those that differ from two iterations ago. At the end
+// it counts the ends of edges, and those inside a community, and adds up the square of each community's ends.
 type poll struct {
-	changes, ends, inside int64
-	squares               float64
+	changes, news, ends, inside int64
+	squares                     float64
+	// signals says that a vertex with news is to signal its neighbours, and skips that it did so last time.
+	signals, skips bool
 }
 
 func (p *poll) add(part poll) {
 	p.changes += part.changes
+	p.news += part.news
 	p.ends += part.ends
 	p.inside += part.inside
 	p.squares += part.squares
 }
 
 func takeCommonestLabel(v *voter, list *engine.List[engine.Rank]) {
-	if hasMajority(v, list) {
+	if v.Global.skips && !v.Signalled {
 		return
 	}
 	winner, most := v.Value, 0.0
@@ -87,37 +101,42 @@ func takeCommonestLabel(v *voter, list *engine.List[engine.Rank]) {
 	}
 	if winner != v.Value {
 		v.Value = winner
-		v.Tally.changes++
+		v.Tally.news++
+		if v.Global.signals {
+			v.Scatter(0)
+		}
 	}
 }
 
-// hasMajority reports whether a vertex's label has most of the votes, even if two are from a self-loop.
-// That is far quicker to tell than which label has the most.
-func hasMajority(v *voter, list *engine.List[engine.Rank]) bool {
-	same, all := countLabel(list, v.Value)
-	return 2*same > all+2
+func swapLabels(page *engine.Page[engine.Rank, engine.Rank, poll]) {
+	emitted, changes := page.Emitted(), 0
+	for i, label := range page.Values {
+		changes += bitmap.Bit(label != emitted[i])
+		page.Values[i], emitted[i] = emitted[i], label
+	}
+	page.Tally.changes += int64(changes)
 }
 
-func countLabel(list *engine.List[engine.Rank], wanted engine.Rank) (same, all int64) {
+// countInside leaves the vertex's degree as its value.
+func countInside(v *voter, list *engine.List[engine.Rank]) {
+	own, degree, same := v.Emitted(), 0, 0
 	for list.Next() {
 		for _, label := range list.Values {
-			same += int64(bitmap.Bit(label == wanted))
+			same += bitmap.Bit(label == own)
 		}
-		all += int64(len(list.Values))
+		degree += len(list.Values)
 	}
-	return same, all
-}
-
-func countInside(v *voter, list *engine.List[engine.Rank]) {
-	same, all := countLabel(list, v.Value)
-	v.Tally.inside += same
-	v.Tally.ends += all
+	v.Value = engine.Rank(degree)
+	v.Tally.inside += int64(same)
+	v.Tally.ends += int64(degree)
 }
 
 // sendDegree has one vertex for each label add up the degrees in its community.
 func sendDegree(v *voter) {
-	if degree := v.Degree(engine.Neighbors); degree > 0 {
-		v.Send(engine.Position(v.Value), engine.Rank(degree))
+	degree := v.Value
+	v.Value = v.Emitted()
+	if degree > 0 {
+		v.Send(engine.Position(v.Value), degree)
 	}
 }
 

@@ -87,7 +87,7 @@ func boruvka(weights engine.Weights, sign float64) engine.Job {
 	root := func(s *sapling) uint32 { return uint32(s.Root) }
 	// The root of a tree takes its best edge.
 	hook := engine.Groups[sapling, treeMark, bridge]{
-		Give: func(s *sapling) (uint32, bridge) { return root(s), s.best },
+		Give: func(_ engine.Rank, s *sapling) (uint32, bridge) { return root(s), s.best },
 		Add:  (*bridge).improve,
 		Ask:  root,
 		Take: func(s *sapling, best bridge) treeMark {
@@ -100,7 +100,7 @@ func boruvka(weights engine.Weights, sign float64) engine.Job {
 	}
 	// Two trees that took the same edge point at each other. The root with the lesser id stays one.
 	jump := engine.Groups[sapling, treeMark, engine.Rank]{
-		Give: func(s *sapling) (uint32, engine.Rank) { return uint32(s.rank), s.Root },
+		Give: func(_ engine.Rank, s *sapling) (uint32, engine.Rank) { return uint32(s.rank), s.Root },
 		Add:  func(parent *engine.Rank, given engine.Rank) { *parent = given },
 		Ask:  root,
 		Take: func(s *sapling, next engine.Rank) treeMark {

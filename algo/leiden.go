@@ -1,11 +1,11 @@
 package algo
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
 	"github.com/ooc/ooc/algo/internal/modularity"
+	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/engine"
 )
 
@@ -28,7 +28,7 @@ type LeidenOptions struct {
 // This is Traag, Waltman and van Eck, "From Louvain to Leiden" (2019). Vertices move to the community
 // of a neighbour while that gains. Each community is then refined into connected groups, which are
 // contracted into the vertices of the next level, until nothing merges. Refinement is greedy.
-// A vertex moves in a turn that the seed gives it, so threads and budget cannot change the result.
+// A vertex moves in a turn that its rank and the seed give it, so nothing else can change the result.
 func Leiden(options LeidenOptions) engine.Job {
 	if options.Resolution == 0 {
 		options.Resolution = 1
@@ -36,49 +36,49 @@ func Leiden(options LeidenOptions) engine.Job {
 	if !(options.Resolution > 0) || math.IsInf(options.Resolution, 0) {
 		return engine.Refuse(fmt.Errorf("the resolution of leiden must be a number above 0, not %v", options.Resolution))
 	}
-	l := leiden{LeidenOptions: options}
+	var weights engine.Weights
 	if options.Weighted {
-		l.weights = engine.TotalWeight
+		weights = engine.TotalWeight
 	}
 	return engine.Pipeline[engine.Rank]{
 		Name: "leiden", Version: 1, TrustVersion: true,
 		Params: fmt.Sprintf("resolution=%v weighted=%v seed=%d", options.Resolution, options.Weighted, options.Seed),
-		Output: engine.Output{Name: "community"}, Weights: l.weights, NonNegative: options.Weighted,
-		Steps: l.steps,
+		Output: engine.Output{Name: "community"}, Weights: weights, NonNegative: options.Weighted,
+		Steps: func(g engine.Graph) engine.Outcome {
+			return level{LeidenOptions: options, Measure: modularity.Weigh(g, weights), names: g.Vertices()}.iterate(g)
+		},
 	}
 }
 
-type leiden struct {
+// A level is one graph of an iteration: the store's, or a contraction.
+type level struct {
 	LeidenOptions
-	weights engine.Weights
-	// strengths has the weight at each vertex, and ends is their sum.
-	strengths engine.Outcome
-	ends      float64
+	modularity.Measure
+	// start gives the members communities below names. Without it each starts alone.
+	start []engine.Input[member]
+	names int64
+	// Moving is done in passes, and a pass in turns, which are supersteps. Each vertex has one turn in
+	// a pass. Those that share a turn do not see each other move, so smaller graphs have more turns.
+	// Refinement is one pass.
+	turns, refiningTurns int64
+	salt                 uint64
 }
 
-// Each iteration starts from the communities of the one before. There is another only if that one
-// raised modularity by leastRise of itself, and left more than leastRoom to gain.
 const (
-	mostIterations = 3
-	leastRise      = 0.002
-	leastRoom      = 0.05
+	// Each iteration starts from the communities of the one before. There is another only if that one
+	// raised modularity by leastRise of itself, and left more than leastRoom to gain.
+	mostIterations       = 3
+	leastRise, leastRoom = 0.002, 0.05
+
+	leastTurns, mostTurns, turnBudget = 3, 32, 4 << 20
+	// Moving ends after a pass that adds less than leastGain to modularity, or less than one part in
+	// turns of what the level has added. So a large level leaves more to the next, which costs less.
+	leastGain = 1e-4
 )
 
-func (l leiden) steps(g engine.Graph) engine.Outcome {
-	l.strengths = g.Run("weighing", modularity.Strengths(l.weights))
-	l.ends = l.strengths.Fact("ends")
-	if math.IsNaN(l.ends) {
-		g.Fail(errors.New("the weights add up to more than a float can hold"))
-	}
-	start := []engine.Input[member]{engine.From(l.strengths, func(m *member, strength float64) {
-		m.volume = leastVolume
-		if strength > leastVolume*l.ends {
-			m.volume = float32(strength / l.ends)
-		}
-	})}
-	var best engine.Outcome
+func (l level) iterate(g engine.Graph) (best engine.Outcome) {
 	for iteration, quality := 1, math.Inf(-1); ; iteration++ {
-		found := modularity.Measure(g, l.weights, l.Resolution, l.strengths, l.iterate(g, iteration, start))
+		found := l.climb(g, iteration)
 		rise := found.Fact("modularity") - quality
 		if rise > 0 {
 			best, quality = found, found.Fact("modularity")
@@ -86,219 +86,249 @@ func (l leiden) steps(g engine.Graph) engine.Outcome {
 		if iteration == mostIterations || rise <= leastRise*math.Abs(quality) || 1-quality < leastRoom {
 			return best
 		}
-		start = append(start[:1], engine.From(best, func(m *member, least engine.Rank) { m.community = uint32(least) }))
+		l.start = []engine.Input[member]{engine.From(best, func(m *member, least engine.Rank) { m.community = least })}
 	}
 }
 
-// iterate returns the outcome of the last level, in which each vertex is a community.
-func (l leiden) iterate(g engine.Graph, iteration int, start []engine.Input[member]) engine.Outcome {
-	at := level{leiden: l, start: start, isFirst: iteration == 1, names: g.Vertices()}
-	for depth := 1; ; depth++ {
+// climb is one iteration. On its last level each vertex is a community.
+func (l level) climb(stored engine.Graph, iteration int) engine.Outcome {
+	for g, depth := stored, 1; ; depth++ {
 		stage := fmt.Sprintf("iteration %d, level %d: ", iteration, depth)
-		at.turns = min(max(turnBudget/g.Vertices(), leastTurns), mostTurns)
-		at.salt = scramble(l.Seed, uint64(iteration<<16|depth))
-		refined := g.Run(stage+"refining", at.refining(g.Run(stage+"moving", at.moving())))
+		l.refiningTurns = min(max(turnBudget/g.Vertices(), 1), mostTurns)
+		l.turns = max(l.refiningTurns, leastTurns)
+		l.salt = scramble(l.Seed, uint64(iteration<<16|depth))
+		refined := g.Run(stage+"moving and refining", l.program())
 		if refined.Fact("merges") == 0 {
-			return refined
+			return modularity.Name(stored, l.Communities(g, l.Resolution))
 		}
-		at.names = g.Vertices()
-		g = g.Contract(stage+"contracting", refined, at.weights)
-		at.weights = engine.TotalWeight
-		at.isFirst = false
-		at.start = []engine.Input[member]{engine.From(refined, func(group *member, m member) {
-			group.community = m.community
-			group.volume += m.volume
-		})}
+		l.names = g.Vertices()
+		l.start = []engine.Input[member]{engine.From(refined, func(group *member, m member) { group.community = m.community })}
+		g = g.Contract(stage+"contracting", refined, l.Weights)
+		l.Measure = l.Contracted()
 	}
 }
 
-// A member is a vertex of a level.
+// A member is a vertex of a level. A community or a group is named by one of its members.
 type member struct {
-	// Group is what refinement merges it into. It is named by the one member that never moved.
-	Group     engine.Position
-	community uint32
-	// others is the volume of the rest of its community, or in refinement of its group.
-	volume, others float32
+	// Group is what refinement merges it into. While vertices move, it is settled once this one has done so for good.
+	Group, community engine.Rank
+	// volume is a whole number, so sums of volumes are exact in any order.
+	volume float32
 }
 
-// leastVolume is large enough that no member is lost in the rounding of a sum.
-const leastVolume = 0x1p-50
+const settled = engine.NoGroup
 
-// A level is done in passes, and a pass in turns, which are supersteps. Each vertex has one turn in
-// a pass. Those that share a turn do not see each other move, so smaller graphs have more turns.
-type level struct {
-	leiden
-	// start gives the members their volumes and, unless the level isFirst, communities below names.
-	start   []engine.Input[member]
-	isFirst bool
-	names   int64
-	turns   int64
-	salt    uint64
+// An offer is what a member shows its neighbours: the community or group that they can join, and its volume.
+type offer struct {
+	set, community engine.Rank
+	volume         float32
 }
 
+// A climb is the state of a level's program.
+type climb struct {
+	// volume is that of the graph. The gains are of this pass, and of those before it.
+	volume, gain, gained float64
+	// turn counts the supersteps of the phase. jumps counts the members whose Group changed in the last.
+	turn, merges, jumps int64
+}
+
+type climber = engine.Vertex[member, offer, climb]
+
+// The phases of a level.
 const (
-	leastTurns, mostTurns, turnBudget = 4, 32, 8 << 20
-	// Moving ends after a pass that adds less than leastGain to modularity, or less than two parts in
-	// turns of what the level has added. So a large level leaves more to the next, which costs less.
-	leastGain = 1e-4
+	sizing = iota
+	moving
+	separating
+	refining
+	flattening
 )
 
-// turn returns the superstep in which a vertex runs in a pass. Superstep 1 comes before pass 1.
-func (l *level) turn(vertex engine.Position, pass int64) int64 {
-	return 2 + (pass-1)*l.turns + int64(scramble(l.salt, uint64(pass)<<32|uint64(vertex))>>32)*l.turns>>32
+func (l level) program() engine.Job {
+	type gather = engine.Gather[member, offer, climb]
+	type page = engine.Page[member, offer, climb]
+	community := func(m *member) uint32 { return uint32(m.community) }
+	group := func(m *member) uint32 { return uint32(m.Group) }
+	return engine.Program[member, offer, climb]{
+		Name: "level", Weights: l.Weights, Inputs: l.start,
+		Gather: gather{Groups: l.renaming(community), Edges: l.Direction(), List: l.size}, ApplyPage: func(*page) {},
+		Phases: []engine.Phase[member, offer, climb]{
+			moving - 1: {
+				Filter: func(v *climber) bool { return v.Value.Group != settled && l.hasTurn(v.Rank(), v.Global.turn, l.turns) },
+				Gather: gather{Groups: volumes(community), Edges: l.Direction(), List: l.move}, ApplyPage: func(*page) {},
+			},
+			separating - 1: {Apply: func(v *climber) { v.Value.Group = v.Rank() }},
+			refining - 1: {
+				Filter: func(v *climber) bool { return l.hasTurn(v.Rank(), v.Global.turn, l.refiningTurns) },
+				Gather: gather{Groups: volumes(group), Edges: l.Direction(), List: l.join}, ApplyPage: func(*page) {},
+			},
+			flattening - 1: {Gather: gather{Groups: jumping(group)}, ApplyPage: countJumps},
+		},
+		Reduce: func(total *climb, part climb) {
+			total.volume += part.volume
+			total.gain += part.gain
+			total.merges += part.merges
+			total.jumps += part.jumps
+		},
+		Between: l.between,
+		Summary: func(step *engine.Step[climb]) []engine.Fact {
+			return []engine.Fact{{Name: "merges", Value: float64(step.Global.merges)}}
+		},
+	}
 }
 
-func (l *level) pass(superstep int64) int64 { return (superstep - 2 + l.turns) / l.turns }
-
-func (l *level) endsPass(superstep int64) bool { return superstep > 1 && (superstep-1)%l.turns == 0 }
-
-// gain is half of what modularity rises by when m, alone, joins a volume by edges of a weight.
-func (l *level) gain(m *member, weight float64, volume float32) float64 {
-	return weight/l.ends - l.Resolution*float64(m.volume)*float64(volume)
+func (l *level) between(step *engine.Step[climb]) {
+	c, phase := &step.Global, step.Phase
+	c.volume += step.Total.volume
+	c.gain += step.Total.gain
+	c.merges += step.Total.merges
+	c.turn++
+	switch {
+	case step.Number == 0:
+	case phase == sizing || phase == separating || phase == refining && c.turn == l.refiningTurns:
+		step.Phase++
+	case phase == moving && c.turn%l.turns == 0:
+		step.Change = 2 * c.gain / max(c.volume, 1)
+		c.gained += step.Change
+		c.gain = 0
+		if step.Change < max(leastGain, c.gained/float64(l.turns)) {
+			step.Phase++
+		}
+	case phase == flattening && step.Total.jumps == 0:
+		step.Stop(true)
+	}
+	if step.Phase != phase {
+		c.turn = 0
+	}
+	step.WakeAll()
 }
 
-// volumes has each member emit what offer makes of the volume of the set that it is in.
-func volumes[M any](set func(*member) uint32, offer func(m *member, volume float32) M) engine.Groups[member, M, float64] {
-	return engine.Groups[member, M, float64]{
-		Give: func(m *member) (uint32, float64) { return set(m), float64(m.volume) },
+// hasTurn reports whether a vertex runs in a superstep of a phase whose passes have so many turns.
+func (l *level) hasTurn(vertex engine.Rank, superstep, turns int64) bool {
+	pass, turn := uint32(superstep)/uint32(turns), uint32(superstep)%uint32(turns)
+	return uint32(scramble(l.salt, uint64(pass)<<32|uint64(vertex))>>32*uint64(turns)>>32) == turn
+}
+
+// renaming gives each community the name of one of its members on this level.
+func (l *level) renaming(community func(*member) uint32) engine.Grouping[member, offer] {
+	if l.start == nil {
+		return nil
+	}
+	return engine.Groups[member, offer, engine.Rank]{
+		Count: l.names, Ask: community,
+		Give: func(rank engine.Rank, m *member) (uint32, engine.Rank) { return uint32(m.community), rank },
+		Add:  func(name *engine.Rank, member engine.Rank) { *name = max(*name, member) },
+		Take: func(m *member, name engine.Rank) offer {
+			m.community = name
+			return offer{}
+		},
+	}
+}
+
+func (l *level) size(v *climber, list *engine.List[offer]) {
+	if l.start == nil {
+		v.Value.community = v.Rank()
+	}
+	outside, inside := modularity.Ends(&l.Measure, v, list)
+	v.Value.volume = float32(math.Ceil(l.InUnits(outside + inside)))
+	v.Tally.volume += float64(v.Value.volume)
+}
+
+// volumes has each member offer the set that it is in.
+func volumes(set func(*member) uint32) engine.Groups[member, offer, float64] {
+	return engine.Groups[member, offer, float64]{
+		Give: func(_ engine.Rank, m *member) (uint32, float64) { return set(m), float64(m.volume) },
 		Add:  func(total *float64, volume float64) { *total += volume },
 		Ask:  set,
-		Take: func(m *member, total float64) M {
-			m.others = float32(total - float64(m.volume))
-			return offer(m, float32(total))
+		Take: func(m *member, total float64) offer {
+			volume := float32(total)
+			if float64(volume) < total { // rounded up, so that only a member that is alone sees its own volume
+				volume = math.Nextafter32(volume, math.MaxFloat32)
+			}
+			return offer{engine.Rank(set(m)), m.community, volume}
 		},
 	}
 }
 
-// moving has each vertex in turn move to the neighbouring community that gains most.
-func (l level) moving() engine.Job {
-	type offer struct {
-		community uint32
-		volume    float32
-	}
-	type gains struct{ pass, level float64 }
-	type vertex = engine.Vertex[member, offer, gains]
-	type gather = engine.Gather[member, offer, gains]
-	community := func(m *member) uint32 { return m.community }
-	await := func(v *vertex) { v.WakeAt(l.turn(v.Position(), l.pass(v.Superstep())+1)) }
-	move := func(v *vertex, list *engine.List[offer]) {
-		m := &v.Value
-		stay, best, most := l.gain(m, 0, m.others), m.community, math.Inf(-1)
-		for list.NextSums() {
-			for _, sum := range list.Sums {
-				o, weight := sum.Value, sum.Weight
-				if o.community == m.community {
-					stay = l.gain(m, weight, m.others)
-				} else if gain := l.gain(m, weight, o.volume); gain > most {
-					best, most = o.community, gain
-				}
+// price returns what a vertex pays for each unit of volume that it joins. What it gains is the weight of its
+// edges there, less that. Modularity rises by twice the gain, over the volume of the graph.
+func (l *level) price(v *climber) float64 {
+	return l.Resolution * float64(v.Value.volume) / v.Global.volume
+}
+
+func (l *level) gain(price, weight float64, volume float32) float64 {
+	return l.InUnits(weight) - float64(price*float64(volume))
+}
+
+// move takes a vertex to the neighbouring community that gains most.
+func (l *level) move(v *climber, list *engine.List[offer]) {
+	m, price := &v.Value, l.price(v)
+	var inside float64
+	best, most := m.community, math.Inf(-1)
+	for list.NextSums() {
+		for _, sum := range list.Sums {
+			if sum.Value.set == m.community {
+				inside = sum.Weight
+			} else if gain := l.gain(price, sum.Weight, sum.Value.volume); gain > most || gain == most && l.precedes(sum.Value.set, best) {
+				best, most = sum.Value.set, gain
 			}
-		}
-		if most > stay {
-			m.community = best
-			v.Tally.pass += 2 * (most - stay)
-		}
-		// One that stays by a wide margin is not asked again.
-		if 2*most > stay || stay <= 0 {
-			await(v)
 		}
 	}
-	return engine.Program[member, offer, gains]{
-		Name: "moving", Weights: l.weights, Inputs: l.start,
-		Init: func(v *vertex) {
-			v.Value.Group = v.Position()
-			if l.isFirst {
-				v.Value.community = uint32(v.Position())
+	stay := l.gain(price, inside, v.Emitted().volume-m.volume)
+	if most > stay {
+		m.community = best
+		v.Tally.gain += most - stay
+	} else if 2*most <= stay && stay > 0 || m.volume == 0 { // by so wide a margin that it is not asked again
+		m.Group = settled
+	}
+}
+
+// precedes breaks ties at random.
+func (l *level) precedes(a, b engine.Rank) bool {
+	return (uint32(a)^uint32(l.salt))*0x9e3779b1 < (uint32(b)^uint32(l.salt))*0x9e3779b1
+}
+
+// join has a vertex that is still alone join the neighbouring group in its community that gains most. One
+// that is named after a vertex of the same turn may be joining another. That must then be the larger, so
+// that there is no cycle.
+func (l *level) join(v *climber, list *engine.List[offer]) {
+	m, own, price, most := &v.Value, v.Value.Group, l.price(v), 0.0
+	if v.Emitted().volume > m.volume {
+		return
+	}
+	for list.NextSums() {
+		for _, sum := range list.Sums {
+			o := sum.Value
+			switch gain := l.gain(price, sum.Weight, o.volume); {
+			case o.community != m.community || !(gain > most || gain == most && most > 0 && l.precedes(o.set, m.Group)):
+			case o.volume > m.volume || o.volume == m.volume && l.precedes(o.set, own) || !l.hasTurn(o.set, v.Global.turn, l.refiningTurns):
+				m.Group, most = o.set, gain
 			}
-		},
-		// Each community first takes the name of one of its members on this level.
-		Gather: gather{Groups: engine.Groups[member, offer, engine.Position]{
-			Count: l.names, Ask: community,
-			Give: func(m *member) (uint32, engine.Position) { return m.community, m.Group },
-			Add:  func(name *engine.Position, member engine.Position) { *name = member },
-			Take: func(m *member, name engine.Position) offer {
-				m.community = uint32(name)
-				return offer{}
-			},
-		}},
-		Apply: await,
-		Phases: []engine.Phase[member, offer, gains]{{ApplyPage: func(*engine.Page[member, offer, gains]) {}, Gather: gather{
-			Groups: volumes(community, func(m *member, volume float32) offer { return offer{m.community, volume} }),
-			Edges:  modularity.Direction(l.weights), List: move,
-		}}},
-		Reduce: func(total *gains, part gains) { total.pass += part.pass },
-		Between: func(step *engine.Step[gains]) {
-			step.Phase = int(min(step.Number, 1))
-			step.Global.pass += step.Total.pass
-			if l.endsPass(step.Number) {
-				step.Change = step.Global.pass
-				step.Global = gains{level: step.Global.level + step.Change}
-				if step.Change < max(leastGain, 2*step.Global.level/float64(l.turns)) {
-					step.Stop(true)
-				}
-			}
+		}
+	}
+	if most > 0 {
+		v.Tally.merges++
+	}
+}
+
+// jumping gives each member the group of the one that names its own, and has it offer the old one.
+func jumping(group func(*member) uint32) engine.Groups[member, offer, engine.Rank] {
+	return engine.Groups[member, offer, engine.Rank]{
+		Give: func(rank engine.Rank, m *member) (uint32, engine.Rank) { return uint32(rank), m.Group },
+		Add:  func(total *engine.Rank, group engine.Rank) { *total = group },
+		Ask:  group,
+		Take: func(m *member, next engine.Rank) offer {
+			old := offer{set: m.Group}
+			m.Group = next
+			return old
 		},
 	}
 }
 
-// refining has each vertex that is still alone join the neighbouring group in its community that gains
-// most. It may not join one whose first member has the same turn and could leave, so groups stay connected.
-func (l level) refining(moved engine.Outcome) engine.Job {
-	type offer struct {
-		group     engine.Position
-		community uint32
-		volume    float32
-	}
-	type vertex = engine.Vertex[member, offer, int64]
-	await := func(v *vertex) { v.WakeAt(l.turn(v.Position(), l.pass(v.Superstep())+1)) }
-	join := func(v *vertex, list *engine.List[offer]) {
-		m, now, most, blocked := &v.Value, v.Superstep(), 0.0, false
-		if m.others > 0 {
-			return
-		}
-		for list.NextSums() {
-			for _, sum := range list.Sums {
-				o, weight := sum.Value, sum.Weight
-				switch gain := l.gain(m, weight, o.volume); {
-				case o.community != m.community || !(gain > most):
-				case l.turn(o.group, l.pass(now)) == now:
-					blocked = true
-				default:
-					m.Group, most = o.group, gain
-				}
-			}
-		}
-		if most > 0 {
-			*v.Tally++
-		} else if blocked {
-			await(v)
-		}
-	}
-	return engine.Program[member, offer, int64]{
-		Name: "refining", Weights: l.weights, Apply: await, Reduce: func(merges *int64, part int64) { *merges += part },
-		Inputs: []engine.Input[member]{engine.From(moved, func(m *member, in member) { *m = member{in.Group, in.community, in.volume, 0} })},
-		Phases: []engine.Phase[member, offer, int64]{{ApplyPage: func(*engine.Page[member, offer, int64]) {}, Gather: engine.Gather[member, offer, int64]{
-			Groups: volumes(func(m *member) uint32 { return uint32(m.Group) }, func(m *member, volume float32) offer { return offer{m.Group, m.community, volume} }),
-			Edges:  modularity.Direction(l.weights), List: join,
-		}}},
-		// One pass is enough, unless it would end the iteration only because vertices shared a turn.
-		Between: func(step *engine.Step[int64]) {
-			step.Phase = int(min(step.Number, 1))
-			step.Global += step.Total
-			if l.endsPass(step.Number) && step.Global > 0 {
-				step.Stop(true)
-			}
-		},
-		Summary: func(step *engine.Step[int64]) []engine.Fact {
-			return []engine.Fact{{Name: "merges", Value: float64(step.Global)}}
-		},
+func countJumps(page *engine.Page[member, offer, climb]) {
+	for i, old := range page.Emitted() {
+		page.Tally.jumps += int64(bitmap.Bit(old.set != page.Values[i].Group))
 	}
 }
 
 // scramble is SplitMix64's hash of the n-th number after a seed.
-func scramble(seed, n uint64) uint64 {
-	x := seed + (n+1)*0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
+func scramble(seed, n uint64) uint64 { return mix(seed + n*0x9e3779b97f4a7c15) }

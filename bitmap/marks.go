@@ -10,7 +10,7 @@ const fewMarks = 128
 type Marks struct {
 	words []uint64
 	count int
-	few   [fewMarks]uint32
+	few   [fewMarks + 1]uint32
 }
 
 // NewMarks returns Marks for shards of at most span vertices.
@@ -24,6 +24,13 @@ func (m *Marks) Mark(member uint32) {
 	m.words[member/64] |= 1 << (member % 64)
 	m.few[uint(m.count)%fewMarks] = member
 	m.count++
+}
+
+// MarkIf is Mark with no branch, for a condition that is hard to predict.
+func (m *Marks) MarkIf(member uint32, condition bool) {
+	m.words[member/64] |= uint64(Bit(condition)) << (member % 64)
+	m.few[min(m.count, fewMarks)] = member
+	m.count += Bit(condition)
 }
 
 // Load marks the members of a shard in a Set. Nothing may be marked yet.

@@ -91,6 +91,15 @@ func (s *Set) Subtract(shard int, other *Set) {
 	}
 }
 
+// Intersect keeps only what other has too in a shard.
+func (s *Set) Intersect(shard int, other *Set) {
+	if other.CountIn(shard) == 0 {
+		s.Drop(shard)
+	} else if s.CountIn(shard) > 0 {
+		s.change(shard, func(b *roaring.Bitmap) { b.And(other.shards[shard]) })
+	}
+}
+
 // Drop removes every member of a shard.
 func (s *Set) Drop(shard int) {
 	if s.CountIn(shard) > 0 {

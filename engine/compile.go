@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/scheduler"
@@ -20,7 +22,7 @@ var rules = map[Weights]*shards.Rule{LeastWeight: new(shards.Least), GreatestWei
 
 // Compile implements [Job].
 func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
-	phases := append([]Phase[V, M, A]{{p.Gather, p.Apply, p.ApplyPage, p.Scatter, p.Merge, p.SortKey}}, p.Phases...)
+	phases := append([]Phase[V, M, A]{{p.Filter, p.Gather, p.Apply, p.ApplyPage, p.Scatter, p.Merge, p.SortKey}}, p.Phases...)
 	spec := &program.Spec{
 		Name: p.Name, Version: p.Version, Params: p.Params, TrustVersion: p.TrustVersion, SameResultsSince: p.SameResultsSince,
 		Value: reflect.TypeFor[V](), Message: reflect.TypeFor[M](), Aggregate: reflect.TypeFor[A](),
@@ -30,7 +32,13 @@ func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
 		Sources: allSources(p.Sources, p.SourceIDs), SkipMissing: p.SkipMissing,
 		HasInit: p.Init != nil, HasCheck: p.Check != nil, HasPriority: p.Priority != nil,
 		Log: msglog.FormatOf[M](), SignalBytes: raw.Size[scheduler.Signal[M]](),
-		NewInstance: func() program.Instance { return &instance[V, M, A]{program: &p, phases: phases} },
+	}
+	spec.ScattersFlags = slices.ContainsFunc(phases, func(p Phase[V, M, A]) bool { return p.Scatter.Flags })
+	if spec.ScattersFlags {
+		spec.Log = msglog.FormatOf[uint8]()
+	}
+	spec.NewInstance = func() program.Instance {
+		return &instance[V, M, A]{program: &p, phases: phases, scattersFlags: spec.ScattersFlags}
 	}
 	if p.EdgeData != nil {
 		spec.Edge, spec.EdgeData = p.EdgeData.describe()
@@ -48,6 +56,9 @@ func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
 		outline := phases[i].outline()
 		if problem := outline.problem(spec); problem != "" {
 			return nil, fault.Invalid("phase %d of %s %s", i, p.Name, problem)
+		}
+		if outline.hasFlags {
+			outline.Merge = new(kernel.Or()).Untyped()
 		}
 		spec.Phases = append(spec.Phases, outline.Phase)
 	}
@@ -102,19 +113,19 @@ type outline struct {
 	program.Phase
 	gathers                            int
 	hasApply, hasApplyPage, hasSortKey bool
-	hasGroups                          bool
+	hasGroups, hasFlags                bool
 }
 
 func (p *Phase[V, M, A]) outline() outline {
 	gather := &p.Gather
-	o := outline{hasApply: p.Apply != nil, hasApplyPage: p.ApplyPage != nil, hasSortKey: p.SortKey != nil}
+	o := outline{hasApply: p.Apply != nil, hasApplyPage: p.ApplyPage != nil, hasSortKey: p.SortKey != nil, hasFlags: p.Scatter.Flags}
 	o.Phase = program.Phase{
 		Gather: program.Gather{
 			Edges: walk.Direction(gather.Edges), Fold: gather.Fold.fold.Untyped(),
 			Joining: program.Joining{Strong: gather.Components.Strong, MinWeight: gather.Components.MinWeight},
 		},
 		ScatterEdges: walk.Direction(p.Scatter.Edges), HasScatterFunc: p.Scatter.Func != nil,
-		Merge: p.Merge.fold.Untyped(),
+		Merge: p.Merge.fold.Untyped(), HasFilter: p.Filter != nil,
 	}
 	o.noteGather(program.FoldGather, gather.Fold.isSet())
 	o.noteGather(program.ListGather, gather.List != nil)
@@ -145,7 +156,7 @@ func (o *outline) problem(spec *program.Spec) string {
 		return "sets both Apply and ApplyPage"
 	case o.hasApplyPage && !lockstep:
 		return "has an ApplyPage, which needs the Order Lockstep"
-	case o.hasApplyPage && o.ScatterEdges != 0:
+	case o.hasApplyPage && o.ScatterEdges != 0 && gather.Kind != program.ListGather:
 		return "has an ApplyPage, which cannot scatter"
 	case gather.Edges > walk.Neighbors || o.ScatterEdges > walk.Neighbors:
 		return "has Edges that are none of the directions"
@@ -165,6 +176,12 @@ func (o *outline) problem(spec *program.Spec) string {
 		return "gathers components, which needs the Order Lockstep"
 	case o.HasScatterFunc && o.ScatterEdges == 0:
 		return "has a Scatter.Func but no Scatter.Edges"
+	case o.HasFilter && !lockstep:
+		return "has a Filter, which needs the Order Lockstep"
+	case o.hasFlags && (!lockstep || o.ScatterEdges == 0):
+		return "scatters flags, which needs Scatter.Edges and the Order Lockstep"
+	case spec.ScattersFlags && (o.Merge != nil || o.HasScatterFunc || o.ScatterEdges != 0 && !o.hasFlags):
+		return "sends values, in a program that scatters flags"
 	case o.hasSortKey && o.Merge != nil:
 		return "sets both Merge and SortKey"
 	case spec.Weights == nil && o.readsWeights():

@@ -29,6 +29,11 @@ func WhenSerializable(usual, serializable Job) Job {
 	return choice{usual, serializable, func(target program.Target) bool { return target.Serializable }}
 }
 
+// BySize is one algorithm in two forms: large for a graph of more than so many vertices, else small.
+func BySize(small, large Job, vertices int64) Job {
+	return choice{small, large, func(target program.Target) bool { return target.Vertices > vertices }}
+}
+
 type choice struct {
 	usual, special Job
 	isSpecial      func(program.Target) bool

@@ -106,8 +106,8 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Curso
 	}
 	v, direction := &r.vertex, walk.Direction(gather.Edges)
 	v.call = inList
-	v.Signalled = false
-	v.Message, v.Gathered = *new(M), *new(M)
+	v.Gathered = *new(M)
+	r.receive(false)
 	var values []V
 	var first uint32
 	for _, member := range batch.Members {
@@ -125,6 +125,12 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Curso
 		gather.List(v, &r.list)
 		reader.Finish()
 		values[member-first] = v.Value
+		if v.effects != 0 {
+			mustHaveEdges(r.instance.phases[batch.Phase].Scatter.Edges)
+			*raw.First[M](r.worker.Outbox.Write(int(v.position))) = v.carried
+			batch.Scatters.Mark(member)
+			v.effects = 0
+		}
 	}
 }
 
@@ -138,7 +144,7 @@ type Groups[V, M, T any] struct {
 	// Count is the number of groups. 0 stands for that of the vertices.
 	Count int64
 	// Give returns a vertex's part, and the group that it goes to.
-	Give func(value *V) (group uint32, part T)
+	Give func(rank Rank, value *V) (group uint32, part T)
 	// Add adds a part to a total, which starts as the zero T.
 	Add func(total *T, part T)
 	// Ask returns the group whose total the vertex wants. Neither it nor Give may change the value.
@@ -157,5 +163,5 @@ func (g Groups[V, M, T]) grouping(*V, *M) program.Grouping {
 	if g.Give == nil || g.Add == nil || g.Ask == nil || g.Take == nil {
 		return nil
 	}
-	return lists.Groups[V, M, T]{Groups: uint32(min(max(g.Count, 0), NoGroup)), GivePart: g.Give, AddPart: g.Add, AskGroup: g.Ask, TakeTotal: g.Take}
+	return lists.Groups[V, M, T, Rank]{Groups: uint32(min(max(g.Count, 0), NoGroup)), GivePart: g.Give, AddPart: g.Add, AskGroup: g.Ask, TakeTotal: g.Take}
 }

@@ -89,7 +89,7 @@ func (g Graph) Run(stage string, job Job) Outcome { return Outcome{g.graph.Run(s
 //
 // The edges between two groups become one, and those inside a group its self-loop, with the least,
 // the greatest or the total of their weights. With the zero Weights, that is the number of pairs of
-// neighbours, however they are joined.
+// neighbours, however they are joined. The self-loops of the store's graph count for nothing.
 func (g Graph) Contract(stage string, groups Outcome, weights Weights) Graph {
 	if weights > TotalWeight {
 		panic(fmt.Sprintf("the Weights of a contraction is %d, which is none of the choices", weights))

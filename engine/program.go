@@ -64,7 +64,8 @@ type Program[V, M, A any] struct {
 	// Init is called once for every vertex, before anything runs.
 	Init func(v *Vertex[V, M, A])
 
-	// Gather, Apply, ApplyPage, Scatter, Merge and SortKey are those of phase 0: see [Phase].
+	// Filter, Gather, Apply, ApplyPage, Scatter, Merge and SortKey are those of phase 0: see [Phase].
+	Filter    func(v *Vertex[V, M, A]) bool
 	Gather    Gather[V, M, A]
 	Apply     func(v *Vertex[V, M, A])
 	ApplyPage func(p *Page[V, M, A])
@@ -94,6 +95,9 @@ type Program[V, M, A any] struct {
 
 // A Phase is what a vertex does each time it runs.
 type Phase[V, M, A any] struct {
+	// Filter, if set, picks which of the vertices that are woken or signalled run in a superstep. The
+	// others lose their messages. It sees none, and cannot change Value. It needs the Order Lockstep.
+	Filter func(v *Vertex[V, M, A]) bool
 	// Gather, if set, fills in Vertex.Gathered.
 	Gather Gather[V, M, A]
 	// Apply updates the vertex. It then halts until it is signalled, unless it calls Wake.
@@ -153,6 +157,10 @@ type Scatter[V, M, A any] struct {
 	Edges Direction
 	// Func is called for each edge in place of that. It may Send, and update the edge's EdgeData.
 	Func func(v *Vertex[V, M, A], e *Edge, carried M)
+	// Flags makes the program's messages eight flags, which are ORed, and leaves M to what vertices emit.
+	// It has Vertex.ScatterFlags and Vertex.Flags in place of Scatter, Send, Merge and Message.
+	// Only the sync engine can do that, on one machine.
+	Flags bool
 }
 
 // A Step is the state of a run between two supersteps, for Program.Between to read and change.
@@ -176,10 +184,23 @@ type Step[A any] struct {
 	Change, Done float64
 
 	requests program.Requests
+	source   func(number int64) (position, rank uint32)
 }
 
 // WakeAll makes every vertex run, unless it has retired.
 func (s *Step[A]) WakeAll() { s.requests.WakeAll = true }
+
+// WakeSource makes one source run, unless it has retired, and returns its rank. Sources are numbered from 0.
+// In a program that has none, number is the rank of any vertex. It is for supersteps.
+func (s *Step[A]) WakeSource(number int64) Rank {
+	position, rank := s.source(number)
+	s.requests.Woken = append(s.requests.Woken, position)
+	return Rank(rank)
+}
+
+// WakeDeferred makes the vertices run that called Vertex.Defer in a superstep, unless they have retired.
+// The supersteps form a stack: it forgets that one and all after it.
+func (s *Step[A]) WakeDeferred(superstep int64) { s.requests.Deferred = superstep }
 
 // Revive undoes every Vertex.Retire.
 func (s *Step[A]) Revive() { s.requests.Revive = true }

@@ -12,9 +12,10 @@ import (
 
 // instance implements program.Instance.
 type instance[V, M, A any] struct {
-	program *Program[V, M, A]
-	phases  []Phase[V, M, A]
-	step    Step[A]
+	program       *Program[V, M, A]
+	phases        []Phase[V, M, A]
+	scattersFlags bool
+	step          Step[A]
 	// tally is of the vertices that have run since Between.
 	tally A
 }
@@ -41,7 +42,7 @@ func mustBeUntallied(part []byte) {
 func (n *instance[V, M, A]) show(step *program.Step) {
 	n.step = Step[A]{
 		Number: step.Number, Vertices: step.Vertices, Sources: step.Sources, Directed: step.Directed, Total: n.step.Total, Quiet: step.Quiet,
-		Global: n.step.Global, Phase: step.Phase, Change: step.Change, Done: step.Done,
+		Global: n.step.Global, Phase: step.Phase, Change: step.Change, Done: step.Done, source: step.Source,
 	}
 }
 
@@ -79,6 +80,8 @@ type runner[V, M, A any] struct {
 	list     List[M]
 	values   List[V]
 	messages *msglog.ClientOf[M]
+	// flags takes the place of messages in a program that scatters flags.
+	flags msglog.Client
 	// visited is the value as it was before a function that must not change it.
 	visited []byte
 
@@ -95,6 +98,9 @@ func (n *instance[V, M, A]) NewRunner(worker *program.Worker) program.Runner {
 		rules[i] = msglog.Rules[M]{Merge: &n.phases[i].Merge.fold, SortKey: n.phases[i].SortKey}
 	}
 	r.messages = msglog.NewClient(worker.Graph.Layout, rules, r.Current())
+	if n.scattersFlags {
+		r.flags = msglog.NewFlagClient(worker.Graph.Layout, len(rules), r.Current())
+	}
 	return r
 }
 
@@ -149,10 +155,13 @@ func (r *runner[V, M, A]) visit(position uint32, signalled bool) {
 func (r *runner[V, M, A]) receive(signalled bool) {
 	v := &r.vertex
 	v.Signalled = signalled
-	if signalled {
+	switch {
+	case !signalled:
+		v.Message, v.Flags = *new(M), 0
+	case r.flags != nil:
+		v.Flags = r.worker.Inbox.Read(int(v.position))[0]
+	default:
 		v.Message = *raw.First[M](r.worker.Inbox.Read(int(v.position)))
-	} else {
-		v.Message = *new(M)
 	}
 }
 

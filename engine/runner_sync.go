@@ -8,7 +8,30 @@ import (
 	"github.com/ooc/ooc/internal/raw"
 )
 
-func (r *runner[V, M, A]) Messages() msglog.Client { return r.messages }
+func (r *runner[V, M, A]) Messages() msglog.Client {
+	if r.flags != nil {
+		return r.flags
+	}
+	return r.messages
+}
+
+func (r *runner[V, M, A]) Filter(batch *program.Batch, picked *bitmap.Marks) {
+	v, filter := &r.vertex, r.instance.phases[batch.Phase].Filter
+	v.call = inFilter
+	v.Gathered = *new(M)
+	r.receive(false)
+	var values []V
+	var first uint32
+	for _, member := range batch.Members {
+		v.position = batch.Lo + member
+		if member-first >= uint32(len(values)) {
+			first = member
+			values = raw.All[V](r.worker.Values.Read(int(v.position)))
+		}
+		v.Value = values[member-first]
+		picked.MarkIf(member, filter(v))
+	}
+}
 
 // gatherEach stores what gather returns for each member of a batch.
 func (r *runner[V, M, A]) gatherEach(batch *program.Batch, gather func(member uint32) M) {
@@ -47,13 +70,15 @@ type columns[V, M any] struct {
 	first                   uint32
 	values                  []V
 	gathered, inbox, outbox []M
+	// These take the place of inbox and outbox in a program that scatters flags.
+	flagsIn, flagsOut []uint8
 }
 
 // Apply fetches each page once for all the members on it.
 func (r *runner[V, M, A]) Apply(batch *program.Batch) {
 	phase, v := &r.instance.phases[batch.Phase], &r.vertex
-	v.Signalled = false
-	v.Message, v.Gathered = *new(M), *new(M)
+	v.Gathered = *new(M)
+	r.receive(false)
 	pageLen := paged.PageLen(max(raw.Size[V](), raw.Size[M]()))
 	for members := batch.Members; len(members) > 0; {
 		at := int(batch.Lo + members[0])
@@ -68,7 +93,9 @@ func (r *runner[V, M, A]) Apply(batch *program.Batch) {
 			members = r.applyPages(batch, &page, phase.ApplyPage, members)
 			continue
 		}
-		if batch.Signalled != nil && batch.Merged {
+		if batch.Signalled != nil && r.flags != nil {
+			page.flagsIn = r.worker.Inbox.Read(at)
+		} else if batch.Signalled != nil && batch.Merged {
 			page.inbox = raw.View[M](r.worker.Inbox.Read(at), count)
 		}
 		members = r.applyEach(batch, &page, phase, members)
@@ -96,6 +123,9 @@ func (r *runner[V, M, A]) applyEach(batch *program.Batch, page *columns[V, M], p
 			if v.Signalled && i < uint(len(page.inbox)) {
 				v.Message = page.inbox[i]
 			}
+			if i < uint(len(page.flagsIn)) {
+				v.Flags = page.flagsIn[i] * uint8(bitmap.Bit(v.Signalled))
+			}
 		}
 		apply(v)
 		page.values[i] = v.Value
@@ -109,13 +139,25 @@ func (r *runner[V, M, A]) applyEach(batch *program.Batch, page *columns[V, M], p
 // record notes what Apply asked for.
 func (r *runner[V, M, A]) record(batch *program.Batch, page *columns[V, M], phase *Phase[V, M, A], member uint32) {
 	v := &r.vertex
-	if v.effects&program.Scatters != 0 {
+	switch {
+	case v.effects&program.Scatters == 0:
+	case r.flags != nil:
+		if page.flagsOut == nil {
+			mustHaveEdges(phase.Scatter.Edges)
+			page.flagsOut = r.worker.Outbox.Write(int(batch.Lo + page.first))
+		}
+		page.flagsOut[member-page.first] = v.carriedFlags
+		batch.Scatters.Mark(member)
+	default:
 		if page.outbox == nil {
 			mustHaveEdges(phase.Scatter.Edges)
 			page.outbox = raw.View[M](r.worker.Outbox.Write(int(batch.Lo+page.first)), len(page.values))
 		}
 		page.outbox[member-page.first] = v.carried
 		batch.Scatters.Mark(member)
+	}
+	if v.effects&program.Defers != 0 {
+		batch.Defers.Mark(member)
 	}
 	if v.effects&program.Retires != 0 {
 		batch.Retired.Add(v.position)

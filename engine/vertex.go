@@ -20,6 +20,8 @@ type Vertex[V, M, A any] struct {
 	// is in Scatter.Func.
 	Message   M
 	Signalled bool
+	// Flags takes the place of Message in a program that scatters flags.
+	Flags uint8
 	// Gathered is the result of the phase's Gather, in Apply. Elsewhere it is zero.
 	Gathered M
 
@@ -33,7 +35,8 @@ type Vertex[V, M, A any] struct {
 	call     call
 	effects  program.Effects
 	// carried is what Scatter was given.
-	carried M
+	carried      M
+	carriedFlags uint8
 	// mirrors is the page that Emit wrote to last, from the position firstMirror on.
 	mirrors     []M
 	firstMirror uint32
@@ -51,6 +54,7 @@ const (
 	inApply
 	inApplyPage
 	inScatter
+	inFilter
 )
 
 func (c call) mustBe(allowed call, rule string) {
@@ -141,6 +145,19 @@ func (v *Vertex[V, M, A]) Emit(value M) {
 	v.emitOnNewPage(value)
 }
 
+// Emitted returns what the vertex's neighbours gather from it, in Gather.List or Apply.
+func (v *Vertex[V, M, A]) Emitted() M {
+	if i := uint(v.position - v.firstMirror); i < uint(len(v.mirrors)) {
+		return v.mirrors[i]
+	}
+	v.call.mustBe(inList|inApply, "Emitted is for Gather.List and Apply")
+	mustHaveMirrors(v.worker)
+	if flat := v.worker.FlatMirrors; flat != nil {
+		return raw.All[M](flat)[v.position]
+	}
+	return *raw.First[M](v.worker.Mirrors.Read(int(v.position)))
+}
+
 func (v *Vertex[V, M, A]) emitOnNewPage(value M) {
 	v.call.mustBe(inInit|inApply|inApplyPage, "Emit is for Init and Apply")
 	mustHaveMirrors(v.worker)
@@ -164,19 +181,33 @@ func mustHaveMirrors(worker *program.Worker) {
 	}
 }
 
-// Scatter makes the vertex scatter a value once Apply returns: see [Scatter]. Apply may call it once.
+// Scatter makes the vertex scatter a value once Apply returns: see [Scatter]. Apply may call it once, or
+// in its place Gather.List, if the program's Order is Lockstep.
 func (v *Vertex[V, M, A]) Scatter(value M) {
-	if v.call != inApply || v.effects&program.Scatters != 0 {
-		panic("Scatter is for Apply, which may call it once")
+	mayScatter := v.call == inApply || v.call == inList && v.runner.instance.program.Order == Lockstep
+	if !mayScatter || v.effects&program.Scatters != 0 || v.runner.flags != nil {
+		panic("Scatter is for Apply, which may call it once, unless the program scatters flags")
 	}
 	v.effects |= program.Scatters
 	v.carried = value
+}
+
+// ScatterFlags is Scatter for a phase that has Scatter.Flags.
+func (v *Vertex[V, M, A]) ScatterFlags(flags uint8) {
+	if v.call != inApply || v.effects&program.Scatters != 0 || v.runner.flags == nil {
+		panic("ScatterFlags is for Apply in a phase that has Scatter.Flags, which may call it once")
+	}
+	v.effects |= program.Scatters
+	v.carriedFlags = flags
 }
 
 // Send sends a message to any vertex, which makes it run. It is for Apply and Scatter.
 func (v *Vertex[V, M, A]) Send(to Position, message M) {
 	v.call.mustBe(inApply|inScatter, "Send is for Apply and Scatter")
 	r := v.runner
+	if r.flags != nil {
+		panic("Send cannot be used in a program that scatters flags")
+	}
 	if uint32(to) >= v.worker.Graph.Vertices || r.edges.updating {
 		r.edges.refuseSend(to)
 	}
@@ -221,6 +252,15 @@ func (v *Vertex[V, M, A]) WakeAt(superstep int64) {
 	} else {
 		v.worker.WakeAt(v.position, superstep)
 	}
+}
+
+// Defer notes the vertex, so that Step.WakeDeferred can wake it with the others of this superstep. That
+// takes a few bits. It is for Apply, in a program whose Order is Lockstep.
+func (v *Vertex[V, M, A]) Defer() {
+	if v.call != inApply || v.runner.instance.program.Order != Lockstep {
+		panic("Defer is for Apply, in a program whose Order is Lockstep")
+	}
+	v.effects |= program.Defers
 }
 
 // Retire makes this the vertex's last run, unless Step.Revive is called. Messages to it are dropped,

@@ -58,6 +58,8 @@ type Contraction struct {
 	// Simple takes the parent as a simple graph: two neighbours weigh 1, whatever joins them, and its
 	// self-loops count for nothing. It needs Spec.Undirected, and no MinWeight.
 	Simple bool
+	// DropsLoops leaves out the parent's self-loops.
+	DropsLoops bool
 }
 
 // NoGroup is the group of a vertex that is left out.

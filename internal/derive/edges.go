@@ -156,6 +156,11 @@ func (t *translator[W]) addMaster(master, child, from, to uint32) {
 		}
 		targets := t.translate(list.Neighbors, from, to)
 		t.dropLight(list, targets)
+		if t.Contraction != nil && t.Contraction.DropsLoops {
+			if at, isLoop := slices.BinarySearch(list.Neighbors[:len(targets)], master); isLoop {
+				targets[at] = Dropped
+			}
+		}
 		t.addPiece(child, targets)
 	}
 }

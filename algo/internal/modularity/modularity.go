@@ -1,134 +1,125 @@
-// Package modularity has the steps of a pipeline that weigh a graph, and that name and measure its
-// communities. Direction and self-loops are ignored. With the zero engine.Weights, two neighbours weigh 1.
+// Package modularity has the steps of a pipeline that weigh a graph, and that measure and name its
+// communities. Direction and the self-loops of the store's graph are ignored.
 //
 // It may import engine alone.
 package modularity
 
-import "github.com/ooc/ooc/engine"
+import (
+	"errors"
+	"math"
+
+	"github.com/ooc/ooc/engine"
+)
+
+// A Measure says what the edges of a graph weigh.
+type Measure struct {
+	// Weights is zero if two neighbours weigh 1.
+	Weights engine.Weights
+	// isContracted says that a self-loop stands for the edges inside a vertex.
+	isContracted bool
+	// ends is the weight at all ends of edges, or 0 if weights are counts of pairs.
+	ends float64
+}
+
+// Weigh returns the Measure of the store's graph. It takes a step if that has weights.
+func Weigh(g engine.Graph, weights engine.Weights) Measure {
+	m := Measure{Weights: weights}
+	if weights != 0 {
+		m.ends = m.Communities(g, 0).Fact("ends")
+	}
+	if math.IsNaN(m.ends) {
+		g.Fail(errors.New("the weights add up to more than a float can hold"))
+	}
+	return m
+}
+
+// Contracted returns the Measure of a contraction.
+func (m *Measure) Contracted() Measure { return Measure{engine.TotalWeight, true, m.ends} }
 
 // Direction returns the edges whose weights add up to what two neighbours weigh.
-func Direction(weights engine.Weights) engine.Direction {
-	if weights == 0 {
+func (m *Measure) Direction() engine.Direction {
+	if m.Weights == 0 {
 		return engine.Neighbors
 	}
 	return engine.All
 }
 
-func add(total *float64, part float64) { *total += part }
-
-// Strengths gives each vertex the weight of its edges, as a float64. The fact ends is the sum of those.
-func Strengths(weights engine.Weights) engine.Job {
-	type vertex = engine.Vertex[float64, engine.None, float64]
-	return engine.Program[float64, engine.None, float64]{
-		Name: "strengths", Weights: weights, Reduce: add,
-		Apply: func(v *vertex) {
-			if weights == 0 {
-				v.Value = float64(v.Degree(engine.Neighbors))
-			} else {
-				for e := range v.Edges(engine.All) {
-					if e.Neighbor != v.Position() {
-						v.Value += e.Weight()
-					}
-				}
-			}
-			*v.Tally += v.Value
-		},
-		Summary: func(step *engine.Step[float64]) []engine.Fact {
-			return []engine.Fact{{Name: "ends", Value: step.Total}}
-		},
+// InUnits scales a weight so that a whole number of units is fine enough, and a float holds their sum exactly.
+func (m *Measure) InUnits(weight float64) float64 {
+	if m.ends == 0 {
+		return weight
 	}
+	return weight / m.ends * 0x1p50
 }
 
-// Measure gives each vertex of g the least id in its community, as an engine.Rank, with the facts
-// communities and modularity. The one column of communities is a Position named group, on g or on a
-// contraction of it. A graph with no weight has modularity 0.
-func Measure(g engine.Graph, weights engine.Weights, resolution float64, strengths, communities engine.Outcome) engine.Outcome {
-	ends := strengths.Fact("ends")
-	if ends == 0 {
-		ends = 1
+// Ends returns the weight at a vertex's ends of edges to others, and at the ends of those inside it.
+// list is in the Measure's Direction.
+func Ends[V, M, A any](m *Measure, v *engine.Vertex[V, M, A], list *engine.List[M]) (outside, inside float64) {
+	if m.Weights == 0 {
+		return float64(v.Degree(engine.Neighbors)), 0
 	}
-	named := g.Run("naming", naming(ends, strengths, communities))
-	type vertex = engine.Vertex[engine.Rank, engine.Rank, float64]
-	return g.Run("measuring", engine.Program[engine.Rank, engine.Rank, float64]{
-		Name: "measuring", Weights: weights, Reduce: add,
-		Inputs: []engine.Input[engine.Rank]{engine.From(named, func(least *engine.Rank, m member) { *least = m.Least })},
-		Init:   func(v *vertex) { v.Emit(v.Value) },
-		Gather: engine.Gather[engine.Rank, engine.Rank, float64]{Edges: Direction(weights), List: func(v *vertex, list *engine.List[engine.Rank]) {
-			*v.Tally += weightInside(list, v.Position(), v.Value)
+	for list.Next() {
+		for i, neighbor := range list.Neighbors {
+			if neighbor != v.Position() {
+				outside += list.Weights[i]
+			} else if m.isContracted {
+				inside = 2 * list.Weights[i]
+			}
+		}
+	}
+	return outside, inside
+}
+
+// Communities takes each vertex of g as a community, and gives it its own rank. It has the facts
+// communities, modularity and ends. A graph with no weight has modularity 0.
+func (m *Measure) Communities(g engine.Graph, resolution float64) engine.Outcome {
+	// All but ends are in units.
+	type sums struct{ ends, inside, squares float64 }
+	type vertex = engine.Vertex[engine.Rank, engine.None, sums]
+	return g.Run("measuring", engine.Program[engine.Rank, engine.None, sums]{
+		Name: "measuring", Weights: m.Weights,
+		Gather: engine.Gather[engine.Rank, engine.None, sums]{Edges: m.Direction(), List: func(v *vertex, list *engine.List[engine.None]) {
+			outside, inside := Ends(m, v, list)
+			volume := m.InUnits(outside + inside)
+			v.Tally.ends += outside + inside
+			v.Tally.inside += m.InUnits(inside)
+			v.Tally.squares += float64(volume * volume)
 		}},
-		ApplyPage: func(*engine.Page[engine.Rank, engine.Rank, float64]) {},
-		Summary: func(step *engine.Step[float64]) []engine.Fact {
+		Apply: func(v *vertex) { v.Value = v.Rank() },
+		Reduce: func(total *sums, part sums) {
+			*total = sums{total.ends + part.ends, total.inside + part.inside, total.squares + part.squares}
+		},
+		Summary: func(step *engine.Step[sums]) []engine.Fact {
+			volume := max(1, m.InUnits(step.Total.ends))
 			return []engine.Fact{
-				{Name: "communities", Value: named.Fact("communities")},
-				{Name: "modularity", Value: step.Total/ends - resolution*named.Fact("squares")},
+				{Name: "communities", Value: float64(step.Vertices)},
+				{Name: "modularity", Value: step.Total.inside/volume - float64(resolution*step.Total.squares/volume/volume)},
+				{Name: "ends", Value: step.Total.ends},
 			}
 		},
 	})
 }
 
-func weightInside(list *engine.List[engine.Rank], vertex engine.Position, community engine.Rank) (weight float64) {
-	for list.Next() {
-		for i, other := range list.Values {
-			switch {
-			case other != community || list.Neighbors[i] == vertex:
-			case list.Weights == nil:
-				weight++
-			default:
-				weight += list.Weights[i]
-			}
-		}
-	}
-	return weight
-}
-
-// A member starts with its own rank and volume. It ends with the least rank in its community and,
-// if that is its own, with the community's volume. The others have a volume of -1.
-type member struct {
-	Least     engine.Rank
-	community engine.Position
-	volume    float64
-}
-
-// naming has the facts communities, and squares: the sum of the squares of their volumes.
-func naming(ends float64, strengths, communities engine.Outcome) engine.Job {
-	// A total starts as zero, so it has the complement of the least rank.
-	type total struct {
-		notLeast engine.Rank
-		volume   float64
-	}
-	type sums struct{ communities, squares float64 }
-	type vertex = engine.Vertex[member, engine.None, sums]
-	return engine.Program[member, engine.None, sums]{
-		Name: "naming",
-		Inputs: []engine.Input[member]{
-			engine.From(strengths, func(m *member, strength float64) { m.volume = strength / ends }),
-			engine.From(communities, func(m *member, in struct{ Group engine.Position }) { m.community = in.Group }),
-		},
-		Init: func(v *vertex) { v.Value.Least = v.Rank() },
-		Gather: engine.Gather[member, engine.None, sums]{Groups: engine.Groups[member, engine.None, total]{
-			Give: func(m *member) (uint32, total) { return uint32(m.community), total{^m.Least, m.volume} },
-			Add:  func(sum *total, part total) { *sum = total{max(sum.notLeast, part.notLeast), sum.volume + part.volume} },
-			Ask:  func(m *member) uint32 { return uint32(m.community) },
-			Take: func(m *member, sum total) engine.None {
-				m.volume = -1
-				if m.Least == ^sum.notLeast {
-					m.volume = sum.volume
-				}
-				m.Least = ^sum.notLeast
+// Name gives each vertex of g the least id in its community, as an engine.Rank. communities is what
+// Communities found on g or on a contraction of it.
+func Name(g engine.Graph, communities engine.Outcome) engine.Outcome {
+	return g.Run("naming", engine.Program[engine.Rank, engine.None, engine.None]{
+		Name:   "naming",
+		Inputs: []engine.Input[engine.Rank]{engine.From(communities, func(value *engine.Rank, community engine.Rank) { *value = community })},
+		// A total starts as zero, so it has the complement of the least rank.
+		Gather: engine.Gather[engine.Rank, engine.None, engine.None]{Groups: engine.Groups[engine.Rank, engine.None, engine.Rank]{
+			Count: int64(communities.Fact("communities")),
+			Give:  func(rank engine.Rank, community *engine.Rank) (uint32, engine.Rank) { return uint32(*community), ^rank },
+			Add:   func(total *engine.Rank, part engine.Rank) { *total = max(*total, part) },
+			Ask:   func(community *engine.Rank) uint32 { return uint32(*community) },
+			Take: func(value *engine.Rank, notLeast engine.Rank) engine.None {
+				*value = ^notLeast
 				return engine.None{}
 			},
 		}},
-		Apply: func(v *vertex) {
-			if volume := v.Value.volume; volume >= 0 {
-				v.Tally.communities++
-				v.Tally.squares += volume * volume
-			}
+		ApplyPage: func(*engine.Page[engine.Rank, engine.None, engine.None]) {},
+		Summary: func(*engine.Step[engine.None]) []engine.Fact {
+			return []engine.Fact{{Name: "communities", Value: communities.Fact("communities")}, {Name: "modularity", Value: communities.Fact("modularity")}}
 		},
-		Reduce: func(sum *sums, part sums) {
-			*sum = sums{sum.communities + part.communities, sum.squares + part.squares}
-		},
-		Summary: func(step *engine.Step[sums]) []engine.Fact {
-			return []engine.Fact{{Name: "communities", Value: step.Total.communities}, {Name: "squares", Value: step.Total.squares}}
-		},
-	}
+	})
 }

@@ -219,6 +219,9 @@ func (e *Engine) recount(priority float64) {
 	e.run.Progress.Active.Store(active)
 }
 
+// WakeDeferred implements exec.Driver. No vertex can have been deferred.
+func (e *Engine) WakeDeferred(int64) {}
+
 // Revive implements exec.Driver.
 func (e *Engine) Revive() { clear(e.retired) }
 

@@ -38,7 +38,7 @@ func (e *Engine) stream() {
 			e.streamLists()
 			continue
 		}
-		shape := sweep.BestShape(e.run, e.run.Phase().Gather.Fold.Weighted)
+		shape := sweep.BestShape(e.run, e.run.Spec.MessageSize(), e.run.Phase().Gather.Fold.Weighted)
 		line := e.board.Line()
 		if !shape.Shared {
 			line = line[:min(len(line), shape.Group*len(e.workers))]

@@ -72,7 +72,7 @@ func NewDemand(job *Job) Demand {
 		d.Heap += int64(lists.SumsBytes(graph.Vertices))
 	}
 	if spec.Sends() {
-		d.Columns += d.Column(d.vertices, spec.MessageSize()) // the inbox
+		d.Columns += d.Column(d.vertices, spec.SentSize()) // the inbox
 	}
 	if spec.Edge != nil {
 		d.Columns += d.Column(graph.EdgeSlots(), int(spec.Edge.Size()))

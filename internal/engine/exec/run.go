@@ -68,6 +68,7 @@ type Driver interface {
 	IsQuiet() bool
 	Wake(position uint32)
 	WakeAll()
+	WakeDeferred(superstep int64)
 	Revive()
 
 	// Snapshot fills in the engine's counts, and returns those of its columns that hold anything.
@@ -97,9 +98,10 @@ func NewRun(job *Job, config Config, shares Shares, pool *paged.Pool) (*Run, err
 		ctx:  context.Background(), cache: pages, tallies: make([]byte, graph.Layout.Count()*spec.AggregateSize()),
 	}
 	r.Reduce = r.Instance.Reduce
+	r.Step.Source = r.source
 	r.Values = r.VertexColumn(ValuesColumn, spec.ValueSize())
 	r.Mirrors = r.VertexColumn("mirrors", spec.MessageSize())
-	r.Inbox = r.VertexColumn("inbox", spec.MessageSize())
+	r.Inbox = r.VertexColumn("inbox", spec.SentSize())
 	if spec.Edge != nil {
 		r.EdgeData = pool.Column(EdgesColumn, int(spec.Edge.Size())).Expect(max(1, graph.EdgeSlots()))
 	}
@@ -237,10 +239,30 @@ func (r *Run) Between() {
 	if step.Revive {
 		r.Driver.Revive()
 	}
+	for _, position := range step.Woken {
+		r.Driver.Wake(position)
+	}
+	if step.Deferred > 0 {
+		r.Driver.WakeDeferred(step.Deferred)
+	}
 	if step.WakeAll {
 		r.Driver.WakeAll()
-	} else if step.Quiet && !step.Stop {
+	} else if step.Quiet && !step.Stop && step.Deferred == 0 && len(step.Woken) == 0 {
 		step.Requests = program.Requests{Stop: true, Converged: true}
 	}
 	r.Progress.step(step)
+}
+
+// source is program.Step.Source.
+func (r *Run) source(number int64) (position, rank uint32) {
+	reader, count := r.Workers[0].Reader, cmp.Or(r.Step.Sources, r.Step.Vertices)
+	if r.Spec.Order != program.Lockstep || number < 0 || number >= count {
+		panic(fmt.Sprintf("WakeSource needs the Order Lockstep and a number below %d, and was given %d", count, number))
+	}
+	if r.Step.Sources == 0 {
+		return reader.Position(uint32(number)), uint32(number)
+	}
+	position, err := r.Job.Sources.Select(uint32(number))
+	fault.Throw(err)
+	return position, reader.Rank(position)
 }

@@ -77,12 +77,15 @@ type (
 	sum      = [0]byte
 	least    = [1]byte
 	greatest = [2]byte
+	or       = [3]byte
 
 	plain = [0]byte
 	plus  = [1]byte
 	times = [2]byte
 
-	choice interface{ [0]byte | [1]byte | [2]byte }
+	choice interface {
+		[0]byte | [1]byte | [2]byte | [3]byte
+	}
 )
 
 // Sum returns the fold that adds.
@@ -94,6 +97,9 @@ func Min[M Number]() Fold[M] { return declare[M, least, plain]() }
 // Max returns the fold that keeps the greatest.
 func Max[M Number]() Fold[M] { return declare[M, greatest, plain]() }
 
+// Or returns the fold that keeps every flag that is set.
+func Or() Fold[uint8] { return declare[uint8, or, plain]() }
+
 func combine[M Number, Op choice](a, b M) M {
 	var op Op
 	switch len(op) {
@@ -101,6 +107,8 @@ func combine[M Number, Op choice](a, b M) M {
 		return a + b
 	case len(least{}):
 		return min(a, b)
+	case len(or{}):
+		return M(uint8(a) | uint8(b))
 	}
 	return max(a, b)
 }
@@ -110,7 +118,7 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 	var weighing Weighing
 	lowest, highest := limits[M]()
 	adds := len(op) == len(sum{})
-	empty := [...]M{0, highest, lowest}[len(op)]
+	empty := [...]M{0, highest, lowest, 0}[len(op)]
 	identity := empty
 	if adds && isFloat[M]() {
 		// Minus zero is the one float that leaves any other as it is when added, and no other sum gives it.

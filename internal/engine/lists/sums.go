@@ -36,7 +36,7 @@ type Sums[M any] struct {
 // Two odd multipliers, so that the keys of one range still spread over the slots.
 const slotHash, rangeHash = 0x9e3779b1, 0x85ebca6b
 
-func keyOf[M any](value *M) uint32 { return *raw.First[uint32](raw.BytesOf(value)) }
+func keyOf[M any](value *M) uint32 { return raw.FirstWord(value) }
 
 // Reset makes Next begin on a list.
 func (s *Sums[M]) Reset() { s.hasBegun = false }

@@ -1,6 +1,8 @@
 package msglog
 
 import (
+	"slices"
+
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/walk"
@@ -64,6 +66,11 @@ type ClientOf[M any] struct {
 // NewClient returns a Client with no buffers yet.
 func NewClient[M any](layout *shards.Layout, phases []Rules[M], current *uint32) *ClientOf[M] {
 	return &ClientOf[M]{layout: layout, phases: phases, current: current, writers: map[*Log]*extsort.Writer[M]{}}
+}
+
+// NewFlagClient returns the Client for a program of so many phases that scatters flags.
+func NewFlagClient(layout *shards.Layout, phases int, current *uint32) Client {
+	return NewClient(layout, slices.Repeat([]Rules[uint8]{{Merge: new(kernel.Or())}}, phases), current)
 }
 
 // SetBuffers implements [Client].

@@ -18,6 +18,8 @@ func Check(spec *program.Spec) error {
 		return fault.Invalid("%s does not run on a cluster: counting triangles reads the lists of every shard", spec.Name)
 	case spec.AnyPhase(func(p program.Phase) bool { return p.Gather.Groups != nil }):
 		return fault.Invalid("%s does not run on a cluster: adding up groups reads the values of every shard", spec.Name)
+	case spec.ScattersFlags:
+		return fault.Invalid("%s does not run on a cluster: it scatters flags, which workers do not exchange", spec.Name)
 	case spec.Gathers(program.ComponentsGather):
 		return fault.Invalid("%s does not run on a cluster: gathering components reads the edges of every shard", spec.Name)
 	}

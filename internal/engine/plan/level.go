@@ -127,6 +127,7 @@ func (v *level) Contract(stage string, groups program.Outcome, weights *shards.R
 			by.withValues(func(values *paged.Column) {
 				spec := contraction(graph, values, by.schema, weights)
 				spec.Held = held
+				spec.Contraction.DropsLoops = v.parent == nil
 				child.build(stage, spec)
 			})
 		})

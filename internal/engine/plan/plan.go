@@ -74,7 +74,7 @@ const lookupBytes = 12 * budget.MiB
 func New(job engine.Job, graph *shards.Graph, request Request) (p *Plan, err error) {
 	defer fault.Catch(&err)
 	wantsAsync := request.Engine == engine.Async || request.Engine == engine.Serializable || request.Engine != engine.Sync && request.Scheduler != ""
-	spec, err := job.Compile(program.Target{Async: wantsAsync, Serializable: request.Engine == engine.Serializable, Partitioned: request.Partitioned})
+	spec, err := job.Compile(program.Target{Async: wantsAsync, Serializable: request.Engine == engine.Serializable, Partitioned: request.Partitioned, Vertices: int64(graph.Vertices)})
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ type Grouping interface {
 	Total() reflect.Type
 	// Count returns the number of groups in a graph.
 	Count(vertices uint32) uint32
-	Give(values []byte, groups []uint32, parts []byte, current *uint32)
+	Give(values []byte, ranks, groups []uint32, parts []byte, current *uint32)
 	Ask(values []byte, groups []uint32, current *uint32)
 	Take(values []byte, count int, totals, emitted []byte, current *uint32)
 	// Add adds the parts whose groups are in a table, and Look copies out their totals, or else zero.

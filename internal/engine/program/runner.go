@@ -25,10 +25,17 @@ type Step struct {
 	Phase                     int
 	Change, Done              float64
 	Requests
+	// Source looks up the source that engine.Step.WakeSource names.
+	Source func(number int64) (position, rank uint32)
 }
 
 // Requests are what Between asks of the engine.
-type Requests struct{ WakeAll, Revive, Stop, Converged bool }
+type Requests struct {
+	WakeAll, Revive, Stop, Converged bool
+	// Woken has positions. Deferred is a superstep, or 0.
+	Woken    []uint32
+	Deferred int64
+}
 
 // A Fact is an engine.Fact.
 type Fact struct {
@@ -48,6 +55,8 @@ type Runner interface {
 
 	// Messages returns the worker's access to the logs of supersteps.
 	Messages() msglog.Client
+	// Filter marks the members that Phase.Filter picks.
+	Filter(batch *Batch, picked *bitmap.Marks)
 	// GatherByFunc calls Gather.Func, and stores its results in the column of what is gathered.
 	GatherByFunc(batch *Batch)
 	// GatherLists calls Gather.List, or folds each list into that column. The neighbours' values are
@@ -78,11 +87,11 @@ type Batch struct {
 	Gathers  bool
 	Gathered []byte
 
-	// Apply marks the members that scatter, and those that are woken. It adds to Retired, which
+	// Apply marks the members that scatter, are woken and are deferred. It adds to Retired, which
 	// is by position, and counts those in Retirements.
-	Scatters, Wakes *bitmap.Marks
-	Retired         bitmap.Dense
-	Retirements     int
+	Scatters, Wakes, Defers *bitmap.Marks
+	Retired                 bitmap.Dense
+	Retirements             int
 }
 
 // An EdgeFilter picks edges by the positions of their ends. With edge data, the sync engine covers an
@@ -105,6 +114,7 @@ const (
 	Scatters Effects = 1 << iota
 	Wakes
 	Retires
+	Defers
 )
 
 // Triangles is an engine.Triangles.

@@ -22,6 +22,8 @@ import (
 type Target struct {
 	// Async is set if either async engine was asked for, Serializable if that one was, and Partitioned on a cluster.
 	Async, Serializable, Partitioned bool
+	// Vertices counts those of the graph.
+	Vertices int64
 }
 
 // A Spec is an engine.Program without its types. Fields of the same name mean the same.
@@ -54,6 +56,8 @@ type Spec struct {
 	Phases                         []Phase
 	HasInit, HasCheck, HasPriority bool
 
+	// ScattersFlags says that messages are flags, and only mirrors are of the type Message.
+	ScattersFlags bool
 	// Log describes the messages of supersteps, and SignalBytes is the size of a scheduler.Signal.
 	Log         msglog.Format
 	SignalBytes int
@@ -90,7 +94,8 @@ type StartingValue struct {
 
 // A Phase is an engine.Phase.
 type Phase struct {
-	Gather Gather
+	HasFilter bool
+	Gather    Gather
 	// ScatterEdges is zero if the phase does not scatter.
 	ScatterEdges   walk.Direction
 	HasScatterFunc bool
@@ -141,8 +146,16 @@ type Joining struct {
 // ValueSize returns the bytes in a vertex's value.
 func (s *Spec) ValueSize() int { return int(s.Value.Size()) }
 
-// MessageSize returns the bytes in a message.
+// MessageSize returns the bytes in a mirror and, unless the program scatters flags, in a message.
 func (s *Spec) MessageSize() int { return int(s.Message.Size()) }
+
+// SentSize returns the bytes in a message of any program.
+func (s *Spec) SentSize() int {
+	if s.ScattersFlags {
+		return 1
+	}
+	return s.MessageSize()
+}
 
 // AggregateSize returns the bytes in an aggregate.
 func (s *Spec) AggregateSize() int { return int(s.Aggregate.Size()) }

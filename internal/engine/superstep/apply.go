@@ -13,7 +13,7 @@ func (e *Engine) batchOf(set *bitmap.Set, shard int, w *worker) *program.Batch {
 	w.batch = program.Batch{
 		Phase: e.run.Step.Phase, Lo: e.layout.Starts[shard], Members: e.membersOf(set, shard, w),
 		Gathers: e.run.Phase().Gather.HasResult(), Merged: e.Sender().Merge != nil,
-		Scatters: w.scatters, Wakes: w.wakes, Retired: e.retired,
+		Scatters: w.scatters, Wakes: w.wakes, Defers: w.defers, Retired: e.retired,
 	}
 	return &w.batch
 }
@@ -66,6 +66,7 @@ func (e *Engine) applyShard(w *worker, shard int, gathered []byte) {
 	e.signalled.Drop(shard)
 	w.scatters.MoveTo(e.Scattering, shard)
 	w.wakes.MoveTo(e.next, shard)
+	w.defers.MoveTo(e.deferred.latest, shard)
 	e.retiredIn[shard] += batch.Retirements
 }
 

@@ -99,7 +99,7 @@ func (e *Engine) missRate(side shards.Side, shard int) float64 {
 }
 
 func (e *Engine) scatterSweepCost(enough int64) int64 {
-	return e.sweepCost(enough, e.NextUnretired, e.Sender().ScatterEdges.Reversed())
+	return e.sweepCost(enough, e.NextUnretired, e.Sender().ScatterEdges.Reversed(), e.run.Spec.SentSize())
 }
 
 // gatherSweeps reports whether a sweep would gather for the frontier sooner than its lists would.
@@ -109,17 +109,17 @@ func (e *Engine) gatherSweeps(direction walk.Direction) bool {
 		edgeCost = missCost
 	}
 	lists := edgeCost*e.EdgesOf(e.current, direction) + ListVertexCost*e.current.Count()
-	return lists > e.sweepCost(lists, e.current.Next, direction)
+	return lists > e.sweepCost(lists, e.current.Next, direction, e.run.Spec.MessageSize())
 }
 
-// sweepCost stops counting once it passes enough.
-func (e *Engine) sweepCost(enough int64, next func(int) int, direction walk.Direction) int64 {
+// sweepCost is for values of a size. It stops counting once it passes enough.
+func (e *Engine) sweepCost(enough int64, next func(int) int, direction walk.Direction, size int) int64 {
 	vertices := int64(e.run.Graph.Vertices)
 	cost, rereading := sweepVertexCost*vertices, int64(0)
-	if shape := sweep.BestShape(e.run, e.run.Spec.Weights != nil); !shape.Shared {
+	if shape := sweep.BestShape(e.run, size, e.run.Spec.Weights != nil); !shape.Shared {
 		// The values are read again for each group and side.
 		sides := len(direction.Sides(e.run.Graph.Directed))
-		rereading = int64(sides*e.run.Spec.MessageSize()) * vertices / rereadBytes / int64(shape.Group)
+		rereading = int64(sides*size) * vertices / rereadBytes / int64(shape.Group)
 	}
 	for shard := next(0); cost < enough && shard < e.layout.Count(); shard = next(shard + 1) {
 		cost += e.shardEdges(shard, direction) + rereading

@@ -10,6 +10,8 @@
 package superstep
 
 import (
+	"slices"
+
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/components"
 	"github.com/ooc/ooc/internal/engine/exec"
@@ -74,6 +76,7 @@ type Engine struct {
 	oldMirrors *paged.Column
 
 	alarms     *alarms
+	deferred   *deferred
 	edgeCopies edgeCopies
 	triangles  *join.Counter
 	components *components.Finder
@@ -98,9 +101,9 @@ type worker struct {
 	list       *shards.List
 	members    []uint32
 	// signalled is written in one stage and read in another. The others collect Apply's effects.
-	signalled, scatters, wakes *bitmap.Marks
-	pushed                     kernel.Pushed
-	batch                      program.Batch
+	signalled, scatters, wakes, defers *bitmap.Marks
+	pushed                             kernel.Pushed
+	batch                              program.Batch
 }
 
 // New returns the engine for a run.
@@ -110,9 +113,9 @@ func New(run *exec.Run) *Engine {
 	e := &Engine{
 		run: run, layout: layout, Scattering: set(), current: set(), next: set(), signalled: set(),
 		retired: bitmap.NewDense(run.Graph.Vertices), retiredIn: make([]int, layout.Count()),
-		Outbox: run.VertexColumn("outbox", size), gathered: run.VertexColumn("gathered", size), oldMirrors: run.VertexColumn("old mirrors", size),
+		Outbox: run.VertexColumn("outbox", run.Spec.SentSize()), gathered: run.VertexColumn("gathered", size), oldMirrors: run.VertexColumn("old mirrors", size),
 		Arrived: run.Spec.Log.New(run.Pool, "log0", layout.Count()), sent: run.Spec.Log.New(run.Pool, "log1", layout.Count()),
-		alarms: newAlarms(run), triangles: join.NewCounter(run), everyMember: make([]uint32, layout.Span()),
+		alarms: newAlarms(run), deferred: newDeferred(run), triangles: join.NewCounter(run), everyMember: make([]uint32, layout.Span()),
 	}
 	e.Exchange = local{e}
 	e.components = components.NewFinder(run, e.retired)
@@ -126,7 +129,7 @@ func New(run *exec.Run) *Engine {
 		marks := func() *bitmap.Marks { return bitmap.NewMarks(layout.Span()) }
 		e.workers = append(e.workers, &worker{
 			Worker: w, messages: w.Runner.Messages(), oldMirrors: w.NewCursor(e.oldMirrors, 1), members: make([]uint32, layout.Span()),
-			list: w.Reader.NewList(), signalled: marks(), scatters: marks(), wakes: marks(),
+			list: w.Reader.NewList(), signalled: marks(), scatters: marks(), wakes: marks(), defers: marks(),
 		})
 	}
 	return e
@@ -148,6 +151,7 @@ func (e *Engine) Advance() {
 		e.do(place.Stage)
 	}
 	e.alarms.ring(e.next, e.retired, e.workers[0].wakes)
+	e.deferred.push()
 	e.Arrived.Reset()
 	e.current, e.next = e.next, e.current
 	e.Arrived, e.sent = e.sent, e.Arrived
@@ -203,9 +207,23 @@ func (e *Engine) activate() {
 	for shard := range e.signalled.Occupied() {
 		e.current.Union(shard, e.signalled)
 	}
+	e.filter()
 	e.Scattering.Clear()
 	e.run.Progress.Active.Store(e.current.Count())
 	e.Exchange.Activated(e.current)
+}
+
+// filter leaves in the frontier only the vertices that the phase's Filter picks. It takes no checkpoint.
+func (e *Engine) filter() {
+	if !e.run.Phase().HasFilter {
+		return
+	}
+	e.share(slices.Collect(e.current.Occupied()), e.run.WorkersFor(e.current.Count()), func(w *worker, shard int) {
+		w.Runner.Filter(e.batchOf(e.current, shard, w), w.wakes)
+		e.current.Drop(shard)
+		w.wakes.MoveTo(e.current, shard)
+		e.signalled.Intersect(shard, e.current)
+	})
 }
 
 // IsQuiet implements exec.Driver.
@@ -218,7 +236,7 @@ func (e *Engine) IsIdle() bool {
 
 // Wake implements exec.Driver.
 func (e *Engine) Wake(position uint32) {
-	if shard := e.layout.Of(position); e.run.Own.Has(shard) {
+	if shard := e.layout.Of(position); e.run.Own.Has(shard) && !e.retired.Has(position) {
 		e.current.Add(shard, position-e.layout.Starts[shard])
 	}
 }

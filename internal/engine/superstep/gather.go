@@ -49,7 +49,7 @@ func (e *Engine) gatherFold(gather *program.Gather) {
 		e.saved.Fused = true
 		e.run.Place.Shard = 0
 	default:
-		shape := sweep.BestShape(e.run, gather.Fold.Weighted)
+		shape := sweep.BestShape(e.run, e.run.Spec.MessageSize(), gather.Fold.Weighted)
 		e.gatherSweep(gather).Do(exec.Over(e.current), shape, e.run.Lend(shape.Bytes))
 	}
 }
@@ -85,7 +85,7 @@ func (e *Engine) gatherSweep(gather *program.Gather) *sweep.Sweep {
 
 // canFuse also checks that an earlier attempt has not gathered for some of the frontier already.
 func (e *Engine) canFuse() bool {
-	return e.current.Next(0) >= int(e.run.Place.Shard) && e.hasRoomFor(sweep.SharedShape(e.run, e.run.Spec.Weights != nil).Bytes)
+	return e.current.Next(0) >= int(e.run.Place.Shard) && e.hasRoomFor(sweep.SharedShape(e.run, e.run.Spec.MessageSize(), e.run.Spec.Weights != nil).Bytes)
 }
 
 // fusedGather applies each shard straight after its sweep, while its accumulators are in the
@@ -93,9 +93,9 @@ func (e *Engine) canFuse() bool {
 // the old ones. A checkpoint saves that as a column.
 func (e *Engine) fusedGather() {
 	gather := &e.run.Phase().Gather
-	shape := sweep.SharedShape(e.run, gather.Fold.Weighted)
+	shape := sweep.SharedShape(e.run, e.run.Spec.MessageSize(), gather.Fold.Weighted)
 	// Every phase gets the same loan, so that the blocks which are kept in it outlast the superstep.
-	sweeping := sweep.SharedShape(e.run, e.run.Spec.Weights != nil).Bytes
+	sweeping := sweep.SharedShape(e.run, e.run.Spec.MessageSize(), e.run.Spec.Weights != nil).Bytes
 	space, fresh := e.borrow(fusing, sweeping+e.keepingRoom(sweeping))
 	if fresh {
 		e.kept = sweep.NewKept(space[sweeping:])

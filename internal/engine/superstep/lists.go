@@ -23,6 +23,7 @@ func (e *Engine) gatherLists(direction walk.Direction) {
 		w := e.workers[worker.Number]
 		w.Runner.GatherLists(e.signalledBatch(shard, w), w.Mirrors)
 		w.signalled.Reset()
+		w.scatters.MoveTo(e.Scattering, shard)
 	}
 	if !e.windowsPay(direction) {
 		e.borrow(onlyBuffers, 0) // in place of a loan that leaves no room for pinned pages

@@ -15,6 +15,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/windows"
 	"github.com/ooc/ooc/internal/fault"
 	"github.com/ooc/ooc/internal/raw"
+	"github.com/ooc/ooc/shards"
 )
 
 // Demand returns what a job asks of memory in supersteps.
@@ -28,18 +29,20 @@ func Demand(job *exec.Job) exec.Demand {
 	d.Fixed += vertices / 8 * 2 // the frontier, and the retired
 	if spec.Sends() {
 		d.Fixed += vertices / 8 * 2 // those that scatter, and those that are signalled
-		d.Columns += d.Column(vertices, size)
+		d.Columns += d.Column(vertices, spec.SentSize())
 	}
 	// A fused gather has a window in place of the column of what is gathered.
 	if spec.AnyPhase(func(p program.Phase) bool { return p.Gather.HasResult() }) {
 		d.Scratch = d.Column(vertices, size) + vertices/8
 	}
-	if spec.AnyPhase(func(p program.Phase) bool { return p.Gather.Kind == program.FoldGather || canPull(&p) }) {
-		d.Loan = max(d.Loan, int64(sweep.LeastBytes(graph.Layout, size)))
-		d.Scratch = max(d.Scratch, int64(sweep.WindowBytes(int(vertices), size)))
+	if spec.AnyPhase(func(p program.Phase) bool { return canPull(&p) }) {
+		addSweepDemand(&d, graph, spec.SentSize())
+	}
+	if spec.Gathers(program.FoldGather) {
+		addSweepDemand(&d, graph, size)
 	}
 	if spec.AnyPhase(func(p program.Phase) bool { return pushesDirectly(&p) }) {
-		d.ScratchEach = int64(pushedBytes(graph.Vertices, size))
+		d.ScratchEach = int64(pushedBytes(graph.Vertices, spec.SentSize()))
 		d.Scratch = max(0, d.Scratch-d.ScratchEach)
 	}
 	d.Messages = 8 * budget.MiB
@@ -60,6 +63,11 @@ func Demand(job *exec.Job) exec.Demand {
 		components.AddDemand(&d, graph)
 	}
 	return d
+}
+
+func addSweepDemand(d *exec.Demand, graph *shards.Graph, size int) {
+	d.Loan = max(d.Loan, int64(sweep.LeastBytes(graph.Layout, size)))
+	d.Scratch = max(d.Scratch, int64(sweep.WindowBytes(int(graph.Vertices), size)))
 }
 
 // keepsBlocks reports whether a program's spare memory is best spent on blocks: it only gathers folds,

@@ -26,7 +26,7 @@ func (e *Engine) pull() {
 		Run: e.run, Fold: phase.Merge, Sides: sides, From: e.Outbox, To: e.run.Inbox,
 		Senders: e.Scattering, Receivers: e.signalled, Retired: e.retired,
 	}
-	shape := sweep.BestShape(e.run, phase.Merge.Weighted)
+	shape := sweep.BestShape(e.run, e.run.Spec.SentSize(), phase.Merge.Weighted)
 	s.Do(exec.Pass{Next: e.NextUnretired}, shape, e.run.Lend(shape.Bytes))
 }
 

@@ -60,7 +60,7 @@ func (e *Engine) onlyReaches() bool { return e.uniform != nil && e.Sender().Merg
 
 // uniformValue returns the value that every sender scatters, if that is one value and can be pushed directly.
 func (e *Engine) uniformValue() []byte {
-	phase, size := e.Sender(), e.run.Spec.MessageSize()
+	phase, size := e.Sender(), e.run.Spec.SentSize()
 	if e.Scattering.Count() == 0 || !pushesDirectly(phase) {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (e *Engine) pushedSize(use loanUse) int {
 	if use == pushingMarks {
 		return 0
 	}
-	return e.run.Spec.MessageSize()
+	return e.run.Spec.SentSize()
 }
 
 // directPushUse says how the pending scatter can be pushed with no log. It is onlyBuffers if it cannot.
@@ -240,7 +240,7 @@ func (e *Engine) collectShard(w *worker, shard int, pushers []*worker) {
 		}
 		var messages []byte
 		if !e.onlyReaches() {
-			messages = pusher.pushed.Values[int(lo)*e.run.Spec.MessageSize():]
+			messages = pusher.pushed.Values[int(lo)*e.run.Spec.SentSize():]
 		}
 		e.Sender().Merge.Deliver(w.Inbox, lo, members, messages, e.uniform, w.signalled)
 	}

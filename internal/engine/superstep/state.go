@@ -33,7 +33,7 @@ type savedStateV1 struct {
 func (e *Engine) Snapshot(marker *checkpoint.Marker) []*paged.Column {
 	marker.Active = e.current.Count() + e.next.Count() + e.Scattering.Count()
 	stage := e.run.Place.Stage
-	columns := slices.Concat(e.Arrived.Columns(), e.sent.Columns(), e.alarms.log.Columns())
+	columns := slices.Concat(e.Arrived.Columns(), e.sent.Columns(), e.alarms.log.Columns(), e.deferred.columns())
 	if e.signalled.Count() > 0 {
 		columns = append(columns, e.run.Inbox)
 	}
@@ -64,7 +64,7 @@ func (e *Engine) WriteState(to io.Writer) error {
 	for _, set := range []*bitmap.Set{e.current, e.next, e.signalled, e.Scattering, retired} {
 		err = cmp.Or(err, set.WriteShards(to, 0, e.layout.Count()))
 	}
-	return cmp.Or(err, e.alarms.log.WriteState(to), e.components.WriteState(to), binary.Write(to, binary.LittleEndian, e.run.Shared.HasEdgeCopies.Load()))
+	return cmp.Or(err, e.alarms.log.WriteState(to), e.components.WriteState(to), binary.Write(to, binary.LittleEndian, e.run.Shared.HasEdgeCopies.Load()), e.deferred.writeState(to))
 }
 
 // ReadState implements exec.Driver.
@@ -80,7 +80,7 @@ func (e *Engine) ReadState(from io.Reader, version int) error {
 	}
 	if version > 1 {
 		var hasEdgeCopies bool
-		err = cmp.Or(err, e.alarms.log.ReadState(from), e.components.ReadState(from), binary.Read(from, binary.LittleEndian, &hasEdgeCopies))
+		err = cmp.Or(err, e.alarms.log.ReadState(from), e.components.ReadState(from), binary.Read(from, binary.LittleEndian, &hasEdgeCopies), e.deferred.readState(from))
 		e.run.Shared.HasEdgeCopies.Store(hasEdgeCopies)
 	}
 	if err != nil {

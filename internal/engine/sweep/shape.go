@@ -15,6 +15,8 @@ type Shape struct {
 	Group int
 	// Bytes is the space that it takes, of which each is one worker's own.
 	Bytes, each int
+	// size is that of a value.
+	size int
 }
 
 // WindowBytes returns the room for so many values of a size, with a bit for each.
@@ -37,23 +39,22 @@ func LeastBytes(layout *shards.Layout, size int) int {
 	return WindowBytes(layout.Span(), size) + targetBytes(layout, size, true) + overhang(layout, size)
 }
 
-// SharedShape returns the shape in which all the values are in one window.
-func SharedShape(run *exec.Run, weighted bool) Shape {
-	size := run.Spec.MessageSize()
+// SharedShape returns the shape in which all the values, which have a size, are in one window.
+func SharedShape(run *exec.Run, size int, weighted bool) Shape {
 	each := targetBytes(run.Layout, size, weighted)
 	bytes := WindowBytes(int(run.Graph.Vertices), size) + len(run.Workers)*each + overhang(run.Layout, size)
-	return Shape{Shared: true, Group: 1, Bytes: bytes, each: each}
+	return Shape{Shared: true, Group: 1, Bytes: bytes, each: each, size: size}
 }
 
 // BestShape returns the shape for a sweep that has the pool to itself, but for a few frames.
-func BestShape(run *exec.Run, weighted bool) Shape {
-	layout, size, workers := run.Layout, run.Spec.MessageSize(), len(run.Workers)
+func BestShape(run *exec.Run, size int, weighted bool) Shape {
+	layout, workers := run.Layout, len(run.Workers)
 	room := run.Pool.Size() - workers*exec.SpareEach/4
-	if shared := SharedShape(run, weighted); shared.Bytes <= room {
+	if shared := SharedShape(run, size, weighted); shared.Bytes <= room {
 		return shared
 	}
 	window, target := WindowBytes(layout.Span(), size), targetBytes(layout, size, weighted)
 	group := min(((room-overhang(layout, size))/workers-window)/target, (run.Own.Count()+workers-1)/workers)
 	each := window + group*target
-	return Shape{Group: group, Bytes: workers*each + overhang(layout, size), each: each}
+	return Shape{Group: group, Bytes: workers*each + overhang(layout, size), each: each, size: size}
 }

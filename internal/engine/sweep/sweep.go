@@ -59,7 +59,7 @@ type target struct {
 // Do sweeps the shards of a pass, in space that has the Bytes of a Shape.
 func (s *Sweep) Do(pass exec.Pass, shape Shape, space []byte) {
 	run := s.Run
-	s.size = run.Spec.MessageSize()
+	s.size = shape.size
 	if shape.Shared {
 		s.shared = s.carveWindow(&space, int(run.Graph.Vertices))
 		s.shared.Values.Count = int(run.Layout.Starts[s.sources()])

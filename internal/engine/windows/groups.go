@@ -48,9 +48,9 @@ func Group(run *exec.Run, grouping program.Grouping) {
 	g.length = windowLength(run, g.count, g.size, groupStreams)
 	g.batch = paged.PageLen(max(run.Spec.ValueSize(), run.Spec.MessageSize(), g.size, 4))
 	g.table = program.Table{Bytes: run.Lend(raw.Room[byte](int(g.length) * g.size)), Count: g.length}
-	clear(g.table.Bytes)
+	g.clearTable()
 	if g.length == g.count {
-		run.Parallel(1, g.give)
+		g.giveInTurns()
 		run.Spread(run.Own, func(w *exec.Worker, shard int) {
 			lo, hi := run.Layout.Range(shard)
 			g.take(w, lo, hi)
@@ -68,6 +68,11 @@ func Group(run *exec.Run, grouping program.Grouping) {
 	for i := range g.spills {
 		g.spills[i].discard(askedTotals)
 	}
+}
+
+func (g *grouper) clearTable() {
+	table, workers := g.table.Bytes, g.run.WorkersFor(int64(len(g.table.Bytes))/paged.PageBytes*8)
+	g.run.Parallel(workers, func(w *exec.Worker) { clear(table[len(table)*w.Number/workers : len(table)*(w.Number+1)/workers]) })
 }
 
 func (g *grouper) openSpills() {
@@ -95,9 +100,9 @@ func (s *spill) rewind(stream int) (length int) {
 	return length
 }
 
-// buffers returns room for the groups of a batch, and for its parts or totals.
-func (g *grouper) buffers() (groups []uint32, totals []byte) {
-	return make([]uint32, g.batch), raw.Bytes(make([]uint64, (g.batch*g.size+7)/8))
+// buffers returns room for the groups of so many vertices, and for their parts or totals.
+func (g *grouper) buffers(count int) (groups []uint32, totals []byte) {
+	return make([]uint32, count), raw.Bytes(make([]uint64, (count*g.size+7)/8))
 }
 
 // batches calls do for the positions from lo up to hi, a batch at a time.
@@ -125,17 +130,49 @@ func (g *grouper) check(w *exec.Worker, first uint32, groups []uint32) {
 	}
 }
 
+// collect gets the groups and parts of the vertices of a batch.
+func (g *grouper) collect(w *exec.Worker, first uint32, groups []uint32, parts []byte) {
+	ranks := w.Reader.AppendRanks(groups[:0], first, len(groups)) // each is read before its group replaces it
+	g.grouping.Give(w.Values.Read(int(first)), ranks, groups, parts, at(w, first))
+	g.check(w, first, groups)
+}
+
+// turnBatches is how many batches a worker collects before it adds them.
+const turnBatches = 16
+
+// giveInTurns adds up the only window. Parts are added in order of position, so two workers take turns:
+// one collects while the other adds.
+func (g *grouper) giveInTurns() {
+	vertices, span := int(g.run.Graph.Vertices), turnBatches*g.batch
+	workers := min(2, len(g.run.Workers), 1+vertices/span)
+	// A worker that fails closes the other's channel, which then waits no more.
+	turns := []chan struct{}{make(chan struct{}, 1), make(chan struct{}, 1)}[:workers]
+	turns[0] <- struct{}{}
+	g.run.Parallel(workers, func(w *exec.Worker) {
+		next := turns[(w.Number+1)%workers]
+		defer close(next)
+		groups, parts := g.buffers(min(span, vertices))
+		for lo := w.Number * span; lo < vertices; lo += workers * span {
+			hi := min(lo+span, vertices)
+			g.batches(uint32(lo), uint32(hi), func(first uint32, count int) {
+				g.collect(w, first, groups[int(first)-lo:][:count], parts[(int(first)-lo)*g.size:])
+			})
+			if _, isOpen := <-turns[w.Number]; !isOpen {
+				return
+			}
+			g.grouping.Add(g.table, groups[:hi-lo], parts)
+			next <- struct{}{}
+		}
+	})
+}
+
 // give adds up the first window, and spills what is given to the others, and all that is asked.
 func (g *grouper) give(w *exec.Worker) {
-	groups, parts := g.buffers()
+	groups, parts := g.buffers(g.batch)
 	g.batches(0, g.run.Graph.Vertices, func(first uint32, count int) {
-		values, groups := w.Values.Read(int(first)), groups[:count]
-		g.grouping.Give(values, groups, parts, at(w, first))
-		g.check(w, first, groups)
+		groups := groups[:count]
+		g.collect(w, first, groups, parts)
 		g.grouping.Add(g.table, groups, parts)
-		if g.spills == nil {
-			return
-		}
 		for i, group := range groups {
 			if group >= g.length && group != engine.NoGroup {
 				streams := &g.spills[group/g.length].streams
@@ -143,7 +180,7 @@ func (g *grouper) give(w *exec.Worker) {
 				streams[givenParts].Append(parts[i*g.size:][:g.size])
 			}
 		}
-		g.grouping.Ask(values, groups, at(w, first))
+		g.grouping.Ask(w.Values.Read(int(first)), groups, at(w, first))
 		g.check(w, first, groups)
 		for i, group := range groups {
 			if group != engine.NoGroup {
@@ -156,7 +193,7 @@ func (g *grouper) give(w *exec.Worker) {
 // answer adds up a window, unless it is the first, and spills the totals that are asked of it.
 func (g *grouper) answer(window int) {
 	s := &g.spills[window]
-	groups, totals := g.buffers()
+	groups, totals := g.buffers(g.batch)
 	if window > 0 {
 		g.table.First = uint32(window) * g.length
 		clear(g.table.Bytes)
@@ -181,7 +218,7 @@ func (g *grouper) answer(window int) {
 
 // take gives the positions from lo up to hi their totals.
 func (g *grouper) take(w *exec.Worker, lo, hi uint32) {
-	groups, totals := g.buffers()
+	groups, totals := g.buffers(g.batch)
 	g.batches(lo, hi, func(first uint32, count int) {
 		values, groups := w.Values.Write(int(first)), groups[:count]
 		g.grouping.Ask(values, groups, at(w, first))

@@ -28,14 +28,17 @@ func AddDemand(d *exec.Demand, job *exec.Job) {
 		// A window and a page for each stream take least when they take as much as each other.
 		d.Loan = max(d.Loan, int64(2*math.Sqrt(float64(bytes)*float64(streamsEach)*paged.PageBytes)))
 	}
+	var buffers int64
 	for _, phase := range job.Spec.Phases {
 		if phase.Gather.ReadsLists() {
 			need(job.Graph.Vertices, job.Spec.MessageSize(), 1)
 		}
 		if groups := phase.Gather.Groups; groups != nil {
 			need(groups.Count(job.Graph.Vertices), int(groups.Total().Size()), groupStreams)
+			buffers = 2 * turnBatches * paged.PageBytes
 		}
 	}
+	d.Heap += buffers
 }
 
 // windowLength returns how many of some values of a size a window holds, if each window pins so many pages.
