@@ -54,7 +54,6 @@ func labelPropagation(iterations int, maySkip bool) engine.Job {
 			step.Change, step.Done = float64(step.Total.changes), float64(step.Number)/float64(iterations)
 			global.skips = global.signals
 			global.signals = maySkip && step.Number > 0 && step.Number+1 < int64(iterations) && step.Total.news*2 < step.Vertices
-			println("DBG", step.Number, step.Total.news, step.Total.changes)
 			if step.Number > 0 && step.Total.changes == 0 || step.Number == int64(iterations) {
 				global.changes = step.Total.changes
 				step.Phase = measuring

@@ -24,9 +24,11 @@ func KCore() engine.Job {
 				v.Tally.spare(v.Value)
 				return
 			}
+			if v.Value > 0 {
+				v.Scatter(1)
+			}
 			v.Value = v.Global.k
 			v.Tally.peeled++
-			v.Scatter(1)
 			v.Retire()
 		},
 		Scatter: engine.Scatter[uint32, uint32, peeling]{Edges: engine.Neighbors},

@@ -65,18 +65,8 @@ func (p pageRank) iterated() engine.Job {
 		Output:  engine.Output{Name: "rank"},
 		Weights: p.weights(), NonNegative: p.Weighted,
 		Sources: p.Sources, SourceIDs: p.SourceIDs, SkipMissing: p.SkipMissing,
-		Inputs: inputs,
-		Init: func(v *engine.Vertex[float64, float64, rankTotals]) {
-			even := 1 / float64(v.Vertices())
-			if p.StartFrom == nil {
-				v.Value = even
-			} else { // what the starting ranks lack of 1 jumps at once, or it would be made up only slowly
-				v.Tally.jumping += even - v.Value
-			}
-			share, jumping := passOn(v.Value, waysOut(v, p.Weighted))
-			v.Emit(share)
-			v.Tally.jumping += jumping
-		},
+		Inputs:    inputs,
+		InitPage:  p.start,
 		Gather:    engine.Gather[float64, float64, rankTotals]{Edges: engine.In, Fold: p.fold()},
 		ApplyPage: p.iterate,
 		Reduce: func(total *rankTotals, part rankTotals) {
@@ -93,6 +83,26 @@ func passOn(rank, ways float64) (share, jumping float64) {
 		return rank / ways, 0
 	}
 	return 0, rank
+}
+
+func (p pageRank) start(page *engine.Page[float64, float64, rankTotals]) {
+	ranks, shares, degrees := page.Values, page.Emitted(), page.OutDegrees()
+	even, jumping := 1/float64(page.Vertex(0).Vertices()), page.Tally.jumping
+	for i := range ranks {
+		if p.StartFrom == nil {
+			ranks[i] = even
+		} else { // what the starting ranks lack of 1 jumps at once, or it would be made up only slowly
+			jumping += even - ranks[i]
+		}
+		ways := float64(degrees[i])
+		if p.Weighted {
+			ways = outWeight(page.Vertex(i))
+		}
+		share, jumps := passOn(ranks[i], ways)
+		shares[i] = share
+		jumping += jumps
+	}
+	page.Tally.jumping = jumping
 }
 
 func (p pageRank) iterate(page *engine.Page[float64, float64, rankTotals]) {

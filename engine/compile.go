@@ -30,7 +30,7 @@ func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
 		Order:  program.Order(p.Order), Scheduler: string(p.Scheduler),
 		Weights: rules[p.Weights], NonNegative: p.NonNegative,
 		Sources: allSources(p.Sources, p.SourceIDs), SkipMissing: p.SkipMissing,
-		HasInit: p.Init != nil, HasCheck: p.Check != nil, HasPriority: p.Priority != nil,
+		HasInit: p.Init != nil || p.InitPage != nil, HasCheck: p.Check != nil, HasPriority: p.Priority != nil,
 		Log: msglog.FormatOf[M](), SignalBytes: raw.Size[scheduler.Signal[M]](),
 	}
 	spec.ScattersFlags = slices.ContainsFunc(phases, func(p Phase[V, M, A]) bool { return p.Scatter.Flags })
@@ -48,6 +48,9 @@ func (p Program[V, M, A]) Compile(program.Target) (*program.Spec, error) {
 	}
 	for _, input := range p.Inputs {
 		spec.Inputs = append(spec.Inputs, input.input)
+	}
+	if p.InitPage != nil && (p.Init != nil || p.Order != Lockstep) {
+		return nil, fault.Invalid("%s has an InitPage, which takes the place of Init and needs the Order Lockstep", p.Name)
 	}
 	if err := checkSettings(spec, p.Weights); err != nil {
 		return nil, err

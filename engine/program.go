@@ -63,6 +63,8 @@ type Program[V, M, A any] struct {
 	SkipMissing bool
 	// Init is called once for every vertex, before anything runs.
 	Init func(v *Vertex[V, M, A])
+	// InitPage, in place of Init, is called for many vertices at once, if the Order is Lockstep.
+	InitPage func(p *Page[V, M, A])
 
 	// Filter, Gather, Apply, ApplyPage, Scatter, Merge and SortKey are those of phase 0: see [Phase].
 	Filter    func(v *Vertex[V, M, A]) bool

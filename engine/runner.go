@@ -112,16 +112,23 @@ func (r *runner[V, M, A]) TakeTally(part []byte) {
 }
 
 func (r *runner[V, M, A]) Init(lo, hi uint32) {
-	v, initialise := &r.vertex, r.instance.program.Init
+	v, p := &r.vertex, r.instance.program
 	v.call = inInit
+	pageLen := uint32(paged.PageLen(max(raw.Size[V](), raw.Size[M]())))
 	for lo < hi {
-		values := raw.All[V](r.worker.Values.Write(int(lo)))
-		values = values[:min(len(values), int(hi-lo))]
-		for i := range values {
-			v.position = lo + uint32(i)
-			v.Value = values[i]
-			initialise(v)
-			values[i] = v.Value
+		values := raw.View[V](r.worker.Values.Write(int(lo)), int(min(pageLen-lo%pageLen, hi-lo)))
+		if p.InitPage != nil {
+			v.position = lo
+			r.page.first = lo
+			r.page.Values, r.page.Gathered = values, nil
+			p.InitPage(&r.page)
+		} else {
+			for i := range values {
+				v.position = lo + uint32(i)
+				v.Value = values[i]
+				p.Init(v)
+				values[i] = v.Value
+			}
 		}
 		lo += uint32(len(values))
 	}

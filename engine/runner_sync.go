@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
@@ -62,7 +64,23 @@ func (r *runner[V, M, A]) GatherTriangles(batch *program.Batch, counts []program
 
 func (r *runner[V, M, A]) GatherComponents(batch *program.Batch, least []uint32) {
 	pick := r.instance.phases[batch.Phase].Gather.Components.Func
-	r.gatherEach(batch, func(member uint32) M { return pick(Rank(least[member])) })
+	var page []M
+	var first uint32
+	var picked M
+	// Most vertices are in the component of the one before.
+	previous := uint32(math.MaxUint32)
+	for _, member := range batch.Members {
+		if member-first >= uint32(len(page)) {
+			first = member
+			page = raw.All[M](r.worker.Gathered.Write(int(batch.Lo + member)))
+		}
+		if least[member] != previous {
+			previous = least[member]
+			r.vertex.position = batch.Lo + member
+			picked = pick(Rank(previous))
+		}
+		page[member-first] = picked
+	}
 }
 
 // columns are the pages that Apply needs, from the member first on. Those it does not need are nil.

@@ -139,7 +139,9 @@ func (l *List) decode() {
 func wholePage(page []byte) *raw.Page { return (*raw.Page)(page[:len(raw.Page{})]) }
 
 // listsStart returns the byte of a page at which its lists start.
-func listsStart(entries []listEntry) uint32 { return listHeaderBytes + listEntryBytes*uint32(len(entries)) }
+func listsStart(entries []listEntry) uint32 {
+	return listHeaderBytes + listEntryBytes*uint32(len(entries))
+}
 
 // Weights returns the weights of the piece's edges, in a graph that is Weighted.
 func (l *List) Weights(rule Rule) []float64 {

@@ -3,6 +3,8 @@ package packing
 import (
 	"slices"
 	"testing"
+
+	"github.com/ooc/ooc/internal/raw"
 )
 
 func TestAListOfRunsSkipsItsZeroGaps(t *testing.T) {

@@ -81,8 +81,16 @@ func (p Packed) At(i int) uint64 {
 func Unpack[T Integer | float64](list Packed, start int, into []T) {
 	base, width := raw.WordAt(list.bytes, 0), uint32(list.bytes[8])
 	bit, mask := 8*packedHeader+uint32(start)*width, uint64(1)<<width-1
+	data := list.bytes
+	// One load holds two narrow values.
+	for ; 2*width <= widestPacked && len(into) >= 4; into = into[4:] {
+		low, high := raw.WordAt(data, bit/8)>>(bit%8), raw.WordAt(data, (bit+2*width)/8)>>((bit+2*width)%8)
+		into[0], into[1] = T(int64(base+low&mask)), T(int64(base+low>>(width&63)&mask))
+		into[2], into[3] = T(int64(base+high&mask)), T(int64(base+high>>(width&63)&mask))
+		bit += 4 * width
+	}
 	for i := range into {
-		into[i] = T(int64(base + raw.WordAt(list.bytes, bit/8)>>(bit%8)&mask))
+		into[i] = T(int64(base + raw.WordAt(data, bit/8)>>(bit%8)&mask))
 		bit += width
 	}
 }

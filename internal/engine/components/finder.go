@@ -12,8 +12,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
-	"math"
-	"sync/atomic"
 
 	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/exec"
@@ -35,6 +33,8 @@ type Finder struct {
 	deferred *msglog.Log
 	search   *search
 	saved    savedState
+	// named, from Find to Deliver, takes the place of the column least if all positions fit in one block.
+	named *namedForest
 }
 
 // savedState is what a checkpoint holds beside the columns.
@@ -59,7 +59,7 @@ func NewFinder(run *exec.Run, retired bitmap.Dense) *Finder {
 // AddDemand adds what a Finder asks of memory.
 func AddDemand(d *exec.Demand, graph *shards.Graph) {
 	d.Scratch += 2*d.Column(int64(graph.Vertices), 4) + 4*int64(graph.Vertices)
-	d.Loan = max(d.Loan, int64(bufferBytes(graph.Layout)+4*graph.Layout.Span()))
+	d.Loan = max(d.Loan, int64(bufferBytes(graph.Layout)+5*graph.Layout.Span()))
 	d.Heap += recentEdges * 8
 }
 
@@ -90,6 +90,10 @@ func (f *Finder) Find(joining program.Joining) {
 		f.unite(memory, joining)
 	}
 	f.deferred.Reset()
+	if whole := f.blockFrom(memory, 0); whole.shards.End == int(count) {
+		f.named = f.nameWhole(memory, whole)
+		f.saved.Flattened, f.saved.Named = count, count
+	}
 	for f.saved.Flattened < count {
 		f.flatten(memory)
 		f.pauseIfAsked()
@@ -108,23 +112,13 @@ func (f *Finder) pauseIfAsked() {
 	}
 }
 
-// Deliver gives the shards of a pass the least rank in the component of each of their vertices.
-func (f *Finder) Deliver(pass exec.Pass, do func(w *exec.Worker, shard int, least []uint32)) {
-	span := f.run.Layout.Span()
-	space := raw.All[uint32](f.run.Lend(4 * span * len(f.run.Workers)))
-	f.run.ForShards(pass, func(w *exec.Worker, shard int) {
-		least := space[w.Number*span:][:f.run.Masters(shard)]
-		paged.ReadValues(f.least, f.run.Layout.Starts[shard], least)
-		do(w, shard, least)
-	})
-	fault.Throw(f.least.Discard())
-}
-
 // memory is a Finder's loan.
 type memory struct {
 	// buffers has bufferBytes for each worker, and entries is the room for a block.
 	buffers [][]byte
 	entries []uint32
+	// roots has a bit for each entry.
+	roots bitmap.Dense
 	// held is the shards whose parents entries has, with nothing newer in the column.
 	held exec.Range
 }
@@ -136,13 +130,14 @@ func (f *Finder) borrow() *memory {
 	layout, workers := f.run.Layout, len(f.run.Workers)
 	buffers := workers * bufferBytes(layout)
 	room := f.run.Pool.Size() - workers*exec.SpareEach/2 - buffers // no cursor is in use
-	entries := max(layout.Span(), min(room/4*15/16, int(f.run.Graph.Vertices)))
-	space := f.run.Lend(buffers + raw.Room[uint32](entries))
+	entries := max(layout.Span(), min(room/4*14/16, int(f.run.Graph.Vertices)))
+	space := f.run.Lend(buffers + raw.Room[uint32](entries) + raw.Room[uint64](bitmap.WordsFor(uint32(entries))))
 	m := new(memory)
 	for range workers {
 		m.buffers = append(m.buffers, raw.Carve[byte](&space, bufferBytes(layout)))
 	}
 	m.entries = raw.Carve[uint32](&space, entries)
+	m.roots = raw.Carve[uint64](&space, bitmap.WordsFor(uint32(entries)))
 	return m
 }
 
@@ -223,7 +218,7 @@ func (f *Finder) store(m *memory, b block) {
 func (f *Finder) flatten(m *memory) {
 	b := f.blockFrom(m, int(f.saved.Flattened))
 	f.load(m, b)
-	b.skipParents(b.entries)
+	f.compress(b)
 	f.store(m, b)
 	f.run.Spread(exec.Range{First: b.shards.End, End: f.run.Layout.Count()}, func(w *exec.Worker, shard int) {
 		parents := f.shardArray(m, w, 0, shard)
@@ -234,56 +229,39 @@ func (f *Finder) flatten(m *memory) {
 	f.saved.Flattened = int32(b.shards.End)
 }
 
+// compress makes the parent of each vertex in a block its root, or its first ancestor below the block.
+func (f *Finder) compress(b block) {
+	f.run.Spread(b.shards, func(_ *exec.Worker, shard int) { b.compress(f.entriesOf(b, shard)) })
+}
+
+// compress is for some of the block's entries. Other workers may be replacing parents with ancestors,
+// and either will do.
+//
+//go:norace
+func (b block) compress(parents []uint32) {
+	entries, lo := b.entries, b.lo
+	above := func(vertex uint32) uint32 {
+		if at := uint(vertex - lo); at < uint(len(entries)) {
+			return entries[at]
+		}
+		return vertex
+	}
+	for i, parent := range parents {
+		root := above(parent)
+		for next := above(root); next != root; next = above(root) {
+			root = next
+		}
+		if root != parent { // a needless store would take the line from another core's cache
+			parents[i] = root
+		}
+	}
+}
+
 // skipParents replaces each parent that is in the block with its own parent.
 func (b block) skipParents(parents []uint32) {
 	for i, parent := range parents {
 		if b.has(parent) {
 			parents[i] = b.entries[parent-b.lo]
-		}
-	}
-}
-
-// name finds the least rank under each root in the next block, and gives it to all under that root.
-func (f *Finder) name(m *memory) {
-	b := f.blockFrom(m, int(f.saved.Named))
-	m.held = exec.Range{}
-	f.run.Spread(b.shards, func(_ *exec.Worker, shard int) {
-		entries := f.entriesOf(b, shard)
-		for i := range entries {
-			entries[i] = math.MaxUint32
-		}
-	})
-	members := exec.Range{First: b.shards.First, End: f.run.Layout.Count()}
-	f.run.Spread(members, func(w *exec.Worker, shard int) {
-		roots := f.shardArray(m, w, 0, shard)
-		f.readParents(shard, roots)
-		ranks := w.Reader.AppendRanks(f.shardArray(m, w, 1, shard)[:0], f.run.Layout.Starts[shard], len(roots))
-		for i, root := range roots {
-			if b.has(root) {
-				lower(&b.entries[root-b.lo], ranks[i])
-			}
-		}
-	})
-	f.run.Spread(members, func(w *exec.Worker, shard int) {
-		roots, least := f.shardArray(m, w, 0, shard), f.shardArray(m, w, 1, shard)
-		f.readParents(shard, roots)
-		paged.ReadValues(f.least, f.run.Layout.Starts[shard], least)
-		for i, root := range roots {
-			if b.has(root) {
-				least[i] = b.entries[root-b.lo]
-			}
-		}
-		paged.WriteValues(f.least, f.run.Layout.Starts[shard], least)
-	})
-	f.saved.Named = int32(b.shards.End)
-}
-
-// lower atomically makes *least no greater than value.
-func lower(least *uint32, value uint32) {
-	for {
-		old := atomic.LoadUint32(least)
-		if old <= value || atomic.CompareAndSwapUint32(least, old, value) {
-			return
 		}
 	}
 }

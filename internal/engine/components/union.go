@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/ooc/ooc/bitmap"
 	"github.com/ooc/ooc/internal/engine/exec"
 	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
@@ -53,6 +54,7 @@ type uniter struct {
 	recent   []uint64
 	reading  []deferredEdge
 	sweeping []byte
+	unjoined [512]uint32
 }
 
 // unite puts the edges of the next block into the forest.
@@ -91,7 +93,7 @@ func (f *Finder) unite(m *memory, joining program.Joining) {
 			}
 		}
 	})
-	if !whole { // or else flatten finds the block in memory, and stores it
+	if !whole { // or else it is named where it lies
 		f.store(m, b)
 	}
 	*state = unionState{}
@@ -112,7 +114,10 @@ func (f *Finder) newUniters(m *memory, b block, joining program.Joining) (uniter
 	return uniters
 }
 
-// find returns a vertex's root, or its first ancestor below the block. It halves the path as it goes.
+// find returns a vertex's root, or its first ancestor below the block. It halves the path as it goes,
+// with plain stores, since any ancestor is a right parent and an atomic store is slow.
+//
+//go:norace
 func (u *uniter) find(vertex uint32) uint32 {
 	for u.has(vertex) {
 		entry := &u.entries[vertex-u.lo]
@@ -124,7 +129,7 @@ func (u *uniter) find(vertex uint32) uint32 {
 		if vertex == parent {
 			return parent
 		}
-		atomic.StoreUint32(entry, vertex)
+		*entry = vertex
 	}
 	return vertex
 }
@@ -211,13 +216,13 @@ func (f *Finder) sample(uniters []*uniter) (largest uint32, skips bool) {
 	graph, sides := f.run.Graph, walk.All.Sides(f.run.Graph.Directed)
 	u := uniters[0]
 	f.run.Spread(u.shards, func(w *exec.Worker, shard int) { uniters[w.Number].adoptFirstNeighbors(shard) })
-	u.skipParents(u.entries)
+	f.compress(u.block)
 	f.run.Spread(u.shards, func(w *exec.Worker, shard int) {
 		for _, side := range sides {
 			uniters[w.Number].linkFirstNeighbors(side, shard)
 		}
 	})
-	u.skipParents(u.entries)
+	f.compress(u.block)
 	vertices, roots := make([]uint32, samples), make([]uint32, samples)
 	for i := range vertices {
 		vertices[i] = uint32(uint64(graph.Vertices) * uint64(i) / samples)
@@ -247,40 +252,82 @@ func commonest(values []uint32) uint32 {
 // only the shard's own entries, so while no worker does anything else it needs no atomic instruction.
 func (u *uniter) adoptFirstNeighbors(shard int) {
 	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; {
-		for _, first := range u.worker.Reader.FirstNeighbors(shards.In, vertex) {
-			if u.entries[vertex] == vertex {
-				u.entries[vertex] = min(vertex, first)
+		firsts := u.worker.Reader.FirstNeighbors(shards.In, vertex)
+		parents := u.entries[vertex:][:len(firsts)]
+		for i, first := range firsts {
+			if parents[i] == vertex {
+				parents[i] = min(vertex, first)
 			}
 			vertex++
 		}
 	}
 }
 
+// linkFirstNeighbors passes over those that were adopted.
 func (u *uniter) linkFirstNeighbors(side shards.Side, shard int) {
-	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; {
-		for _, first := range u.worker.Reader.FirstNeighbors(side, vertex) {
-			if first != shards.NoNeighbor {
-				u.join(vertex, first)
+	for lo, hi := u.finder.run.Layout.Range(shard); lo < hi; {
+		firsts := u.worker.Reader.FirstNeighbors(side, lo)
+		for start := 0; start < len(firsts); start += len(u.unjoined) {
+			some := firsts[start:min(start+len(u.unjoined), len(firsts))]
+			for _, i := range u.findUnjoined(side, lo+uint32(start), some) {
+				u.link(lo+uint32(start)+i, some[i])
 			}
-			vertex++
 		}
+		lo += uint32(len(firsts))
 	}
+}
+
+// findUnjoined returns the indexes of the vertices from lo on whose parents differ from their first
+// neighbours'. It has no branch on that, so the processor's cache misses overlap.
+func (u *uniter) findUnjoined(side shards.Side, lo uint32, firsts []uint32) []uint32 {
+	entries, parents, unjoined, count := u.entries, u.entries[lo:][:len(firsts)], &u.unjoined, uint(0)
+	for i, first := range firsts {
+		if side == shards.In && first < lo+uint32(i) || uint(first) >= uint(len(entries)) {
+			continue
+		}
+		unjoined[count%uint(len(unjoined))] = uint32(i)
+		count += uint(bitmap.Bit(atomic.LoadUint32(&entries[first]) != atomic.LoadUint32(&parents[i])))
+	}
+	return unjoined[:count]
 }
 
 // readLists links the vertices of a shard to all their neighbours, unless they are joined to largest.
 func (u *uniter) readLists(shard int, largest uint32) {
-	walker := u.worker.Walker
+	lo, hi := u.finder.run.Layout.Range(shard)
+	outside := u.unjoined[:0]
 	largest = u.find(largest)
-	for vertex, hi := u.finder.run.Layout.Range(shard); vertex < hi; vertex++ {
-		if atomic.LoadUint32(&u.entries[vertex]) == largest || u.find(vertex) == largest {
-			continue
+	for vertex := lo; vertex < hi; vertex++ {
+		if atomic.LoadUint32(&u.entries[vertex]) != largest && u.find(vertex) != largest {
+			outside = append(outside, vertex)
 		}
+		// A few at a time, since the first often joins the others to the largest.
+		if len(outside) == listsAtOnce || vertex+1 == hi {
+			u.linkLists(outside)
+			outside = outside[:0]
+			largest = u.find(largest)
+		}
+	}
+}
+
+const listsAtOnce = 8
+
+func (u *uniter) linkLists(vertices []uint32) {
+	walker := u.worker.Walker
+	linkAll := func(vertex uint32, neighbors []uint32) {
+		for _, neighbor := range neighbors {
+			u.join(vertex, neighbor)
+		}
+	}
+	short := func(vertices []uint32, edges *walk.Batch) {
+		for i, vertex := range vertices {
+			neighbors, _ := edges.Of(i)
+			linkAll(vertex, neighbors)
+		}
+	}
+	walker.Batches(0, vertices, walk.All, false, short, func(vertex uint32) {
 		for edges := walker.Open(vertex, walk.All); edges.Next(); {
-			for _, neighbor := range edges.Neighbors {
-				u.link(vertex, neighbor)
-			}
+			linkAll(vertex, edges.Neighbors)
 		}
 		walker.Close()
-		largest = u.find(largest)
-	}
+	})
 }
