@@ -37,7 +37,7 @@ func (r *runner[V, M, A]) Attach(port *scheduler.Port) {
 	if r.batchLists == nil {
 		most := program.BatchVertices(raw.Size[V](), raw.Size[M]())
 		r.batchValues, r.batchMessages = make([]V, most), make([]M, most)
-		r.batchLists = r.worker.Walker.NewBatch(walk.BatchEdges)
+		r.batchLists = r.worker.Walker.NewBatch(crossedLen[M]())
 		r.signaller = newSignaller[V, M](r.worker.Graph.Layout)
 	}
 }

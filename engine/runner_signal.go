@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/ooc/ooc/internal/engine/kernel"
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/paged"
@@ -15,6 +16,11 @@ type signaller[V, M any] struct {
 	outbox *scheduler.Outbox[M]
 	// mail is what Deliver is merging. A post can lead to that at any time, so it is apart from local.
 	mail signals[M]
+	// crossing is the edges that are being scattered over, and crossed has room for their messages.
+	crossing kernel.Edges
+	crossed  []M
+	// longTargets is a copy of a part of a long list.
+	longTargets []uint32
 	// targetValues is for Program.Ignores.
 	targetValues []V
 }
@@ -29,15 +35,18 @@ type signals[M any] struct {
 func newSignaller[V, M any](layout *shards.Layout) signaller[V, M] {
 	most := min(256, paged.PageLen(max(raw.Size[V](), raw.Size[M]())))
 	room := func() signals[M] { return signals[M]{targets: make([]uint32, most), messages: make([]M, most)} }
-	return signaller[V, M]{local: room(), mail: room(), outbox: scheduler.NewOutbox[M](layout), targetValues: make([]V, most)}
+	return signaller[V, M]{local: room(), mail: room(), outbox: scheduler.NewOutbox[M](layout), targetValues: make([]V, most), crossed: make([]M, crossedLen[M]())}
 }
+
+// crossedLen returns how many edges are scattered over at a time.
+func crossedLen[M any]() int { return min(walk.BatchEdges, 2*paged.PageLen(raw.Size[M]())) }
 
 // signal is Vertex.Send.
 func (r *runner[V, M, A]) signal(to uint32, message M) {
 	if !r.merge.isSet() && raw.Size[M]() > 0 {
 		panic("Send needs a Merge in the async engines")
 	}
-	r.signalEach([]uint32{to}, message, nil)
+	r.route([]uint32{to}, []M{message})
 }
 
 // scatterCarried sends what the senders of a batch gave Vertex.Scatter.
@@ -45,13 +54,11 @@ func (r *runner[V, M, A]) scatterCarried(direction walk.Direction) {
 	lists := r.batchLists
 	for senders, carried := r.senders, r.carried; len(senders) > 0; {
 		count := lists.Read(senders, direction, r.merge.isWeighted())
-		for i, value := range carried[:count] {
-			r.vertex.position = senders[i]
-			neighbors, weights := lists.Of(i)
-			r.signalEach(neighbors, value, weights)
-		}
-		if count == 0 {
-			r.scatterList(senders[0], carried[0], direction)
+		if count > 0 {
+			r.crossing = kernel.Edges{Senders: senders, Starts: lists.Starts, Targets: lists.Neighbors, Weights: lists.Weights}
+			r.cross(carried[:count])
+		} else {
+			r.scatterList(senders[:1], carried[:1], direction)
 			count = 1
 		}
 		senders, carried = senders[count:], carried[count:]
@@ -59,17 +66,30 @@ func (r *runner[V, M, A]) scatterCarried(direction walk.Direction) {
 	r.senders, r.carried = r.senders[:0], r.carried[:0]
 }
 
-func (r *runner[V, M, A]) scatterList(sender uint32, value M, direction walk.Direction) {
-	r.vertex.position = sender
-	for edges := r.worker.Walker.Open(sender, direction); edges.Next(); {
-		r.signalEach(edges.Neighbors, value, weightsFor(r.merge, edges))
+// scatterList is for one sender whose list is long.
+func (r *runner[V, M, A]) scatterList(sender []uint32, carried []M, direction walk.Direction) {
+	starts := []uint32{0, 0}
+	for edges := r.worker.Walker.Open(sender[0], direction); edges.Next(); {
+		for done := 0; done < len(edges.Neighbors); done += len(r.crossed) {
+			r.longTargets = append(r.longTargets[:0], edges.Neighbors[done:min(done+len(r.crossed), len(edges.Neighbors))]...)
+			starts[1] = uint32(len(r.longTargets))
+			r.crossing = kernel.Edges{Senders: sender, Starts: starts, Targets: r.longTargets}
+			if r.merge.isWeighted() {
+				r.crossing.Weights = edges.Weights()[done:]
+			}
+			r.cross(carried)
+		}
 	}
 	r.worker.Walker.Close()
 }
 
-// signalEach sorts signals into those for the running shard and those for the outbox.
-// weights is nil unless the messages cross edges that change them.
-func (r *runner[V, M, A]) signalEach(targets []uint32, value M, weights []float64) {
+func (r *runner[V, M, A]) cross(carried []M) {
+	count := r.merge.fold.Cross(&r.crossing, carried, r.crossed, &r.vertex.position)
+	r.route(r.crossing.Targets[:count], r.crossed)
+}
+
+// route sorts signals into those for the running shard and those for the outbox.
+func (r *runner[V, M, A]) route(targets []uint32, messages []M) {
 	for len(targets) > 0 {
 		if r.local.count == len(r.local.targets) {
 			r.deliverLocal()
@@ -78,44 +98,25 @@ func (r *runner[V, M, A]) signalEach(targets []uint32, value M, weights []float6
 			r.Flush()
 		}
 		count := min(len(targets), len(r.local.targets)-r.local.count, scheduler.OutboxSignals-len(r.outbox.Signals))
-		if weights == nil {
-			r.route(targets[:count], value)
-		} else {
-			r.routeAlong(targets[:count], value, weights)
-			weights = weights[count:]
-		}
-		targets = targets[count:]
+		r.routeSome(targets[:count], messages[:count])
+		targets, messages = targets[count:], messages[count:]
 	}
 }
 
-// route needs room for all the signals in either place. So does routeAlong.
-func (r *runner[V, M, A]) route(targets []uint32, message M) {
+// routeSome needs room for all the signals in either place.
+func (r *runner[V, M, A]) routeSome(targets []uint32, messages []M) {
 	lo, masters := r.port.Lo, r.port.Hi-r.port.Lo
 	count, local := r.local.count, r.local.targets
-	messages := r.local.messages[:len(local)]
-	for _, to := range targets {
+	localMessages := r.local.messages[:len(local)]
+	for i, to := range targets {
 		if to-lo < masters {
-			local[count], messages[count] = to, message
+			local[count], localMessages[count] = to, messages[i]
 			count++
 		} else {
-			r.outbox.Add(to, message)
+			r.outbox.Add(to, messages[i])
 		}
 	}
 	r.local.count = count
-}
-
-func (r *runner[V, M, A]) routeAlong(targets []uint32, value M, weights []float64) {
-	along, local := r.merge.fold.Along, &r.local
-	for i, to := range targets {
-		switch message, crosses := along(value, weights[i]); {
-		case !crosses:
-		case r.port.IsRunning(to):
-			local.targets[local.count], local.messages[local.count] = to, message
-			local.count++
-		default:
-			r.outbox.Add(to, message)
-		}
-	}
 }
 
 func (r *runner[V, M, A]) Flush() {

@@ -104,7 +104,6 @@ func New(run *exec.Run) *Engine {
 func (e *Engine) attach() {
 	run := e.run
 	run.Shared.HasRunAsync = true
-	run.CacheOnReuse()
 	if run.Job.Kind != engine.Serializable && run.Spec.ReadsNeighbors() {
 		run.Shared.Guard, run.Shared.EdgeGuard = new(program.Guard), new(program.Guard)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/scheduler"
 	"github.com/ooc/ooc/internal/engine/sweep"
+	"github.com/ooc/ooc/internal/engine/walk"
 	"github.com/ooc/ooc/internal/engine/windows"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
@@ -19,7 +20,7 @@ const (
 	// roadBytes is about what the edges of a road junction take in the cache.
 	roadBytes = 32
 	// batchBytes bounds the values, messages and lists of a worker's batch.
-	batchBytes = 8 * paged.PageBytes
+	batchBytes = 8*paged.PageBytes + walk.BatchBytes
 	// shardBytes bounds a shard's state, its place on the board and its kept entries.
 	shardBytes = 256 + 12*scheduler.KeptEntries
 )

@@ -54,7 +54,8 @@ type uniter struct {
 	recent   []uint64
 	reading  []deferredEdge
 	sweeping []byte
-	unjoined [512]uint32
+	// picked is room for the indexes of some vertices or edges.
+	picked [shards.GroupEdges]uint32
 }
 
 // unite puts the edges of the next block into the forest.
@@ -174,22 +175,32 @@ func (u *uniter) sweep(side shards.Side, shard int) {
 	if u.minWeight != nil {
 		rule = u.finder.run.Spec.Weights
 	}
-	lo, end := u.finder.run.Layout.Starts[shard], u.lo+uint32(len(u.entries))
-	// An undirected edge is seen from both its ends, and either will do.
-	once := !u.finder.run.Graph.Directed
-	filters := once || u.minWeight != nil || u.skipsRetired || end < u.finder.run.Graph.Vertices
+	lo := u.finder.run.Layout.Starts[shard]
 	space := u.sweeping
 	blocks := u.worker.Reader.Sweep(side, shard, rule, &space)
 	for blocks.More() {
 		members, neighbors, weights := blocks.Take()
-		for i, neighbor := range neighbors {
-			master := lo + uint32(members[i])
-			if filters && (neighbor >= end || once && neighbor > master || u.minWeight != nil && weights[i] < *u.minWeight || u.hasRetired(master, neighbor)) {
-				continue
+		for _, i := range u.pickEdges(lo, members, neighbors, weights) {
+			if master := lo + uint32(members[i]); !u.hasRetired(master, neighbors[i]) {
+				u.join(master, neighbors[i])
 			}
-			u.join(master, neighbor)
 		}
 	}
+}
+
+// pickEdges returns the indexes of the edges that count, with no branch on which they are.
+func (u *uniter) pickEdges(lo uint32, members []uint16, neighbors []uint32, weights []float64) []uint32 {
+	// An undirected edge is seen from both its ends, and either will do.
+	end, isDirected, count := u.lo+uint32(len(u.entries)), bitmap.Bit(u.finder.run.Graph.Directed), 0
+	for i, neighbor := range neighbors {
+		counts := bitmap.Bit(neighbor < end) & (isDirected | bitmap.Bit(neighbor <= lo+uint32(members[i])))
+		if weights != nil {
+			counts &^= bitmap.Bit(weights[i] < *u.minWeight)
+		}
+		u.picked[count] = uint32(i)
+		count += counts
+	}
+	return u.picked[:count]
 }
 
 func (u *uniter) hasRetired(a, b uint32) bool {
@@ -267,8 +278,8 @@ func (u *uniter) adoptFirstNeighbors(shard int) {
 func (u *uniter) linkFirstNeighbors(side shards.Side, shard int) {
 	for lo, hi := u.finder.run.Layout.Range(shard); lo < hi; {
 		firsts := u.worker.Reader.FirstNeighbors(side, lo)
-		for start := 0; start < len(firsts); start += len(u.unjoined) {
-			some := firsts[start:min(start+len(u.unjoined), len(firsts))]
+		for start := 0; start < len(firsts); start += len(u.picked) {
+			some := firsts[start:min(start+len(u.picked), len(firsts))]
 			for _, i := range u.findUnjoined(side, lo+uint32(start), some) {
 				u.link(lo+uint32(start)+i, some[i])
 			}
@@ -280,7 +291,7 @@ func (u *uniter) linkFirstNeighbors(side shards.Side, shard int) {
 // findUnjoined returns the indexes of the vertices from lo on whose parents differ from their first
 // neighbours'. It has no branch on that, so the processor's cache misses overlap.
 func (u *uniter) findUnjoined(side shards.Side, lo uint32, firsts []uint32) []uint32 {
-	entries, parents, unjoined, count := u.entries, u.entries[lo:][:len(firsts)], &u.unjoined, uint(0)
+	entries, parents, unjoined, count := u.entries, u.entries[lo:][:len(firsts)], &u.picked, uint(0)
 	for i, first := range firsts {
 		if side == shards.In && first < lo+uint32(i) || uint(first) >= uint(len(entries)) {
 			continue
@@ -294,7 +305,7 @@ func (u *uniter) findUnjoined(side shards.Side, lo uint32, firsts []uint32) []ui
 // readLists links the vertices of a shard to all their neighbours, unless they are joined to largest.
 func (u *uniter) readLists(shard int, largest uint32) {
 	lo, hi := u.finder.run.Layout.Range(shard)
-	outside := u.unjoined[:0]
+	outside := u.picked[:0]
 	largest = u.find(largest)
 	for vertex := lo; vertex < hi; vertex++ {
 		if atomic.LoadUint32(&u.entries[vertex]) != largest && u.find(vertex) != largest {

@@ -30,6 +30,8 @@ type Demand struct {
 	// CacheShare is the least fraction of memory for the cache, and PinShare the fraction of the pool
 	// that cursors may pin, as divisors. Cursors is how many of those a worker uses.
 	CacheShare, PinShare, Cursors int64
+	// Cached, if set, is all that the cache is likely to be asked to keep, so the pool may have the rest of its share.
+	Cached int64
 }
 
 // Shares is a budget divided up.
@@ -109,7 +111,11 @@ func (d Demand) Divide(config Config) (Shares, error) {
 	tables := workers * d.Columns / paged.PageBytes * pinTables
 	resident := d.Columns + d.Columns/64 + tables + workers*(2*d.Loan+SpareEach)
 	roomy := resident + d.Scratch + d.Scratch/64 + workers*(d.ScratchEach+2*d.Loan)
-	s.Pool = min(usable-usable/d.CacheShare, roomy+min(d.Messages, max(0, usable-roomy)/2))
+	cache := usable / d.CacheShare
+	if d.Cached > 0 {
+		cache = min(cache, max(cache/4, d.Cached+workers*SpareEach))
+	}
+	s.Pool = min(usable-cache, roomy+min(d.Messages, max(0, usable-roomy)/2))
 	s.Cache = usable - s.Pool
 	if s.Pool >= resident+d.Columns/8 || s.Pool >= roomy {
 		s.Pool -= tables

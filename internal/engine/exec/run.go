@@ -89,6 +89,7 @@ func NewRun(job *Job, config Config, shares Shares, pool *paged.Pool) (*Run, err
 	if err != nil {
 		return nil, cmp.Or(err, pool.Close())
 	}
+	pages.AdmitOnReuse()
 	sources := int64(job.Sources.GetCardinality())
 	r := &Run{
 		Job: job, Spec: spec, Graph: graph, Layout: graph.Layout, Config: config, Shares: shares, Pool: pool,
@@ -135,9 +136,6 @@ func (r *Run) Close() (err error) {
 	r.cache.Close()
 	return cmp.Or(err, r.Pool.Close())
 }
-
-// CacheOnReuse keeps only those pages of the graph that are read more than once. No worker may be running.
-func (r *Run) CacheOnReuse() { r.cache.AdmitOnReuse() }
 
 // Phase returns the phase that is running.
 func (r *Run) Phase() *program.Phase { return &r.Spec.Phases[r.Step.Phase] }

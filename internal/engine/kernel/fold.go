@@ -49,6 +49,8 @@ type Declared[M any] struct {
 
 	// Plus and Times return the same fold of each value plus, or times, its edge's weight.
 	Plus, Times func() Fold[M]
+
+	cross func(edges *Edges, values, messages []M) int
 }
 
 // Laws are the properties of a declared fold that allow short cuts.
@@ -139,6 +141,10 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 		AnyOrder: !adds || !isFloat[M](),
 		Declared: declared,
 	}
+	stops := false
+	declared.cross = func(edges *Edges, values, messages []M) int {
+		return cross[M, Weighing](edges, values, messages, stops, identity)
+	}
 	switch {
 	case len(weighing) == len(plain{}):
 		fold.Along = nil
@@ -150,6 +156,7 @@ func declare[M Number, Op, Weighing choice]() Fold[M] {
 		declared.IdentityIsSilent = adds
 	case isFloat[M]() && !adds:
 		// An infinite sum does not cross its edge, because a sweep could not tell that it had.
+		stops = true
 		declared.Laws = Laws{IdentityIsSilent: true, IdentityMeansUnreached: true}
 		declared.Mask = func(values []M, keep []uint64) bool {
 			maskValues(values, keep, identity)

@@ -42,7 +42,9 @@ type Queue struct {
 }
 
 // QueueBytes bounds the memory of a Queue.
-func QueueBytes(span int) int64 { return 8 * int64(farEntries(span)+2*nearEntries+2*arity) }
+func QueueBytes(span int) int64 {
+	return 8 * int64(farEntries(span)+2*nearEntries+2*looseEntries+2*arity)
+}
 
 // NewQueue returns a Queue for shards of at most span vertices, a power of two up to 65,536.
 func NewQueue(policy Policy, span int) *Queue {
@@ -77,7 +79,7 @@ func (q *Queue) Push(position uint32, priority float64) {
 }
 
 // Take appends the next vertices to batch, up to its capacity, and clears their bits. Under
-// Priority it takes those that rank with the first, or if loose, up to an eighth of those in play.
+// Priority it takes those that rank with the first, or if loose, the better few of those in play.
 // It takes none at the end of a Sweep, or if the Queue NeedsRefill, even if some are queued.
 func (q *Queue) Take(batch []uint32, loose bool) []uint32 {
 	switch q.policy {

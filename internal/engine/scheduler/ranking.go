@@ -3,6 +3,9 @@ package scheduler
 import (
 	"math"
 	"math/bits"
+	"slices"
+
+	"github.com/ooc/ooc/bitmap"
 )
 
 // An entry is the top of a priority, then the member in 16 bits, both inverted, and then two clear
@@ -14,6 +17,10 @@ const (
 	belowRank = 1<<16*arity - 1
 	// nearEntries is the room in the ring, and in the near heap. It is a power of two.
 	nearEntries = 4096
+	// looseEntries is the room for entries that are kept in no order.
+	looseEntries = 256
+	// A loose batch takes the entries in the best part, as a divisor, of their range.
+	looseShare = 4
 	// KeptEntries is how many of a shard's best entries are kept between two visits.
 	KeptEntries = 256
 )
@@ -42,10 +49,16 @@ func priorityOf(e entry) float64 {
 //
 // A search mostly signals in ascending order, and those entries wait in a ring, at no cost. The
 // others go to a heap. What comes from other shards is often far ahead, so it has a heap of its own.
+// While batches are loose, a few entries need no order at all: one scan picks a batch from them.
 type ranking struct {
 	ascending   []entry
 	first, next uint
 	near, far   entryHeap
+	// loose is empty unless isLoose. looseBest is its greatest entry.
+	loose     []entry
+	looseBest entry
+	isLoose   bool
+	taken     [looseEntries]entry
 	// Distant says that what is pushed comes from outside the visit.
 	Distant bool
 	// floor is the best entry that was left out, or zero. All that are held are better.
@@ -53,7 +66,7 @@ type ranking struct {
 }
 
 func newRanking(span int) ranking {
-	return ranking{ascending: make([]entry, nearEntries), near: make(entryHeap, 0, nearEntries+arity), far: make(entryHeap, 0, farEntries(span)+arity)}
+	return ranking{ascending: make([]entry, nearEntries), loose: make([]entry, 0, looseEntries), near: make(entryHeap, 0, nearEntries+arity), far: make(entryHeap, 0, farEntries(span)+arity)}
 }
 
 // farEntries leaves room for stale entries beside one for each vertex.
@@ -64,27 +77,49 @@ func (r *ranking) clear() {
 	clear(r.far)
 	r.near, r.far = r.near[:0], r.far[:0]
 	r.first, r.next = 0, 0
+	r.loose = r.loose[:0]
+	r.looseBest = 0
 	r.floor = 0
 }
 
 func (r *ranking) add(e entry) {
 	switch waiting := r.next - r.first; {
 	case e <= r.floor:
+	case r.isLoose && !r.Distant && 0 < len(r.loose) && len(r.loose) < looseEntries:
+		r.addLoose(e)
 	case !r.Distant && (waiting == 0 || waiting < nearEntries && e <= r.ascending[(r.next-1)%nearEntries]|belowRank):
 		r.ascending[r.next%nearEntries] = e
 		r.next++
+	case r.isLoose && !r.Distant && len(r.loose) < looseEntries:
+		r.addLoose(e)
 	case !r.Distant && !r.near.isFull():
 		r.near.push(e)
 	case !r.far.isFull():
 		r.far.push(e)
 	default: // most entries are stale
-		best := max(e, r.top())
+		best := max(e, r.top(), r.looseBest)
 		r.clear()
 		r.floor = best
 	}
 }
 
-func (r *ranking) count() int { return int(r.next-r.first) + len(r.near) + len(r.far) }
+func (r *ranking) addLoose(e entry) {
+	r.loose = append(r.loose, e)
+	r.looseBest = max(r.looseBest, e)
+}
+
+// tighten puts the loose entries in order.
+func (r *ranking) tighten() {
+	loose := r.loose
+	r.isLoose = false
+	r.loose = loose[:0]
+	r.looseBest = 0
+	for _, e := range loose {
+		r.add(e)
+	}
+}
+
+func (r *ranking) count() int { return int(r.next-r.first) + len(r.loose) + len(r.near) + len(r.far) }
 
 func (r *ranking) firstAscending() entry {
 	if r.first == r.next {
@@ -93,6 +128,7 @@ func (r *ranking) firstAscending() entry {
 	return r.ascending[r.first%nearEntries]
 }
 
+// top returns the best entry that is not loose.
 func (r *ranking) top() entry { return max(r.firstAscending(), r.near.top(), r.far.top()) }
 
 // remove takes out the entry that top returned.
@@ -108,19 +144,43 @@ func (r *ranking) remove(top entry) {
 }
 
 func (q *Queue) takeBest(batch []uint32, loose bool) []uint32 {
-	regardless := 1
-	if loose {
-		regardless += len(q.near) / 8
+	if q.isLoose && !loose {
+		q.tighten()
 	}
-	var rank entry
-	for len(batch) < cap(batch) {
-		top := q.top()
-		if top == 0 || len(batch) >= regardless && top|belowRank != rank {
-			break
+	q.isLoose = loose
+	for len(batch) == 0 && q.count() > 0 {
+		regardless := bitmap.Bit(loose) * len(q.near) / 8
+		least := max(q.top(), q.looseBest) &^ belowRank
+		if len(q.loose) > 0 {
+			least -= (least - min(least, slices.Min(q.loose))) / looseShare
+			batch = q.takeLoose(batch, least)
 		}
-		rank = top | belowRank
-		q.remove(top)
-		batch = q.takeIfQueued(batch, memberOf(top))
+		for top := q.top(); len(batch) < cap(batch) && top != 0 && (top >= least || len(batch) < regardless); top = q.top() {
+			q.remove(top)
+			batch = q.takeIfQueued(batch, memberOf(top))
+		}
+	}
+	return batch
+}
+
+// takeLoose takes the loose entries from least up, with no branch on which they are.
+func (q *Queue) takeLoose(batch []uint32, least entry) []uint32 {
+	loose, taken, kept := q.loose, &q.taken, 0
+	for i, e := range loose {
+		taken[(i-kept)%looseEntries], loose[kept] = e, e
+		kept += bitmap.Bit(e < least)
+	}
+	q.loose = loose[:kept]
+	for _, e := range taken[:len(loose)-kept] {
+		if len(batch) < cap(batch) {
+			batch = q.takeIfQueued(batch, memberOf(e))
+		} else {
+			q.loose = append(q.loose, e)
+		}
+	}
+	q.looseBest = 0
+	if len(q.loose) > 0 {
+		q.looseBest = slices.Max(q.loose)
 	}
 	return batch
 }
@@ -134,7 +194,7 @@ func (q *Queue) Best() float64 {
 	if q.policy != Priority {
 		return math.Inf(1)
 	}
-	return priorityOf(max(q.top(), q.floor))
+	return priorityOf(max(q.top(), q.looseBest, q.floor))
 }
 
 // Kept is the best of a shard's entries between two visits, so that a short visit need not rank all
@@ -153,16 +213,20 @@ func (q *Queue) Keep(kept *Kept) {
 	kept.valid = true
 	kept.entries = kept.entries[:0]
 	if q.count() > KeptEntries {
+		q.tighten()
 		for range KeptEntries / 2 {
 			top := q.top()
+			if top == 0 { // putting them in order left them all out
+				break
+			}
 			q.remove(top)
 			kept.entries = append(kept.entries, top)
 		}
-		kept.floor = q.top()
+		kept.floor = max(q.top(), q.floor)
 		return
 	}
 	kept.floor = q.floor
-	kept.entries = append(append(kept.entries, q.far...), q.near...)
+	kept.entries = append(append(append(kept.entries, q.far...), q.near...), q.loose...)
 	for at := q.first; at != q.next; at++ {
 		kept.entries = append(kept.entries, q.ascending[at%nearEntries])
 	}

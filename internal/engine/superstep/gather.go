@@ -15,7 +15,6 @@ func (e *Engine) computeWholeGraph() {
 	case gather.Kind == program.TrianglesGather:
 		e.triangles.Count()
 	case gather.Kind == program.ComponentsGather:
-		e.run.CacheOnReuse()
 		e.components.Find(gather.Joining)
 	}
 }

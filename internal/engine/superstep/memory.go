@@ -55,6 +55,7 @@ func Demand(job *exec.Job) exec.Demand {
 	}
 	if keepsBlocks(spec) {
 		d.Scratch += keptBytes(job)
+		d.Cached = vertices * 6 << bitmap.Bit(spec.Weights != nil) // degrees or sums of weights, and room for pins
 	}
 	if spec.Gathers(program.TrianglesGather) {
 		join.AddDemand(&d, graph)

@@ -76,14 +76,20 @@ func (e *Engine) probeShard(w *worker, shard int, direction walk.Direction, send
 				unsettled = append(unsettled, member)
 			}
 		}
-		for _, member := range unsettled {
-			for list.Open(side, lo+member); list.Next(); {
-				if hasAny(senders, list.Neighbors) {
-					reached.Add(member)
-					break
+		short := func(vertices []uint32, edges *walk.Batch) {
+			for i, vertex := range vertices {
+				if neighbors, _ := edges.Of(i); hasAny(senders, neighbors) {
+					reached.Add(vertex - lo)
 				}
 			}
 		}
+		w.Walker.Batches(lo, unsettled, walk.In+walk.Direction(side), false, short, func(vertex uint32) {
+			for list.Open(side, vertex); list.Next() && !reached.Has(vertex-lo); {
+				if hasAny(senders, list.Neighbors) {
+					reached.Add(vertex - lo)
+				}
+			}
+		})
 		open.Subtract(reached)
 	}
 	return reached.AppendMembers(w.members[:0], 0)

@@ -76,6 +76,17 @@ func (b *Batch) unite(vertices []uint32, sides int) {
 	b.Neighbors, b.Starts = b.kept, b.starts
 }
 
+// uniteWithout returns the Neighbors of vertices whose edges were read for All, less those in skipped.
+// It drops those first, since that costs less than merging them.
+func (b *Batch) uniteWithout(vertices []uint32, skipped bitmap.Dense) []uint32 {
+	neighbors, starts, count := b.lists.Neighbors, b.lists.Starts, 0
+	for i, vertex := range vertices {
+		in, out := neighbors[starts[2*i]:starts[2*i+1]], neighbors[starts[2*i+1]:starts[2*i+2]]
+		count += union(b.kept[count:], Without(in, skipped), Without(out, skipped), vertex)
+	}
+	return b.kept[:count]
+}
+
 // union writes each number in two ascending lists once, but for one that is left out, and returns how many.
 func union(into, a, b []uint32, leftOut uint32) (count int) {
 	i, j := 0, 0
@@ -120,8 +131,11 @@ func (w *Walker) Batches(lo uint32, members []uint32, direction Direction, weigh
 // Targets yields the far ends of the edges of lo plus each of some members, but for those in skipped,
 // which may be nil. It yields those of many short lists together.
 func (w *Walker) Targets(lo uint32, members []uint32, direction Direction, skipped bitmap.Dense, yield func([]uint32)) {
-	short := func(_ []uint32, edges *Batch) { yield(Without(edges.Neighbors, skipped)) }
-	w.Batches(lo, members, direction, false, short, func(vertex uint32) {
+	short, reading := func(_ []uint32, edges *Batch) { yield(Without(edges.Neighbors, skipped)) }, direction
+	if direction == Neighbors && skipped != nil && w.graph.Directed {
+		short, reading = func(vertices []uint32, edges *Batch) { yield(edges.uniteWithout(vertices, skipped)) }, All
+	}
+	w.Batches(lo, members, reading, false, short, func(vertex uint32) {
 		for edges := w.OpenWithout(vertex, direction, skipped); edges.Next(); {
 			yield(edges.Neighbors)
 		}
