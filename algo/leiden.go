@@ -45,7 +45,7 @@ func Leiden(options LeidenOptions) engine.Job {
 		Params: fmt.Sprintf("resolution=%v weighted=%v seed=%d", options.Resolution, options.Weighted, options.Seed),
 		Output: engine.Output{Name: "community"}, Weights: weights, NonNegative: options.Weighted,
 		Steps: func(g engine.Graph) engine.Outcome {
-			return level{LeidenOptions: options, Measure: modularity.Weigh(g, weights), names: g.Vertices()}.iterate(g)
+			return level{LeidenOptions: options, Measure: modularity.Weigh(g, weights), names: g.Vertices()}.search(g)
 		},
 	}
 }
@@ -69,16 +69,29 @@ const (
 	// raised modularity by leastRise of itself, and left more than leastRoom to gain.
 	mostIterations       = 3
 	leastRise, leastRoom = 0.002, 0.05
+	// Luck counts for more in a small graph, so that has several tries.
+	mostTries, tryBudget = 6, 100_000
 
-	leastTurns, mostTurns, turnBudget = 3, 32, 4 << 20
+	leastTurns, mostTurns, turnBudget = 3, 32, 2 << 20
 	// Moving ends after a pass that adds less than leastGain to modularity, or less than one part in
-	// turns of what the level has added. So a large level leaves more to the next, which costs less.
+	// turns of what the level has added, and after at most one more than refiningTurns. So a large level
+	// leaves more to the next, which costs less.
 	leastGain = 1e-4
 )
 
-func (l level) iterate(g engine.Graph) (best engine.Outcome) {
+func (l level) search(g engine.Graph) engine.Outcome {
+	best := l.iterate(g, 1)
+	for try := 2; try <= min(mostTries, int(tryBudget/(g.Edges()+1))); try++ {
+		if found := l.iterate(g, try); found.Fact("modularity") > best.Fact("modularity") {
+			best = found
+		}
+	}
+	return best
+}
+
+func (l level) iterate(g engine.Graph, try int) (best engine.Outcome) {
 	for iteration, quality := 1, math.Inf(-1); ; iteration++ {
-		found := l.climb(g, iteration)
+		found := l.climb(g, (try-1)*mostIterations+iteration)
 		rise := found.Fact("modularity") - quality
 		if rise > 0 {
 			best, quality = found, found.Fact("modularity")
@@ -190,7 +203,7 @@ func (l *level) between(step *engine.Step[climb]) {
 		step.Change = 2 * c.gain / max(c.volume, 1)
 		c.gained += step.Change
 		c.gain = 0
-		if step.Change < max(leastGain, c.gained/float64(l.turns)) {
+		if step.Change < max(leastGain, c.gained/float64(l.turns)) || c.turn/l.turns > l.refiningTurns {
 			step.Phase++
 		}
 	case phase == flattening && step.Total.jumps == 0:

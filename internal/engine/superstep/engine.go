@@ -20,6 +20,7 @@ import (
 	"github.com/ooc/ooc/internal/engine/msglog"
 	"github.com/ooc/ooc/internal/engine/program"
 	"github.com/ooc/ooc/internal/engine/sweep"
+	"github.com/ooc/ooc/internal/engine/windows"
 	"github.com/ooc/ooc/internal/paged"
 	"github.com/ooc/ooc/shards"
 )
@@ -79,6 +80,7 @@ type Engine struct {
 	deferred   *deferred
 	edgeCopies edgeCopies
 	triangles  *join.Counter
+	grouper    *windows.Grouper
 	components *components.Finder
 
 	saved savedState
@@ -115,7 +117,7 @@ func New(run *exec.Run) *Engine {
 		retired: bitmap.NewDense(run.Graph.Vertices), retiredIn: make([]int, layout.Count()),
 		Outbox: run.VertexColumn("outbox", run.Spec.SentSize()), gathered: run.VertexColumn("gathered", size), oldMirrors: run.VertexColumn("old mirrors", size),
 		Arrived: run.Spec.Log.New(run.Pool, "log0", layout.Count()), sent: run.Spec.Log.New(run.Pool, "log1", layout.Count()),
-		alarms: newAlarms(run), deferred: newDeferred(run), triangles: join.NewCounter(run), everyMember: make([]uint32, layout.Span()),
+		alarms: newAlarms(run), deferred: newDeferred(run), triangles: join.NewCounter(run), grouper: windows.NewGrouper(run), everyMember: make([]uint32, layout.Span()),
 	}
 	e.Exchange = local{e}
 	e.components = components.NewFinder(run, e.retired)

@@ -10,7 +10,7 @@ import (
 // group does the phase's Groups. That has no checkpoint within it, so it is never done twice.
 func (e *Engine) group() {
 	if groups := e.run.Phase().Gather.Groups; groups != nil {
-		windows.Group(e.run, groups)
+		e.grouper.Group(groups)
 	}
 }
 

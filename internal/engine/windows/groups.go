@@ -22,9 +22,19 @@ const (
 	groupStreams
 )
 
-// grouper is one use of a program.Grouping.
-type grouper struct {
-	run      *exec.Run
+// A Grouper adds up the groups of one run.
+type Grouper struct {
+	run *exec.Run
+	// rooms has each worker's buffers, once it has needed them.
+	rooms [][]uint64
+}
+
+// NewGrouper returns a Grouper.
+func NewGrouper(run *exec.Run) *Grouper { return &Grouper{run, make([][]uint64, len(run.Workers))} }
+
+// groupPass is one use of a program.Grouping.
+type groupPass struct {
+	*Grouper
 	grouping program.Grouping
 	size     int
 	count    uint32
@@ -43,17 +53,18 @@ type spill struct {
 }
 
 // Group gives every vertex the total of its group, and stores what it emits. It takes no checkpoint.
-func Group(run *exec.Run, grouping program.Grouping) {
-	g := &grouper{run: run, grouping: grouping, size: int(grouping.Total().Size()), count: grouping.Count(run.Graph.Vertices)}
+func (r *Grouper) Group(grouping program.Grouping) {
+	run := r.run
+	g := &groupPass{Grouper: r, grouping: grouping, size: int(grouping.Total().Size()), count: grouping.Count(run.Graph.Vertices)}
 	g.length = windowLength(run, g.count, g.size, groupStreams)
 	g.batch = paged.PageLen(max(run.Spec.ValueSize(), run.Spec.MessageSize(), g.size, 4))
 	g.table = program.Table{Bytes: run.Lend(raw.Room[byte](int(g.length) * g.size)), Count: g.length}
 	g.clearTable()
 	if g.length == g.count {
 		g.giveInTurns()
-		run.Spread(run.Own, func(w *exec.Worker, shard int) {
-			lo, hi := run.Layout.Range(shard)
-			g.take(w, lo, hi)
+		vertices, workers := int64(run.Graph.Vertices), run.WorkersFor(int64(run.Graph.Vertices)/16)
+		run.Parallel(workers, func(w *exec.Worker) {
+			g.take(w, uint32(vertices*int64(w.Number)/int64(workers)), uint32(vertices*int64(w.Number+1)/int64(workers)))
 		})
 		return
 	}
@@ -61,7 +72,7 @@ func Group(run *exec.Run, grouping program.Grouping) {
 	run.Parallel(1, func(w *exec.Worker) {
 		g.give(w)
 		for window := range g.spills {
-			g.answer(window)
+			g.answer(w, window)
 		}
 		g.take(w, 0, run.Graph.Vertices)
 	})
@@ -70,12 +81,12 @@ func Group(run *exec.Run, grouping program.Grouping) {
 	}
 }
 
-func (g *grouper) clearTable() {
+func (g *groupPass) clearTable() {
 	table, workers := g.table.Bytes, g.run.WorkersFor(int64(len(g.table.Bytes))/paged.PageBytes*8)
 	g.run.Parallel(workers, func(w *exec.Worker) { clear(table[len(table)*w.Number/workers : len(table)*(w.Number+1)/workers]) })
 }
 
-func (g *grouper) openSpills() {
+func (g *groupPass) openSpills() {
 	g.spills = make([]spill, (g.count-1)/g.length+1)
 	for window := range g.spills {
 		s := &g.spills[window]
@@ -101,12 +112,17 @@ func (s *spill) rewind(stream int) (length int) {
 }
 
 // buffers returns room for the groups of so many vertices, and for their parts or totals.
-func (g *grouper) buffers(count int) (groups []uint32, totals []byte) {
-	return make([]uint32, count), raw.Bytes(make([]uint64, (count*g.size+7)/8))
+func (g *groupPass) buffers(w *exec.Worker, count int) (groups []uint32, totals []byte) {
+	if words := (raw.Room[uint32](count) + count*g.size + 7) / 8; words > len(g.rooms[w.Number]) {
+		g.rooms[w.Number] = make([]uint64, words)
+	}
+	room := raw.Bytes(g.rooms[w.Number])
+	groups = raw.Carve[uint32](&room, count)
+	return groups, room
 }
 
 // batches calls do for the positions from lo up to hi, a batch at a time.
-func (g *grouper) batches(lo, hi uint32, do func(first uint32, count int)) {
+func (g *groupPass) batches(lo, hi uint32, do func(first uint32, count int)) {
 	for lo < hi {
 		count := min(g.batch-int(lo)%g.batch, int(hi-lo))
 		do(lo, count)
@@ -122,7 +138,7 @@ func at(w *exec.Worker, position uint32) *uint32 {
 }
 
 // check refuses a group that is out of range. groups are those of the positions from first on.
-func (g *grouper) check(w *exec.Worker, first uint32, groups []uint32) {
+func (g *groupPass) check(w *exec.Worker, first uint32, groups []uint32) {
 	i := slices.IndexFunc(groups, func(group uint32) bool { return group >= g.count && group != engine.NoGroup })
 	at(w, first+uint32(max(i, 0)))
 	if i >= 0 {
@@ -131,7 +147,7 @@ func (g *grouper) check(w *exec.Worker, first uint32, groups []uint32) {
 }
 
 // collect gets the groups and parts of the vertices of a batch.
-func (g *grouper) collect(w *exec.Worker, first uint32, groups []uint32, parts []byte) {
+func (g *groupPass) collect(w *exec.Worker, first uint32, groups []uint32, parts []byte) {
 	ranks := w.Reader.AppendRanks(groups[:0], first, len(groups)) // each is read before its group replaces it
 	g.grouping.Give(w.Values.Read(int(first)), ranks, groups, parts, at(w, first))
 	g.check(w, first, groups)
@@ -142,7 +158,7 @@ const turnBatches = 16
 
 // giveInTurns adds up the only window. Parts are added in order of position, so two workers take turns:
 // one collects while the other adds.
-func (g *grouper) giveInTurns() {
+func (g *groupPass) giveInTurns() {
 	vertices, span := int(g.run.Graph.Vertices), turnBatches*g.batch
 	workers := min(2, len(g.run.Workers), 1+vertices/span)
 	// A worker that fails closes the other's channel, which then waits no more.
@@ -151,7 +167,7 @@ func (g *grouper) giveInTurns() {
 	g.run.Parallel(workers, func(w *exec.Worker) {
 		next := turns[(w.Number+1)%workers]
 		defer close(next)
-		groups, parts := g.buffers(min(span, vertices))
+		groups, parts := g.buffers(w, min(span, vertices))
 		for lo := w.Number * span; lo < vertices; lo += workers * span {
 			hi := min(lo+span, vertices)
 			g.batches(uint32(lo), uint32(hi), func(first uint32, count int) {
@@ -167,8 +183,8 @@ func (g *grouper) giveInTurns() {
 }
 
 // give adds up the first window, and spills what is given to the others, and all that is asked.
-func (g *grouper) give(w *exec.Worker) {
-	groups, parts := g.buffers(g.batch)
+func (g *groupPass) give(w *exec.Worker) {
+	groups, parts := g.buffers(w, g.batch)
 	g.batches(0, g.run.Graph.Vertices, func(first uint32, count int) {
 		groups := groups[:count]
 		g.collect(w, first, groups, parts)
@@ -191,9 +207,9 @@ func (g *grouper) give(w *exec.Worker) {
 }
 
 // answer adds up a window, unless it is the first, and spills the totals that are asked of it.
-func (g *grouper) answer(window int) {
+func (g *groupPass) answer(w *exec.Worker, window int) {
 	s := &g.spills[window]
-	groups, totals := g.buffers(g.batch)
+	groups, totals := g.buffers(w, g.batch)
 	if window > 0 {
 		g.table.First = uint32(window) * g.length
 		clear(g.table.Bytes)
@@ -217,8 +233,8 @@ func (g *grouper) answer(window int) {
 }
 
 // take gives the positions from lo up to hi their totals.
-func (g *grouper) take(w *exec.Worker, lo, hi uint32) {
-	groups, totals := g.buffers(g.batch)
+func (g *groupPass) take(w *exec.Worker, lo, hi uint32) {
+	groups, totals := g.buffers(w, g.batch)
 	g.batches(lo, hi, func(first uint32, count int) {
 		values, groups := w.Values.Write(int(first)), groups[:count]
 		g.grouping.Ask(values, groups, at(w, first))
@@ -232,7 +248,7 @@ func (g *grouper) take(w *exec.Worker, lo, hi uint32) {
 	})
 }
 
-func (g *grouper) readTotals(groups []uint32, totals []byte) {
+func (g *groupPass) readTotals(groups []uint32, totals []byte) {
 	for i, group := range groups {
 		if total := totals[i*g.size:][:g.size]; group == engine.NoGroup {
 			clear(total)
