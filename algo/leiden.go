@@ -110,7 +110,10 @@ func (l level) climb(stored engine.Graph, iteration int) engine.Outcome {
 		l.refiningTurns = min(max(turnBudget/g.Vertices(), 1), mostTurns)
 		l.turns = max(l.refiningTurns, leastTurns)
 		l.salt = scramble(l.Seed, uint64(iteration<<16|depth))
-		refined := g.Run(stage+"moving and refining", l.program())
+		// The first groups of a large graph are only a start.
+		rough := l
+		rough.IsRough = l.start == nil && l.refiningTurns == 1
+		refined := g.Run(stage+"moving and refining", rough.program())
 		if refined.Fact("merges") == 0 {
 			return modularity.Name(stored, l.Communities(g, l.Resolution))
 		}

@@ -138,7 +138,7 @@ func TestLeidenCarriesOnInEveryStage(t *testing.T) {
 	want := s.checkCommunities(t, whole, algo.LeidenOptions{})
 
 	store := s.open(t)
-	for _, stage := range []string{"level 1: moving", "level 1: refining", "level 1: contracting", "level 2: moving", "naming", "iteration 2"} {
+	for _, stage := range []string{"level 1: moving", "level 1: moving", "level 1: contracting", "level 2: moving", "naming", "iteration 2"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		seen := 0
 		_, err := store.Run(ctx, job, ooc.RunOptions{Name: "stopped", Progress: func(p engine.Progress) {

@@ -11,8 +11,9 @@ import (
 
 // bulky is large enough that a few thousand take several windows, and a list several pieces.
 type bulky struct {
+	Key  uint32
 	Word uint64
-	_    [127]uint64
+	_    [126]uint64
 }
 
 // inEveryBudget runs a job with room, squeezed, and stopped again and again under both.
@@ -119,7 +120,7 @@ func TestListsStreamInTheAsyncEngine(t *testing.T) {
 	same(t, finish[uint64](t, stopped, roomy(1)), want)
 }
 
-func TestSumByKeyTakesMoreKeysThanItsTableHolds(t *testing.T) {
+func TestNextSumsTakesMoreKeysThanItsTableHolds(t *testing.T) {
 	type vertex = engine.Vertex[uint64, bulky, engine.None]
 	s := sample{vertices: 3000, undirected: true}
 	for v := range s.vertices {
@@ -135,7 +136,7 @@ func TestSumByKeyTakesMoreKeysThanItsTableHolds(t *testing.T) {
 	}
 	inEveryBudget(t, s, engine.Program[uint64, bulky, engine.None]{
 		Name: "keys", Weights: engine.TotalWeight,
-		Init: func(v *vertex) { v.Emit(bulky{Word: uint64(v.Rank()) / 3}) },
+		Init: func(v *vertex) { v.Emit(bulky{Key: uint32(v.Rank()) / 3, Word: uint64(v.Rank()) / 3}) },
 		Gather: engine.Gather[uint64, bulky, engine.None]{Edges: engine.All, List: func(v *vertex, list *engine.List[bulky]) {
 			for list.NextSums() {
 				for _, sum := range list.Sums {
@@ -212,8 +213,9 @@ func TestGroupsAddUpInOrderOfPosition(t *testing.T) {
 		Name: "groups", Sources: []string{"5"},
 		Init: func(v *vertex) { v.Value.Rank = uint64(v.Rank()) },
 		Gather: engine.Gather[member, uint64, engine.None]{Groups: engine.Groups[member, uint64, bulky]{
-			Give: give, Ask: ask,
-			Add: func(total *bulky, part bulky) { total.Word = mix(total.Word, part.Word) },
+			Give: func(rank engine.Rank, m *member) (uint32, bulky) { return give(&member{uint64(rank), m.Total}) },
+			Ask:  ask,
+			Add:  func(total *bulky, part bulky) { total.Word = mix(total.Word, part.Word) },
 			Take: func(m *member, total bulky) uint64 {
 				m.Total += total.Word
 				return 0

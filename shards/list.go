@@ -207,6 +207,7 @@ type Batch struct {
 
 	reader *Reader
 	list   *List
+	edits  [2]editCursor
 	// found has the lists in the order of Starts.
 	found [2 * BatchMasters]packing.StoredList
 	// firstEdges counts the edges before each in its Half.
@@ -220,7 +221,7 @@ const BatchMasters = 128
 
 // NewBatch returns a Batch with room for so many edges.
 func (r *Reader) NewBatch(edges int) *Batch {
-	return &Batch{reader: r, list: r.NewList(), Neighbors: make([]uint32, edges, edges+packing.Overrun)}
+	return &Batch{reader: r, list: r.NewList(), edits: [2]editCursor{{reader: r}, {reader: r}}, Neighbors: make([]uint32, edges, edges+packing.Overrun)}
 }
 
 // Read reads the lists of some of the first masters, and returns how many. If that is none, the first
@@ -232,9 +233,14 @@ func (b *Batch) Read(sides []Side, masters []uint32, weights *Rule) int {
 		b.Weights = resized(b.Weights, len(b.Neighbors))
 	}
 	graph := b.reader.graph
-	if graph.sides[In].patched || graph.sides[Out].patched {
+	unedited := len(masters)
+	for _, s := range sides {
+		unedited = b.countUnedited(s, masters[:unedited])
+	}
+	if unedited < min(len(masters), leastUnedited) {
 		return b.readEach(sides, masters, weights)
 	}
+	masters = masters[:unedited]
 	// Only these pages are loaded, since loading another might drop one on which a list was found.
 	for _, s := range sides {
 		b.reader.pins.Page(graph.sides[s].pageOf(masters[0]))
@@ -247,6 +253,24 @@ func (b *Batch) Read(sides []Side, masters []uint32, weights *Rule) int {
 		b.readWeights(sides, i, masters[:count], *weights)
 	}
 	return count
+}
+
+// leastUnedited is the fewest masters that are worth reading apart from those with edits.
+const leastUnedited = 4
+
+// countUnedited returns how many of the first masters have no edits on a side.
+func (b *Batch) countUnedited(s Side, masters []uint32) int {
+	graph, edits := b.reader.graph, &b.edits[s]
+	side := graph.sides[s]
+	for i := 0; side.patched && i < len(masters); i++ {
+		if p := side.halves[graph.Layout.Of(masters[i])].patch; p != nil {
+			edits.seek(side, p, masters[i])
+			if edits.isAt(masters[i]) {
+				return i
+			}
+		}
+	}
+	return len(masters)
 }
 
 // find returns how many of the first masters have their whole lists on pages that the reader holds.

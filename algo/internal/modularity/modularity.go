@@ -15,6 +15,8 @@ import (
 type Measure struct {
 	// Weights is zero if two neighbours weigh 1.
 	Weights engine.Weights
+	// IsRough, with no Weights, has a mutual pair weigh 2, which spares merging a vertex's two lists.
+	IsRough bool
 	// isContracted says that a self-loop stands for the edges inside a vertex.
 	isContracted bool
 	// ends is the weight at all ends of edges, or 0 if weights are counts of pairs.
@@ -34,11 +36,13 @@ func Weigh(g engine.Graph, weights engine.Weights) Measure {
 }
 
 // Contracted returns the Measure of a contraction.
-func (m *Measure) Contracted() Measure { return Measure{engine.TotalWeight, true, m.ends} }
+func (m *Measure) Contracted() Measure {
+	return Measure{Weights: engine.TotalWeight, isContracted: true, ends: m.ends}
+}
 
 // Direction returns the edges whose weights add up to what two neighbours weigh.
 func (m *Measure) Direction() engine.Direction {
-	if m.Weights == 0 {
+	if m.Weights == 0 && !m.IsRough {
 		return engine.Neighbors
 	}
 	return engine.All
@@ -56,7 +60,7 @@ func (m *Measure) InUnits(weight float64) float64 {
 // list is in the Measure's Direction.
 func Ends[V, M, A any](m *Measure, v *engine.Vertex[V, M, A], list *engine.List[M]) (outside, inside float64) {
 	if m.Weights == 0 {
-		return float64(v.Degree(engine.Neighbors)), 0
+		return float64(v.Degree(m.Direction())), 0
 	}
 	for list.Next() {
 		for i, neighbor := range list.Neighbors {
