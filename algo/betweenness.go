@@ -113,7 +113,7 @@ func (s searches[C, L]) program() engine.Job {
 	type gather = engine.Gather[value, C, pass]
 	forward := engine.Scatter[value, C, pass]{Edges: engine.Out, Flags: true}
 	return engine.Program[value, C, pass]{
-		Name: "betweenness", Version: 1, TrustVersion: true, Params: s.params,
+		Name: "betweenness", Version: 2, TrustVersion: true, Params: s.params,
 		Sources: s.Sources, SourceIDs: s.SourceIDs, SkipMissing: s.SkipMissing,
 		Apply: func(*engine.Vertex[value, C, pass]) {},
 		Phases: []engine.Phase[value, C, pass]{

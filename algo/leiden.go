@@ -41,7 +41,7 @@ func Leiden(options LeidenOptions) engine.Job {
 		weights = engine.TotalWeight
 	}
 	return engine.Pipeline[engine.Rank]{
-		Name: "leiden", Version: 1, TrustVersion: true,
+		Name: "leiden", Version: 2, TrustVersion: true,
 		Params: fmt.Sprintf("resolution=%v weighted=%v seed=%d", options.Resolution, options.Weighted, options.Seed),
 		Output: engine.Output{Name: "community"}, Weights: weights, NonNegative: options.Weighted,
 		Steps: func(g engine.Graph) engine.Outcome {
