@@ -49,7 +49,7 @@ func parseID(id string) (digits string, s spelling, ok bool) {
 		return digits, s, true
 	}
 	value, exact, whole := number.Whole([]byte(id))
-	if !whole || !exact {
+	if !whole || !exact || !strings.ContainsAny(id, ".,+") { // 1e5 is more often an id in hex or base 36
 		return "", s, false
 	}
 	digits = strconv.FormatInt(value, 10)
