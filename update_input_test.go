@@ -32,6 +32,14 @@ func TestAnUpdateHasNoHeaderIfTheIngestHadNone(t *testing.T) {
 	equal(t, updated.AddedVertices, 2)
 }
 
+func TestAnUpdateHasNoRowOfCountsIfTheIngestHadNone(t *testing.T) {
+	equal(t, add(t, closed(t, file(t, "first.txt", "7 8\n")), "4 3\n1 2\n2 3\n3 4\n").AddedEdges, 4)
+}
+
+func TestAShortIDInHexIsNoSpellingOfANumber(t *testing.T) {
+	equal(t, add(t, closed(t, file(t, "first.txt", "a ff\nff 100\n1 b\nb c\n2e1 1df\n")), "1df 1e0\n1e2 20\n1df a\n1df b\n1df c\n").AddedVertices, 3)
+}
+
 func TestAnUpdateHoldsIDsToTheGraphsSpelling(t *testing.T) {
 	first := file(t, "first.csv", "1,2\n2,3\n")
 	_, err := ooc.Update(t.Context(), closed(t, first), ooc.Change{Add: file(t, "add.csv", "2.0,3.0\n").Paths}, ooc.UpdateOptions{})
@@ -52,6 +60,7 @@ func TestAnIDInAnotherSpellingIsRefused(t *testing.T) {
 		{"1.0,2.0\n", "2.00", `"2.0"`},
 		{"1,2\n", "2.0", `"2"`},
 		{"1,2\n2,3\n3,x\n", "2.0", `"2"`},
+		{"100000,x\nx,1\n", "1e+05", `"100000"`},
 		{"01234,98765\n", "1234", `"01234"`},
 		{"1234,98765\n", "01234", `"1234"`},
 		{"+4930123,+4930456\n", "4930123", `"+4930123"`},

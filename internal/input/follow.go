@@ -32,10 +32,11 @@ func (in *Input) sniffEdges(s *sniffer) error {
 
 func (f file) isInDoubt() bool { return f.plan != nil && f.plan.doubt }
 
-// hasBareTextRows reports a table of text with no header, and ids that are not all integers.
-func (d *Description) hasBareTextRows() bool {
-	return d.Separator != "" && !d.Header && d.IDType != edgeio.IDInteger
-}
+// hasBareRows reports a table of text with no header. d may be nil.
+func (d *Description) hasBareRows() bool { return d != nil && d.Separator != "" && !d.Header }
+
+// hasBareTextRows reports such a table whose ids are not all integers.
+func (d *Description) hasBareTextRows() bool { return d.hasBareRows() && d.IDType != edgeio.IDInteger }
 
 // followColumns prefers the columns that the earlier input had to others that were guessed.
 func (in *Input) followColumns(s *sniffer) error {

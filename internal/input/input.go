@@ -77,7 +77,7 @@ func OpenAfter(earlier *Description, inputs []string, options Options, stdin io.
 }
 
 func (in *Input) settle(inputs []string, options Options, stdin io.Reader) (err error) {
-	s := &sniffer{Options: options, stdin: stdin, manyDatasets: in.earlier.hasManyDatasets()}
+	s := &sniffer{Options: options, stdin: stdin, manyDatasets: in.earlier.hasManyDatasets(), noCounts: in.earlier.hasBareRows()}
 	if options.Where != "" {
 		if s.filter, err = where.Compile(options.Where); err != nil {
 			return err

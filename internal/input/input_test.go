@@ -41,6 +41,46 @@ func TestParts(t *testing.T) {
 	}
 }
 
+func TestARowOfCountsIsAnEdgeIfOtherPartsHaveNone(t *testing.T) {
+	const counted = "4 3\n1 2\n2 3\n3 4\n"
+	files{"a": counted, "b": counted, "plain": "1 2\n1 3\n2 4\n3 4\n"}.enter(t)
+	expect(t, "!a:1: .*counts", Options{}, "a", "b")
+	expect(t, "4>3 1>2 2>3 3>4 1>2 1>3 2>4 3>4", Options{}, "a", "plain")
+	expect(t, "1>2 1>3 2>4 3>4 4>3 1>2 2>3 3>4", Options{}, "plain", "a")
+}
+
+func TestARowOfCountsIsHeldToTheLinesOfAShortPipe(t *testing.T) {
+	rows := strings.Repeat("1 2\n", 300)
+	for first, refused := range map[string]bool{"200 300\n": true, "200 999\n": false} {
+		_, _, err := readAll(Options{}, strings.NewReader(first+rows), "-")
+		if (err != nil) != refused {
+			t.Errorf("under %q: %v", first, err)
+		}
+	}
+}
+
+func TestALatePartAmongManyIsReadAsItWouldBeAlone(t *testing.T) {
+	for _, c := range []struct{ row, late, want string }{
+		{"u%d\tv\n", "ann\t#go\n#go\tbob\n", "#go>bob"},
+		{"%d;7;1\n", "1;2;2.5\n3;4;1.500\n", "3>4=1.5"},
+	} {
+		rows := ""
+		for i := range 2 * glanceLines {
+			rows += fmt.Sprintf(c.row, 10*i)
+		}
+		parts := files{"late": rows + c.late}
+		for i := range manyAlike + 2 {
+			parts[fmt.Sprint("parts/", i)] = rows
+		}
+		parts.enter(t)
+		_, o, err := readAll(Options{}, nil, "parts", "late")
+		must(t, err)
+		if last := o.rows[len(o.rows)-1]; last != c.want || o.skipped > 0 {
+			t.Errorf("the last row is %s, not %s; the bad rows are %v", last, c.want, o.bad)
+		}
+	}
+}
+
 func TestAnOddPartAmongManyIsNoticed(t *testing.T) {
 	rows := lines(2*glanceLines, func(i int) string { return fmt.Sprint(i, " ", i+1) })
 	parts := files{"z/weights": strings.ReplaceAll(rows, "\n", " 5\n"), "z/late": rows + "1 2 3\n", "z/commented": "# more\n" + rows}

@@ -29,9 +29,6 @@ const (
 	textReaderBytes = 2 * stream.ChunkBytes
 	// recentPlans is how many plans a file may share.
 	recentPlans = 16
-	// Once manyAlike files in a row have had one plan, it is enough that the first glanceLines of the next do.
-	manyAlike   = 64
-	glanceLines = 12
 )
 
 // A sniffer settles the plans of the files of edges, or of vertices, from their first bytes.
@@ -45,6 +42,7 @@ type sniffer struct {
 	// What the files so far have shown.
 	header       []string // of a file that has nothing else
 	manyDatasets bool
+	noCounts     bool // a first row of two numbers is an edge
 	profile      record.Profile
 	profiled     int // Parquet files
 	recent       []*plan
@@ -178,28 +176,6 @@ func (s *sniffer) sniff(f *file, header Header) error {
 	}
 	s.alike++
 	return nil
-}
-
-// startsLikeTheLast reports whether the first few lines of a table have the plan of the last file.
-// A full look at a small part takes longer than reading it.
-func (s *sniffer) startsLikeTheLast(p plan, h head, header Header) bool {
-	if p.format != "" && p.format != EdgeList && p.format != CSV {
-		return false
-	}
-	end := 0
-	for range glanceLines {
-		end += bytes.IndexByte(h.text[end:], '\n') + 1
-	}
-	if end == 0 || end == len(h.text) {
-		return false
-	}
-	h.text, h.ended = h.text[:end], false
-	profile := s.profile
-	if s.sniffTable(&p, h, header) == nil && reflect.DeepEqual(&p, s.last) {
-		return true
-	}
-	s.profile = profile
-	return false
 }
 
 func (s *sniffer) sniffFormat(p *plan, h head, header Header) error {
