@@ -158,7 +158,8 @@ func (searches[C, L]) reach(v *engine.Vertex[brandesValue[C, L], C, pass], lane 
 	}
 }
 
-// sum adds up the neighbours' counts that have a sign, in one lane.
+// sum adds up the sizes of the neighbours' counts that have a sign, in one lane. It adds twice those
+// and zero for the others, as a branch there could not be predicted.
 func (searches[C, L]) sum(list *engine.List[C], lane int, sign float64) (sum float64) {
 	for list.Next() {
 		for i := range list.Values {

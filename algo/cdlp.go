@@ -116,7 +116,6 @@ func swapLabels(page *engine.Page[engine.Rank, engine.Rank, poll]) {
 	page.Tally.changes += int64(changes)
 }
 
-// countInside leaves the vertex's degree as its value.
 func countInside(v *voter, list *engine.List[engine.Rank]) {
 	own, degree, same := v.Emitted(), 0, 0
 	for list.Next() {
@@ -125,17 +124,15 @@ func countInside(v *voter, list *engine.List[engine.Rank]) {
 		}
 		degree += len(list.Values)
 	}
-	v.Value = engine.Rank(degree)
+	v.Value = own
 	v.Tally.inside += int64(same)
 	v.Tally.ends += int64(degree)
 }
 
 // sendDegree has one vertex for each label add up the degrees in its community.
 func sendDegree(v *voter) {
-	degree := v.Value
-	v.Value = v.Emitted()
-	if degree > 0 {
-		v.Send(engine.Position(v.Value), degree)
+	if degree := v.Degree(engine.Neighbors); degree > 0 {
+		v.Send(engine.Position(v.Value), engine.Rank(degree))
 	}
 }
 

@@ -138,21 +138,37 @@ func TestLeidenCarriesOnInEveryStage(t *testing.T) {
 	want := s.checkCommunities(t, whole, algo.LeidenOptions{})
 
 	store := s.open(t)
-	for _, stage := range []string{"level 1: moving", "level 1: moving", "level 1: contracting", "level 2: moving", "naming", "iteration 2"} {
+	// stopIn returns where the run was when it had reported a stage so many times, or had gone past it.
+	stopIn := func(stage string, reports int) (last engine.Progress) {
 		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
 		seen := 0
 		_, err := store.Run(ctx, job, ooc.RunOptions{Name: "stopped", Progress: func(p engine.Progress) {
-			if strings.Contains(p.Stage, stage) {
+			isIn := strings.Contains(p.Stage, stage)
+			if isIn {
 				seen++
 			}
-			if seen > 5 || seen > 0 && !strings.Contains(stage, "moving") {
+			if ctx.Err() == nil && (seen == reports || seen > 0 && !isIn) {
+				last = p
 				cancel()
 			}
 		}})
-		cancel()
 		if !errors.Is(err, context.Canceled) {
 			t.Fatalf("stopped in %s, it gave %v", stage, err)
 		}
+		return last
+	}
+	// Refinement has more supersteps than this, so one of these stops is in it.
+	const level1, reports = "iteration 1, level 1: moving", 6
+	stops := 1
+	for strings.Contains(stopIn(level1, reports).Stage, level1) && stops < 1000 {
+		stops++
+	}
+	if stops < 3 {
+		t.Errorf("the first level was stopped only %d times", stops)
+	}
+	for _, stage := range []string{"level 2: moving", "level 2: contracting", "naming", "iteration 2"} {
+		stopIn(stage, 1)
 	}
 	if _, err := store.Result("stopped"); !errors.Is(err, ooc.ErrInvalid) || !strings.Contains(err.Error(), "no checkpoint to read") {
 		t.Errorf("the result of a stopped pipeline gives %v", err)
@@ -232,6 +248,9 @@ func TestLeidenAndForestOnOddGraphs(t *testing.T) {
 	must(t, err)
 	if factOf(result, "communities") != 3 || factOf(result, "modularity") != 0 {
 		t.Errorf("with only a self-loop, leiden gives %v", result.Facts)
+	}
+	if _, err := store.Run(t.Context(), algo.Leiden(algo.LeidenOptions{Resolution: math.MaxFloat64}), ooc.RunOptions{}); !errors.Is(err, ooc.ErrInvalid) {
+		t.Errorf("the greatest resolution gives %v", err)
 	}
 	result, err = store.Run(t.Context(), algo.Forest(false), ooc.RunOptions{})
 	must(t, err)

@@ -110,32 +110,27 @@ func (s *Sums[M]) add(list *Reader[M], slots []uint32) bool {
 		for end < len(values) && keyOf(&values[end]) == key && neighbors[end] != vertex {
 			end++
 		}
-		weight := float64(end - start)
-		if list.Weights != nil {
-			weight = total(list.Weights[start:end])
-		}
 		at := int(uint64(key*slotHash) * uint64(len(slots)) >> 32)
 		for slots[at] != 0 && keyOf(&s.sums[slots[at]-1].Value) != key {
 			at = (at + 1) & (len(slots) - 1)
 		}
-		switch count := len(s.sums); {
-		case slots[at] != 0:
-			s.sums[slots[at]-1].Weight += weight
-		case count == cap(s.sums):
-			return false
-		default:
+		if count := len(s.sums); slots[at] == 0 {
+			if count == cap(s.sums) {
+				return false
+			}
 			s.sums = s.sums[:count+1]
 			s.sums[count].Value = values[start]
-			s.sums[count].Weight = weight
+			s.sums[count].Weight = 0
 			slots[at] = uint32(count + 1)
+		}
+		sum := &s.sums[slots[at]-1].Weight
+		if list.Weights == nil {
+			*sum += float64(end - start)
+			continue
+		}
+		for _, weight := range list.Weights[start:end] { // one by one, so that where a piece ends changes no bit
+			*sum += weight
 		}
 	}
 	return true
-}
-
-func total(weights []float64) (sum float64) {
-	for _, weight := range weights {
-		sum += weight
-	}
-	return sum
 }
