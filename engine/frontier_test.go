@@ -126,6 +126,63 @@ func TestAFilterPicksTheFrontierAndAListMayScatter(t *testing.T) {
 	}, want)
 }
 
+func TestAFilterMayNotTally(t *testing.T) {
+	type vertex = engine.Vertex[int64, int64, int64]
+	p := engine.Program[int64, int64, int64]{
+		Name: "wrong", Apply: func(*vertex) {}, Reduce: func(total *int64, part int64) { *total += part },
+		Filter: func(v *vertex) bool {
+			*v.Tally++
+			return true
+		},
+	}
+	var panicked *engine.PanicError
+	if _, err := newTrial(t, grid(4).build(t), p, engine.Sync, "").attempt(t.Context(), roomy(1)); !errors.As(err, &panicked) || !strings.Contains(panicked.Value, "changed Tally") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Every third vertex is deferred in each of three supersteps, and those of the first and last come back together.
+func TestSeveralSuperstepsOfDeferredVerticesComeBackAtOnce(t *testing.T) {
+	type vertex = engine.Vertex[int64, engine.None, engine.None]
+	s := grid(20)
+	want := make([]int64, s.vertices)
+	for v := range want {
+		want[v] = []int64{4, 0, 4}[v%3]
+	}
+	inEveryBudget(t, s, engine.Program[int64, engine.None, engine.None]{
+		Name: "thirds",
+		Apply: func(v *vertex) {
+			if v.Superstep() > 3 {
+				v.Value = v.Superstep()
+			} else if int64(v.Rank())%3+1 == v.Superstep() {
+				v.Defer()
+			}
+		},
+		Between: func(step *engine.Step[engine.None]) {
+			if step.Number < 3 {
+				step.WakeAll()
+			} else if step.Number == 3 {
+				step.WakeDeferred(1)
+				step.WakeDeferred(3)
+			}
+		},
+	}, want)
+}
+
+func TestAListSeesThatItIsSignalledWithNoMerge(t *testing.T) {
+	type vertex = engine.Vertex[bool, int64, engine.None]
+	s := grid(20)
+	inEveryBudget(t, s, engine.Program[bool, int64, engine.None]{
+		Name:   "signalled",
+		Gather: engine.Gather[bool, int64, engine.None]{Edges: engine.In, List: func(v *vertex, _ *engine.List[int64]) { v.Value = v.Signalled }},
+		Apply: func(v *vertex) {
+			if v.Superstep() == 1 {
+				v.Send(v.Position(), 1)
+			}
+		},
+	}, slices.Repeat([]bool{true}, s.vertices))
+}
+
 func TestMisuseOfFlagsAndFrontiersIsNamed(t *testing.T) {
 	flags := engine.Scatter[int64, int64, engine.None]{Edges: engine.Out, Flags: true}
 	type job = engine.Program[int64, int64, engine.None]
@@ -150,7 +207,14 @@ func TestMisuseOfFlagsAndFrontiersIsNamed(t *testing.T) {
 		"Scatter is for":  {Apply: func(v *vertex) { v.Scatter(1) }, Scatter: flags},
 		"ScatterFlags is": {Apply: func(v *vertex) { v.ScatterFlags(1) }},
 		"Defer is":        {Apply: func(v *vertex) { v.Defer() }, Order: engine.AnyOrder},
-		"below 16":        {Apply: idle, Between: func(step *engine.Step[engine.None]) { step.WakeSource(16) }},
+		"changed Value": {Apply: idle, Filter: func(v *vertex) bool {
+			v.Value++
+			return true
+		}},
+		"before an ApplyPage": {Apply: idle, Scatter: engine.Scatter[int64, int64, engine.None]{Edges: engine.Out}, Gather: engine.Gather[int64, int64, engine.None]{
+			Edges: engine.In, List: func(v *vertex, _ *engine.List[int64]) { v.Scatter(1) },
+		}},
+		"below 16": {Apply: idle, Between: func(step *engine.Step[engine.None]) { step.WakeSource(16) }},
 	} {
 		p.Name = "wrong"
 		var panicked *engine.PanicError

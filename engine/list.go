@@ -97,7 +97,8 @@ func (l *List[M]) readerOf(worker *program.Worker) *lists.Reader[M] {
 }
 
 func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Cursor) {
-	gather, reader := &r.instance.phases[batch.Phase].Gather, r.list.readerOf(r.worker)
+	phase, reader := &r.instance.phases[batch.Phase], r.list.readerOf(r.worker)
+	gather := &phase.Gather
 	reader.Expect(batch.Lo, batch.Members)
 	defer reader.Expect(0, nil)
 	if gather.List == nil {
@@ -107,7 +108,8 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Curso
 	v, direction := &r.vertex, walk.Direction(gather.Edges)
 	v.call = inList
 	v.Gathered = *new(M)
-	r.receive(false)
+	r.receiveNothing()
+	r.listMayScatter = phase.ApplyPage != nil
 	var values []V
 	var first uint32
 	for _, member := range batch.Members {
@@ -118,7 +120,7 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Curso
 		}
 		v.Value = values[member-first]
 		if batch.Signalled != nil {
-			r.receive(batch.Merged && batch.Signalled.Has(member))
+			r.receive(batch, member)
 		}
 		reader.Open(v.position, direction, mirrors)
 		r.list.sums.Reset()
@@ -126,7 +128,7 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Curso
 		reader.Finish()
 		values[member-first] = v.Value
 		if v.effects != 0 {
-			mustHaveEdges(r.instance.phases[batch.Phase].Scatter.Edges)
+			mustHaveEdges(phase.Scatter.Edges)
 			*raw.First[M](r.worker.Outbox.Write(int(v.position))) = v.carried
 			batch.Scatters.Mark(member)
 			v.effects = 0

@@ -31,11 +31,11 @@ func TestMisuseIsAnErrorInEveryEngine(t *testing.T) {
 		v.Retire()
 	}
 	for want, job := range map[string]program{
-		"may call it once": {Scatter: scatter{Edges: engine.Out}, Apply: func(v *vertex) {
+		"for one call in Apply": {Scatter: scatter{Edges: engine.Out}, Apply: func(v *vertex) {
 			v.Scatter(2)
 			scatterOne(v)
 		}},
-		"a gather or a scatter changed Value": {Apply: scatterOne, Scatter: scatter{Edges: engine.Out, Func: func(v *vertex, _ *engine.Edge, _ int64) { v.Value++ }}},
+		"a Scatter.Func changed Value": {Apply: scatterOne, Scatter: scatter{Edges: engine.Out, Func: func(v *vertex, _ *engine.Edge, _ int64) { v.Value++ }}},
 		"changed Value, which only": {Apply: func(*vertex) {}, Gather: engine.Gather[int64, int64, int64]{Func: func(v *vertex) int64 {
 			v.Value++
 			return 0

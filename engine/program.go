@@ -98,7 +98,7 @@ type Program[V, M, A any] struct {
 // A Phase is what a vertex does each time it runs.
 type Phase[V, M, A any] struct {
 	// Filter, if set, picks which of the vertices that are woken or signalled run in a superstep. The
-	// others lose their messages. It sees none, and cannot change Value. It needs the Order Lockstep.
+	// others lose their messages. It sees none, and cannot change Value or Tally. It needs the Order Lockstep.
 	Filter func(v *Vertex[V, M, A]) bool
 	// Gather, if set, fills in Vertex.Gathered.
 	Gather Gather[V, M, A]
@@ -175,7 +175,7 @@ type Step[A any] struct {
 	Directed bool
 	// Total is the sum of what the vertices tallied since Between was last called.
 	Total A
-	// Quiet says that nothing is woken or on its way: the run ends, converged, unless WakeAll is called.
+	// Quiet says that nothing is woken or on its way: the run ends, converged, unless Between wakes a vertex.
 	Quiet bool
 
 	// Global is the program's own. Vertices read it, and it keeps its value from step to step.
@@ -201,8 +201,10 @@ func (s *Step[A]) WakeSource(number int64) Rank {
 }
 
 // WakeDeferred makes the vertices run that called Vertex.Defer in a superstep, unless they have retired.
-// The supersteps form a stack: it forgets that one and all after it.
-func (s *Step[A]) WakeDeferred(superstep int64) { s.requests.Deferred = superstep }
+// The supersteps form a stack: once Between returns, that one and all after it are forgotten.
+func (s *Step[A]) WakeDeferred(superstep int64) {
+	s.requests.Deferred = append(s.requests.Deferred, superstep)
+}
 
 // Revive undoes every Vertex.Retire.
 func (s *Step[A]) Revive() { s.requests.Revive = true }

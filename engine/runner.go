@@ -32,8 +32,12 @@ func (n *instance[V, M, A]) Reduce(part []byte) {
 	}
 }
 
+func isZero(value []byte) bool {
+	return !slices.ContainsFunc(value, func(b byte) bool { return b != 0 })
+}
+
 func mustBeUntallied(part []byte) {
-	if slices.ContainsFunc(part, func(b byte) bool { return b != 0 }) {
+	if !isZero(part) {
 		panic("a vertex changed its Tally, but the program has no Reduce")
 	}
 }
@@ -84,6 +88,8 @@ type runner[V, M, A any] struct {
 	flags msglog.Client
 	// visited is the value as it was before a function that must not change it.
 	visited []byte
+	// listMayScatter says that the phase has no Apply, which might scatter too.
+	listMayScatter bool
 
 	updater[V, M, A]
 }
@@ -151,19 +157,26 @@ func (r *runner[V, M, A]) Check(lo, hi uint32) {
 }
 
 // visit points the Vertex at a position, and gives it its merged message if it is signalled.
-func (r *runner[V, M, A]) visit(position uint32, signalled bool) {
+func (r *runner[V, M, A]) visit(position uint32) {
 	v := &r.vertex
 	v.position = position
 	v.Value = *raw.First[V](r.worker.Values.Read(int(position)))
 	v.Gathered = *new(M)
-	r.receive(signalled)
+	r.receiveNothing()
 }
 
-func (r *runner[V, M, A]) receive(signalled bool) {
+func (r *runner[V, M, A]) receiveNothing() {
 	v := &r.vertex
-	v.Signalled = signalled
+	v.Signalled = false
+	v.Message, v.Flags = *new(M), 0
+}
+
+// receive gives the current vertex, which is a member of a batch, its merged message.
+func (r *runner[V, M, A]) receive(batch *program.Batch, member uint32) {
+	v := &r.vertex
+	v.Signalled = batch.Signalled != nil && batch.Signalled.Has(member)
 	switch {
-	case !signalled:
+	case !v.Signalled || !batch.Merged:
 		v.Message, v.Flags = *new(M), 0
 	case r.flags != nil:
 		v.Flags = r.worker.Inbox.Read(int(v.position))[0]
@@ -180,7 +193,7 @@ func (r *runner[V, M, A]) beginReading(in call) {
 
 func (r *runner[V, M, A]) endReading() {
 	if !bytes.Equal(r.visited, raw.BytesOf(&r.vertex.Value)) {
-		panic("a gather or a scatter changed Value, which only Init and Apply may do")
+		panic("a Filter, a Gather.Func or a Scatter.Func changed Value, which only Init, Gather.List and Apply may do")
 	}
 }
 
@@ -211,6 +224,6 @@ func (r *runner[V, M, A]) scatter(scatter *Scatter[V, M, A], carried M, filter p
 
 func mustHaveEdges(scatter Direction) {
 	if scatter == 0 {
-		panic("Apply called Scatter, but its phase has no Scatter.Edges")
+		panic("a vertex called Scatter, but its phase has no Scatter.Edges")
 	}
 }

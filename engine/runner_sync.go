@@ -19,9 +19,8 @@ func (r *runner[V, M, A]) Messages() msglog.Client {
 
 func (r *runner[V, M, A]) Filter(batch *program.Batch, picked *bitmap.Marks) {
 	v, filter := &r.vertex, r.instance.phases[batch.Phase].Filter
-	v.call = inFilter
 	v.Gathered = *new(M)
-	r.receive(false)
+	r.receiveNothing()
 	var values []V
 	var first uint32
 	for _, member := range batch.Members {
@@ -31,7 +30,12 @@ func (r *runner[V, M, A]) Filter(batch *program.Batch, picked *bitmap.Marks) {
 			values = raw.All[V](r.worker.Values.Read(int(v.position)))
 		}
 		v.Value = values[member-first]
+		r.beginReading(inFilter)
 		picked.MarkIf(member, filter(v))
+		r.endReading()
+	}
+	if !isZero(raw.BytesOf(&r.tally)) {
+		panic("a Filter changed Tally, which it may not do")
 	}
 }
 
@@ -52,7 +56,8 @@ func (r *runner[V, M, A]) gatherEach(batch *program.Batch, gather func(member ui
 func (r *runner[V, M, A]) GatherByFunc(batch *program.Batch) {
 	gather := &r.instance.phases[batch.Phase].Gather
 	r.gatherEach(batch, func(member uint32) M {
-		r.visit(batch.Lo+member, batch.Merged && batch.Signalled != nil && batch.Signalled.Has(member))
+		r.visit(batch.Lo + member)
+		r.receive(batch, member)
 		return r.gather(gather, nil)
 	})
 }
@@ -96,7 +101,7 @@ type columns[V, M any] struct {
 func (r *runner[V, M, A]) Apply(batch *program.Batch) {
 	phase, v := &r.instance.phases[batch.Phase], &r.vertex
 	v.Gathered = *new(M)
-	r.receive(false)
+	r.receiveNothing()
 	pageLen := paged.PageLen(max(raw.Size[V](), raw.Size[M]()))
 	for members := batch.Members; len(members) > 0; {
 		at := int(batch.Lo + members[0])
@@ -209,7 +214,7 @@ func (r *runner[V, M, A]) Scatter(batch *program.Batch, filter program.EdgeFilte
 	scatter := &r.instance.phases[batch.Phase].Scatter
 	for _, member := range batch.Members {
 		position := batch.Lo + member
-		r.visit(position, false)
+		r.visit(position)
 		r.scatter(scatter, *raw.First[M](r.worker.Outbox.Read(int(position))), filter)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -240,12 +241,13 @@ func (r *Run) Between() {
 	for _, position := range step.Woken {
 		r.Driver.Wake(position)
 	}
-	if step.Deferred > 0 {
-		r.Driver.WakeDeferred(step.Deferred)
+	slices.Sort(step.Deferred)
+	for _, superstep := range slices.Backward(step.Deferred) { // each forgets those after it
+		r.Driver.WakeDeferred(superstep)
 	}
 	if step.WakeAll {
 		r.Driver.WakeAll()
-	} else if step.Quiet && !step.Stop && step.Deferred == 0 && len(step.Woken) == 0 {
+	} else if step.Quiet && !step.Stop && len(step.Deferred) == 0 && len(step.Woken) == 0 {
 		step.Requests = program.Requests{Stop: true, Converged: true}
 	}
 	r.Progress.step(step)

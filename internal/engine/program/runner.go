@@ -32,9 +32,9 @@ type Step struct {
 // Requests are what Between asks of the engine.
 type Requests struct {
 	WakeAll, Revive, Stop, Converged bool
-	// Woken has positions. Deferred is a superstep, or 0.
+	// Woken has positions, and Deferred supersteps.
 	Woken    []uint32
-	Deferred int64
+	Deferred []int64
 }
 
 // A Fact is an engine.Fact.
