@@ -38,11 +38,13 @@ func Forest(maximum bool) engine.Job {
 type sapling struct {
 	// Root is that of its tree or, while trees are joined, a vertex nearer to that root.
 	Root, rank engine.Rank
-	// best is its best edge out of the tree. A root that joins another tree keeps that edge in taken.
-	best  bridge
+	// weight and neighbor are of its best edge out of the tree. With none, neighbor is its own rank.
+	weight   float64
+	neighbor engine.Rank
+	// next is the root beyond that edge or, while trees are joined, the vertex that Root points at.
+	next engine.Rank
+	// taken is the edge by which it joined another tree, when it was a root.
 	taken ForestEdge
-	// jumped says that Root changed in this superstep.
-	jumped bool
 }
 
 // A bridge is an edge into the tree of a root. The zero bridge is none. The least weight is best.
@@ -54,8 +56,8 @@ type bridge struct {
 func (b *bridge) exists() bool { return b.target > 0 }
 
 func (b *bridge) improve(other bridge) {
-	if other.exists() && (!b.exists() || other.weight < b.weight ||
-		other.weight == b.weight && cmp.Or(cmp.Compare(other.source, b.source), cmp.Compare(other.target, b.target)) < 0) {
+	if !b.exists() || other.weight < b.weight ||
+		other.weight == b.weight && cmp.Or(cmp.Compare(other.source, b.source), cmp.Compare(other.target, b.target)) < 0 {
 		*b = other
 	}
 }
@@ -72,57 +74,20 @@ func boruvka(weights engine.Weights, sign float64) engine.Job {
 	type gather = engine.Gather[sapling, treeMark, int64]
 	search := func(v *vertex, list *engine.List[treeMark]) {
 		s := &v.Value
-		if v.Superstep() > 1 && !s.best.exists() { // its neighbours are in its tree for good
+		if v.Superstep() > 1 && s.neighbor == s.rank { // its neighbours are in its tree for good
 			return
 		}
-		s.best = bridge{}
+		s.neighbor = s.rank
 		for list.Next() {
 			for i, other := range list.Values {
-				if other.root != s.Root {
-					s.best.improve(bridge{sign * list.Weights[i], min(s.rank, other.rank), max(s.rank, other.rank), other.root})
+				weight := sign * list.Weights[i]
+				if other.root != s.Root && (s.neighbor == s.rank || weight < s.weight || weight == s.weight && other.rank < s.neighbor) {
+					s.weight, s.neighbor, s.next = weight, other.rank, other.root
 				}
 			}
 		}
-	}
-	root := func(s *sapling) uint32 { return uint32(s.Root) }
-	// The root of a tree takes its best edge.
-	hook := engine.Groups[sapling, treeMark, bridge]{
-		Give: func(_ engine.Rank, s *sapling) (uint32, bridge) { return root(s), s.best },
-		Add:  (*bridge).improve,
-		Ask:  root,
-		Take: func(s *sapling, best bridge) treeMark {
-			if best.exists() && s.Root == s.rank {
-				s.taken = ForestEdge{best.source, best.target, best.weight}
-				s.Root = best.root
-			}
-			return s.mark()
-		},
-	}
-	// Two trees that took the same edge point at each other. The root with the lesser id stays one.
-	jump := engine.Groups[sapling, treeMark, engine.Rank]{
-		Give: func(_ engine.Rank, s *sapling) (uint32, engine.Rank) { return uint32(s.rank), s.Root },
-		Add:  func(parent *engine.Rank, given engine.Rank) { *parent = given },
-		Ask:  root,
-		Take: func(s *sapling, next engine.Rank) treeMark {
-			switch {
-			case next == s.rank && s.rank > s.Root:
-				next = s.Root
-			case next == s.rank:
-				s.taken = ForestEdge{}
-			}
-			s.jumped = next != s.Root
-			s.Root = next
-			return s.mark()
-		},
-	}
-	type page = engine.Page[sapling, treeMark, int64]
-	count := func(goesOn func(*sapling) bool) func(*page) {
-		return func(p *page) {
-			for i := range p.Values {
-				if goesOn(&p.Values[i]) {
-					*p.Tally++
-				}
-			}
+		if s.neighbor != s.rank {
+			*v.Tally++
 		}
 	}
 	return engine.Program[sapling, treeMark, int64]{
@@ -131,27 +96,79 @@ func boruvka(weights engine.Weights, sign float64) engine.Job {
 			v.Value = sapling{Root: v.Rank(), rank: v.Rank()}
 			v.Emit(v.Value.mark())
 		},
-		Gather:    gather{Edges: engine.All, List: search},
-		ApplyPage: count(func(s *sapling) bool { return s.best.exists() }),
+		Gather: gather{Edges: engine.All, List: search},
 		Phases: []engine.Phase[sapling, treeMark, int64]{
-			{Gather: gather{Groups: hook}, ApplyPage: func(p *page) { *p.Tally++ }},
-			{Gather: gather{Groups: jump}, ApplyPage: count(func(s *sapling) bool { return s.jumped })},
+			hooking - 1: {Gather: gather{Groups: hookTrees()}},
+			jumping - 1: {Gather: gather{Groups: jumpToRoots()}, ApplyPage: countUnrooted},
 		},
 		Reduce: func(total *int64, part int64) { *total += part },
 		Between: func(step *engine.Step[int64]) {
 			switch {
-			case step.Total > 0 && step.Phase == searching:
+			case step.Phase == searching && step.Total > 0:
 				step.Phase = hooking
 				step.Change = float64(step.Total)
-			case step.Total > 0:
-				step.Phase = jumping
-			case step.Phase == jumping:
-				step.Phase = searching
-			case step.Number > 0:
+			case step.Phase == searching && step.Number > 0:
 				return
+			case step.Phase == hooking:
+				step.Phase = jumping
+			case step.Total == 0:
+				step.Phase = searching
 			}
 			step.WakeAll()
 		},
+	}
+}
+
+// hookTrees points each tree at the one beyond its best edge, which its root takes.
+func hookTrees() engine.Groups[sapling, treeMark, bridge] {
+	return engine.Groups[sapling, treeMark, bridge]{
+		Give: func(_ engine.Rank, s *sapling) (uint32, bridge) {
+			if s.neighbor == s.rank {
+				return engine.NoGroup, bridge{}
+			}
+			return uint32(s.Root), bridge{s.weight, min(s.rank, s.neighbor), max(s.rank, s.neighbor), s.next}
+		},
+		Add: (*bridge).improve,
+		Ask: func(s *sapling) uint32 { return uint32(s.Root) },
+		Take: func(s *sapling, best bridge) treeMark {
+			s.next = s.Root
+			if best.exists() {
+				s.next = best.root
+			}
+			if best.exists() && s.Root == s.rank {
+				s.taken = ForestEdge{best.source, best.target, best.weight}
+			}
+			return s.mark()
+		},
+	}
+}
+
+// jumpToRoots is a step of pointer jumping. Two trees that took the same edge point at each other,
+// and the root with the lesser id stays one.
+func jumpToRoots() engine.Groups[sapling, treeMark, engine.Rank] {
+	return engine.Groups[sapling, treeMark, engine.Rank]{
+		Give: func(rank engine.Rank, s *sapling) (uint32, engine.Rank) { return uint32(rank), s.next },
+		Add:  func(parent *engine.Rank, given engine.Rank) { *parent = given },
+		Ask:  func(s *sapling) uint32 { return uint32(s.next) },
+		Take: func(s *sapling, beyond engine.Rank) treeMark {
+			if beyond == s.Root {
+				s.next = min(s.Root, s.next)
+				beyond = s.next
+			}
+			s.Root, s.next = s.next, beyond
+			if s.Root == s.rank && s.next == s.rank {
+				s.taken = ForestEdge{}
+			}
+			return s.mark()
+		},
+	}
+}
+
+func countUnrooted(page *engine.Page[sapling, treeMark, int64]) {
+	for i := range page.Values {
+		if s := &page.Values[i]; s.Root != s.next {
+			*page.Tally++
+		}
 	}
 }
 

@@ -191,23 +191,22 @@ const (
 
 func (l level) program() engine.Job {
 	type gather = engine.Gather[member, offer, levelTotals]
-	type page = engine.Page[member, offer, levelTotals]
 	community := func(m *member) uint32 { return uint32(m.community) }
 	group := func(m *member) uint32 { return uint32(m.Group) }
 	return engine.Program[member, offer, levelTotals]{
 		Name: "level", Weights: l.Weights, Inputs: l.start,
-		Gather: gather{Groups: l.renaming(community), Edges: l.Direction(), List: l.size}, ApplyPage: func(*page) {},
+		Gather: gather{Groups: l.renaming(community), Edges: l.Direction(), List: l.size},
 		Phases: []engine.Phase[member, offer, levelTotals]{
 			moving - 1: {
 				Filter: func(v *levelVertex) bool {
 					return v.Value.Group != settled && l.hasTurn(v.Rank(), v.Global.turn, l.turns)
 				},
-				Gather: gather{Groups: volumes(community), Edges: l.Direction(), List: l.move}, ApplyPage: func(*page) {},
+				Gather: gather{Groups: volumes(community), Edges: l.Direction(), List: l.move},
 			},
 			separating - 1: {Apply: func(v *levelVertex) { v.Value.Group = v.Rank() }},
 			refining - 1: {
 				Filter: func(v *levelVertex) bool { return l.hasTurn(v.Rank(), v.Global.turn, l.refiningTurns) },
-				Gather: gather{Groups: volumes(group), Edges: l.Direction(), List: l.join}, ApplyPage: func(*page) {},
+				Gather: gather{Groups: volumes(group), Edges: l.Direction(), List: l.join},
 			},
 			flattening - 1: {Gather: gather{Groups: jumping(group)}, ApplyPage: countJumps},
 		},

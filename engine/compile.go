@@ -152,9 +152,12 @@ func (o *outline) noteGather(kind program.GatherKind, isSet bool) {
 // problem completes the sentence "phase N of the program", or is empty.
 func (o *outline) problem(spec *program.Spec) string {
 	gather, lockstep := &o.Gather, spec.Order == program.Lockstep
+	applies := o.hasApply || o.hasApplyPage
 	switch {
-	case !o.hasApply && !o.hasApplyPage:
+	case !applies && gather.Kind != program.ListGather && (!o.hasGroups || gather.HasResult() || o.ScatterEdges != 0):
 		return "has no Apply"
+	case !applies && !lockstep:
+		return "has no Apply, which it needs unless the Order is Lockstep"
 	case o.hasApply && o.hasApplyPage:
 		return "sets both Apply and ApplyPage"
 	case o.hasApplyPage && !lockstep:

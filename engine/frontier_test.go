@@ -121,8 +121,7 @@ func TestAFilterPicksTheFrontierAndAListMayScatter(t *testing.T) {
 				v.Scatter(1)
 			}
 		}},
-		ApplyPage: func(*engine.Page[uint64, uint32, engine.None]) {},
-		Scatter:   engine.Scatter[uint64, uint32, engine.None]{Edges: engine.Out}, Merge: engine.Sum[uint32](),
+		Scatter: engine.Scatter[uint64, uint32, engine.None]{Edges: engine.Out}, Merge: engine.Sum[uint32](),
 	}, want)
 }
 
@@ -211,7 +210,7 @@ func TestMisuseOfFlagsAndFrontiersIsNamed(t *testing.T) {
 			v.Value++
 			return true
 		}},
-		"before an ApplyPage": {Apply: idle, Scatter: engine.Scatter[int64, int64, engine.None]{Edges: engine.Out}, Gather: engine.Gather[int64, int64, engine.None]{
+		"a phase with no Apply": {Apply: idle, Scatter: engine.Scatter[int64, int64, engine.None]{Edges: engine.Out}, Gather: engine.Gather[int64, int64, engine.None]{
 			Edges: engine.In, List: func(v *vertex, _ *engine.List[int64]) { v.Scatter(1) },
 		}},
 		"below 16": {Apply: idle, Between: func(step *engine.Step[engine.None]) { step.WakeSource(16) }},

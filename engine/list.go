@@ -109,7 +109,7 @@ func (r *runner[V, M, A]) GatherLists(batch *program.Batch, mirrors *paged.Curso
 	v.call = inList
 	v.Gathered = *new(M)
 	r.receiveNothing()
-	r.listMayScatter = phase.ApplyPage != nil
+	r.listMayScatter = phase.Apply == nil
 	var values []V
 	var first uint32
 	for _, member := range batch.Members {

@@ -102,7 +102,8 @@ type Phase[V, M, A any] struct {
 	Filter func(v *Vertex[V, M, A]) bool
 	// Gather, if set, fills in Vertex.Gathered.
 	Gather Gather[V, M, A]
-	// Apply updates the vertex. It then halts until it is signalled, unless it calls Wake.
+	// Apply updates the vertex. It then halts until it is signalled, unless it calls Wake. With the
+	// Order Lockstep, a phase whose Gather.List or Gather.Groups does all its work needs none.
 	Apply func(v *Vertex[V, M, A])
 	// ApplyPage, in place of Apply, updates many vertices in one call. It is for supersteps, and for
 	// vertices that neither read nor send messages.

@@ -46,7 +46,9 @@ func TestWrongProgramsAreRefused(t *testing.T) {
 		Names [2]string
 	}
 	graph, idle := grid(4).build(t), func(*plainVertex) {}
+	lists := engine.Gather[int64, int64, engine.None]{Edges: engine.In, List: func(*plainVertex, *engine.List[int64]) {}}
 	for want, job := range map[string]engine.Job{
+		"unless the Order is Lockstep": plainProgram{Name: "p", Gather: lists, Order: engine.AnyOrder},
 		"pointed.Names[i] is a string": engine.Program[pointed, int, engine.None]{Name: "p", Apply: func(*engine.Vertex[pointed, int, engine.None]) {}},
 		"has no Apply":                 plainProgram{Name: "p"},
 		`source "16" is not a vertex`:  plainProgram{Name: "p", Apply: idle, Sources: []string{"16"}},

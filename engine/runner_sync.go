@@ -100,6 +100,9 @@ type columns[V, M any] struct {
 // Apply fetches each page once for all the members on it.
 func (r *runner[V, M, A]) Apply(batch *program.Batch) {
 	phase, v := &r.instance.phases[batch.Phase], &r.vertex
+	if phase.Apply == nil && phase.ApplyPage == nil {
+		return
+	}
 	v.Gathered = *new(M)
 	r.receiveNothing()
 	pageLen := paged.PageLen(max(raw.Size[V](), raw.Size[M]()))

@@ -182,11 +182,11 @@ func mustHaveMirrors(worker *program.Worker) {
 }
 
 // Scatter makes the vertex scatter a value once Apply returns: see [Scatter]. Apply may call it once, or
-// in its place Gather.List, if the phase has an ApplyPage.
+// in its place Gather.List, if the phase has no Apply.
 func (v *Vertex[V, M, A]) Scatter(value M) {
 	mayScatter := v.call == inApply || v.call == inList && v.runner.listMayScatter
 	if !mayScatter || v.effects&program.Scatters != 0 || v.runner.flags != nil {
-		panic("Scatter is for one call in Apply, or in a Gather.List before an ApplyPage, unless the program scatters flags")
+		panic("Scatter is for one call in Apply, or in the Gather.List of a phase with no Apply, unless the program scatters flags")
 	}
 	v.effects |= program.Scatters
 	v.carried = value

@@ -121,7 +121,6 @@ func Name(g engine.Graph, communities engine.Outcome) engine.Outcome {
 				return engine.None{}
 			},
 		}},
-		ApplyPage: func(*engine.Page[engine.Rank, engine.None, engine.None]) {},
 		Summary: func(*engine.Step[engine.None]) []engine.Fact {
 			return []engine.Fact{{Name: "communities", Value: communities.Fact("communities")}, {Name: "modularity", Value: communities.Fact("modularity")}}
 		},
