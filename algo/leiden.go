@@ -81,6 +81,8 @@ const (
 	// hastyVertices, since each is a pass over its vertices.
 	hastyEdges, hastyVertices = 1 << 20, 2 << 20
 	leastTurns, mostTurns     = 3, 8
+	// Below weakModularity, later iterations cannot mend a hasty start, so it is made again with care.
+	weakModularity = 0.2
 	// Moving ends after a pass that adds less than leastGain to modularity.
 	leastGain, mostPasses = 3e-5, 200
 )
@@ -110,6 +112,9 @@ func (l level) iterate(g engine.Graph, first int) engine.Outcome {
 	l.isHasty = g.Edges() > hastyEdges
 	best, differ := l.climb(g, first), true
 	l.isHasty = false
+	if g.Edges() > hastyEdges && quality(best) < weakModularity {
+		best = l.climb(g, first)
+	}
 	for more := 1; more < mostIterations && differ && quality(best) < highModularity; more++ {
 		l.start = []engine.Input[member]{engine.From(best, func(m *member, least engine.Rank) { m.community = least })}
 		best, differ = better(best, l.climb(g, first+more))
