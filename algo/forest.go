@@ -67,6 +67,9 @@ type treeMark struct{ root, rank engine.Rank }
 
 func (s *sapling) mark() treeMark { return treeMark{s.Root, s.rank} }
 
+// isRooted reports, while trees are joined, whether Root is the root of the joined tree.
+func (s *sapling) isRooted() bool { return s.Root == s.next }
+
 // boruvka multiplies weights by sign. Its aggregate counts the vertices that have cause to go on.
 func boruvka(weights engine.Weights, sign float64) engine.Job {
 	const searching, hooking, jumping = 0, 1, 2
@@ -149,14 +152,19 @@ func jumpToRoots() engine.Groups[sapling, treeMark, engine.Rank] {
 	return engine.Groups[sapling, treeMark, engine.Rank]{
 		Give: func(rank engine.Rank, s *sapling) (uint32, engine.Rank) { return uint32(rank), s.next },
 		Add:  func(parent *engine.Rank, given engine.Rank) { *parent = given },
-		Ask:  func(s *sapling) uint32 { return uint32(s.next) },
+		Ask: func(s *sapling) uint32 {
+			if s.isRooted() {
+				return engine.NoGroup
+			}
+			return uint32(s.next)
+		},
 		Take: func(s *sapling, beyond engine.Rank) treeMark {
-			if beyond == s.Root {
+			if s.isRooted() || beyond == s.Root {
 				s.next = min(s.Root, s.next)
 				beyond = s.next
 			}
 			s.Root, s.next = s.next, beyond
-			if s.Root == s.rank && s.next == s.rank {
+			if s.isRooted() && s.Root == s.rank {
 				s.taken = ForestEdge{}
 			}
 			return s.mark()
@@ -166,7 +174,7 @@ func jumpToRoots() engine.Groups[sapling, treeMark, engine.Rank] {
 
 func countUnrooted(page *engine.Page[sapling, treeMark, int64]) {
 	for i := range page.Values {
-		if s := &page.Values[i]; s.Root != s.next {
+		if !page.Values[i].isRooted() {
 			*page.Tally++
 		}
 	}
