@@ -26,7 +26,7 @@ func Forest(maximum bool) engine.Job {
 		weights, sign = engine.GreatestWeight, -1
 	}
 	return engine.Pipeline[ForestEdge]{
-		Name: "forest", Version: 1, TrustVersion: true, Params: fmt.Sprintf("maximum=%v", maximum),
+		Name: "forest", Version: 2, TrustVersion: true, Params: fmt.Sprintf("maximum=%v", maximum),
 		Output: engine.Output{Edges: true}, Weights: weights,
 		Steps: func(g engine.Graph) engine.Outcome {
 			return g.Run("listing", listEdges(g.Run("joining trees", boruvka(weights, sign)), sign))

@@ -44,7 +44,7 @@ func Leiden(options LeidenOptions) engine.Job {
 		weights = engine.TotalWeight
 	}
 	return engine.Pipeline[engine.Rank]{
-		Name: "leiden", Version: 3, TrustVersion: true,
+		Name: "leiden", Version: 4, TrustVersion: true,
 		Params: fmt.Sprintf("resolution=%v weighted=%v seed=%d", options.Resolution, options.Weighted, options.Seed),
 		Output: engine.Output{Name: "community"}, Weights: weights, NonNegative: options.Weighted,
 		Steps: func(g engine.Graph) engine.Outcome {
@@ -113,7 +113,7 @@ func (l level) iterate(g engine.Graph, first int) engine.Outcome {
 	best, differ := l.climb(g, first), true
 	l.isHasty = false
 	if g.Edges() > hastyEdges && quality(best) < weakModularity {
-		best = l.climb(g, first)
+		best, _ = better(best, l.climb(g, first))
 	}
 	for more := 1; more < mostIterations && differ && quality(best) < highModularity; more++ {
 		l.start = []engine.Input[member]{engine.From(best, func(m *member, least engine.Rank) { m.community = least })}
