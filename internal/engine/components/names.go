@@ -67,12 +67,13 @@ func (f *Finder) nameWhole(m *memory, whole block) *namedForest {
 
 // rootsIn returns the root of each vertex of a shard. Other workers may be changing the roots' entries,
 // of which it keeps none.
-//
-//go:norace
 func (n *namedForest) rootsIn(w *exec.Worker, shard int) []uint32 {
 	lo, hi := n.finder.run.Layout.Range(shard)
 	roots := n.finder.shardArray(n.memory, w, 0, shard)
-	copy(roots, n.entries[lo:hi])
+	entries := n.entries[lo:hi]
+	for i := range roots {
+		roots[i] = atomic.LoadUint32(&entries[i])
+	}
 	for _, member := range n.roots.Range(lo, hi).AppendMembers(n.finder.shardArray(n.memory, w, 2, shard)[:0], 0) {
 		roots[member] = lo + member
 	}
